@@ -1,0 +1,23 @@
+"""Fast MuJoCo stepping and rendering for agents that learn from cameras."""
+
+from mjsim._core.errors import MujocoException, MujocoWarning
+from mjsim._loaders import load_model_from_mjb, load_model_from_path, load_model_from_xml
+from mjsim._state import MjSimState
+from mjsim.cymj import MjSim
+from mjsim.gl._camera import CameraMatrices, depth_to_points
+from mjsim.gl._offscreen import MjRenderContextOffscreen
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "CameraMatrices",
+    "MjRenderContextOffscreen",
+    "MjSim",
+    "MjSimState",
+    "MujocoException",
+    "MujocoWarning",
+    "depth_to_points",
+    "load_model_from_mjb",
+    "load_model_from_path",
+    "load_model_from_xml",
+]

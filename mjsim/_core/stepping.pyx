@@ -1,0 +1,23 @@
+"""`mj_step` that notices divergence, which to MuJoCo is only a warning."""
+
+from mjsim._core.capi cimport mj_step, mjWARN_BADCTRL, mjWARN_BADQPOS
+
+
+cdef int advance(const mjModel* m, mjData* d, int nsubsteps) noexcept nogil:
+    """Steps until done or diverged. Returns the `mjWARN_BAD*` that stopped it, or -1."""
+    cdef int kind
+    # MuJoCo's own reset puts a counter back to 1, so only a start from 0 shows a repeat.
+    for kind in range(<int>mjWARN_BADQPOS, <int>mjWARN_BADCTRL + 1):
+        d.warning[kind].number = 0
+    for _ in range(nsubsteps):
+        mj_step(m, d)
+        for kind in range(<int>mjWARN_BADQPOS, <int>mjWARN_BADCTRL + 1):
+            if d.warning[kind].number:
+                return kind
+    return -1
+
+
+cdef void recover(mjData* d) noexcept nogil:
+    """Frees the stack frames that a trapped error left open. The state is kept."""
+    d.pstack = 0
+    d.pbase = 0

@@ -1,0 +1,48 @@
+// Catches MuJoCo's errors, which would end the process, and its warnings, which would write a file.
+#ifndef MJSIM_CORE_TRAP_H_
+#define MJSIM_CORE_TRAP_H_
+
+#include <setjmp.h>
+#include <stdio.h>
+
+#include <mujoco/mujoco.h>
+
+#include "mjsim/_core/report.h"
+
+// Exported for the official bindings but in no header. Returns the previous handler.
+mjfLogHandler _mjPRIVATE_setTlsLogHandler(mjfLogHandler handler);
+
+typedef struct {
+  jmp_buf jump;
+  mjsim_report* report;
+} mjsim_trap;
+
+static _Thread_local mjsim_trap* mjsim_active_trap;
+
+static void mjsim_on_log(const mjLogMessage* message) {
+  mjsim_report* report = mjsim_active_trap->report;
+  if (message->level == mjLOG_ERROR) {
+    snprintf(report->error, sizeof report->error, "%s", message->subject);
+    report->failed = 1;
+    _longjmp(mjsim_active_trap->jump, 1);
+  }
+  if (message->level == mjLOG_WARNING) {
+    snprintf(report->warning, sizeof report->warning, "%s", message->subject);
+    report->warned = 1;
+  }
+}
+
+// Runs task(argument). An error skips the rest of the task, so it must not own anything.
+static void mjsim_run_trapped(void (*task)(void*), void* argument, mjsim_report* report) {
+  mjsim_trap trap;
+  mjsim_trap* const outer = mjsim_active_trap;
+  trap.report = report;
+  report->failed = report->warned = 0;
+  mjsim_active_trap = &trap;
+  const mjfLogHandler previous = _mjPRIVATE_setTlsLogHandler(mjsim_on_log);
+  if (!_setjmp(trap.jump)) task(argument);
+  _mjPRIVATE_setTlsLogHandler(previous);
+  mjsim_active_trap = outer;
+}
+
+#endif  // MJSIM_CORE_TRAP_H_

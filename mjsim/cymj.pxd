@@ -1,0 +1,21 @@
+from mjsim._core.capi cimport mjData, mjModel
+from mjsim._core.engine cimport Guard, Task
+from mjsim.gl._offscreen cimport MjRenderContextOffscreen
+
+
+cdef class MjSim:
+    cdef readonly object model
+    cdef readonly object data
+    cdef readonly str backend
+    cdef readonly Guard _guard
+    cdef mjModel* m
+    cdef mjData* d
+    cdef int substeps
+    cdef MjRenderContextOffscreen context
+    cdef dict __dict__
+    cdef object __weakref__
+
+    cdef int bind(self, model, data, nsubsteps, backend) except -1
+    cdef int run(self, Task task, int number) except -1
+    cdef int set_control(self, action) except -1
+    cdef MjRenderContextOffscreen get_context(self)

@@ -1,0 +1,55 @@
+from collections.abc import Iterable
+from typing import Any, Self
+
+import mujoco
+from numpy.typing import ArrayLike
+
+from mjsim._state import MjSimState
+from mjsim.gl._offscreen import MjRenderContextOffscreen, _Out
+
+class MjSim:
+    nsubsteps: int
+    def __init__(
+        self,
+        model: mujoco.MjModel,
+        data: mujoco.MjData | None = None,
+        nsubsteps: int = 1,
+        backend: str = "cpu",
+    ) -> None: ...
+    @property
+    def model(self) -> mujoco.MjModel: ...
+    @property
+    def data(self) -> mujoco.MjData: ...
+    @property
+    def backend(self) -> str: ...
+    @property
+    def render_context(self) -> MjRenderContextOffscreen: ...
+    def step(self, action: ArrayLike | None = None) -> None: ...
+    def forward(self) -> None: ...
+    def reset(self, keyframe: int | str | None = None) -> None: ...
+    def get_state(self) -> MjSimState: ...
+    def set_state(self, state: MjSimState) -> None: ...
+    def render(
+        self,
+        width: int,
+        height: int,
+        *,
+        camera_name: str | None = None,
+        camera_id: int | None = None,
+        depth: bool = False,
+        segmentation: bool = False,
+        out: _Out = None,
+    ) -> Any: ...
+    def render_cameras(
+        self,
+        width: int,
+        height: int,
+        cameras: Iterable[int | str],
+        *,
+        depth: bool = False,
+        segmentation: bool = False,
+        out: _Out = None,
+    ) -> Any: ...
+    def close(self) -> None: ...
+    def __enter__(self) -> Self: ...
+    def __exit__(self, *exception: object) -> None: ...

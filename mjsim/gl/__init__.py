@@ -1,0 +1,1 @@
+"""All rendering: the CPU renderer and the OpenGL contexts."""

@@ -1,0 +1,21 @@
+"""Chooses a renderer by name."""
+
+import mujoco
+
+from mjsim.gl._backend import Backend
+from mjsim.gl._cpu import CpuBackend
+
+BACKENDS = ("cpu",)
+
+
+def check_backend(name: str) -> str:
+    if name not in BACKENDS:
+        raise ValueError(f"There is no backend {name!r}. Choose from: {', '.join(BACKENDS)}.")
+    return name
+
+
+def make_backend(name: str, model: mujoco.MjModel, device_id: int | None, threads: int) -> Backend:
+    check_backend(name)
+    if device_id is not None:
+        raise ValueError("device_id chooses a GPU, and the cpu backend uses none. Leave it out.")
+    return CpuBackend(model, threads)

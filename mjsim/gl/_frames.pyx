@@ -1,0 +1,94 @@
+"""The arrays that pictures are drawn into: new ones, or the caller's after a check."""
+
+from cpython.buffer cimport PyBUF_WRITABLE, PyBuffer_Release, PyObject_GetBuffer
+
+import operator
+
+import numpy as np
+
+cdef enum:
+    MAX_SIDE = 16384
+
+cdef object empty = np.empty, ndarray = np.ndarray
+cdef object UINT8 = np.dtype(np.uint8), FLOAT32 = np.dtype(np.float32), INT32 = np.dtype(np.int32)
+
+
+cdef int side(str name, value) except -1:
+    if type(value) is not int:
+        if isinstance(value, bool) or not hasattr(value, "__index__"):
+            raise TypeError(f"{name} must be a whole number of pixels, not {value!r}.")
+        value = operator.index(value)
+    if not 1 <= value <= MAX_SIDE:
+        raise ValueError(f"{name} must be between 1 and {MAX_SIDE} pixels, not {value}.")
+    return value
+
+
+cdef int check_size(width, height, Frames* frames) except -1:
+    frames.width, frames.height = side("width", width), side("height", height)
+    return 0
+
+
+cdef void* channel(list results, given, str name, tuple shape, dtype) except? NULL:
+    """Appends the next result to `results`, and returns its memory."""
+    cdef Py_buffer view
+    if given is None:
+        array = empty(shape, dtype)
+    else:
+        array = given[len(results)]
+        if not isinstance(array, ndarray):
+            raise TypeError(f"out for {name} must be a NumPy array, not {type(array).__name__}.")
+        if array.shape != shape or array.dtype != dtype:
+            raise ValueError(
+                f"out for {name} must be {dtype} of shape {shape}, "
+                f"not {array.dtype} of shape {array.shape}."
+            )
+        flags = array.flags
+        if not (flags.c_contiguous and flags.writeable and flags.aligned):
+            raise ValueError(f"out for {name} must be C-contiguous, aligned and writeable.")
+        for earlier in results:
+            if np.may_share_memory(earlier, array):
+                raise ValueError(f"out for {name} overlaps another output. Use separate arrays.")
+    results.append(array)
+    PyObject_GetBuffer(array, &view, PyBUF_WRITABLE)
+    cdef void* memory = view.buf
+    PyBuffer_Release(&view)
+    return memory
+
+
+cdef object make_frames(
+    width, height, Py_ssize_t count, bint depth, bint segmentation, out, Frames* frames
+):
+    """Returns what `render` returns, and points `frames` at it. A `count` of -1 adds no axis."""
+    check_size(width, height, frames)
+    cdef tuple shape = (frames.height, frames.width)
+    cdef int outputs = 1 + depth + segmentation
+    cdef list results = []
+    if count >= 0:
+        shape = (count,) + shape
+    if out is not None:
+        if not isinstance(out, tuple):
+            out = (out,)
+        if len(out) != outputs:
+            raise ValueError(
+                f"out must hold {outputs} array(s), as a tuple in the order of the results "
+                f"(colour, depth, segmentation), not {len(out)}."
+            )
+    frames.rgb = <unsigned char*>channel(results, out, "colour", shape + (3,), UINT8)
+    frames.depth = NULL
+    frames.segmentation = NULL
+    if depth:
+        frames.depth = <float*>channel(results, out, "depth", shape, FLOAT32)
+    if segmentation:
+        frames.segmentation = <int*>channel(results, out, "segmentation", shape + (2,), INT32)
+    return results[0] if outputs == 1 else tuple(results)
+
+
+cdef Frames frame_at(const Frames* frames, Py_ssize_t index) noexcept nogil:
+    cdef Frames frame = frames[0]
+    cdef Py_ssize_t pixels = index * frame.width * frame.height
+    frame.rgb += 3 * pixels
+    if frame.depth:
+        frame.depth += pixels
+    if frame.segmentation:
+        frame.segmentation += 2 * pixels
+    return frame

@@ -1,0 +1,51 @@
+from collections.abc import Iterable
+from typing import Any, TypeAlias
+
+from numpy.typing import NDArray
+
+from mjsim.gl._camera import CameraMatrices
+from mjsim.gl._context import RenderContext, _Simulation
+
+_Out: TypeAlias = NDArray[Any] | tuple[NDArray[Any], ...] | None
+
+class MjRenderContextOffscreen(RenderContext):
+    def __init__(
+        self,
+        sim: _Simulation,
+        backend: str = "cpu",
+        device_id: int | None = None,
+        go_fast: bool = True,
+        shadows: bool = True,
+        reflections: bool = True,
+        *,
+        threads: int = 1,
+    ) -> None: ...
+    def render(
+        self,
+        width: int,
+        height: int,
+        *,
+        camera_name: str | None = None,
+        camera_id: int | None = None,
+        depth: bool = False,
+        segmentation: bool = False,
+        out: _Out = None,
+    ) -> Any: ...
+    def render_cameras(
+        self,
+        width: int,
+        height: int,
+        cameras: Iterable[int | str],
+        *,
+        depth: bool = False,
+        segmentation: bool = False,
+        out: _Out = None,
+    ) -> Any: ...
+    def camera_matrices(
+        self,
+        width: int,
+        height: int,
+        *,
+        camera_name: str | None = None,
+        camera_id: int | None = None,
+    ) -> CameraMatrices: ...

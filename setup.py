@@ -1,0 +1,51 @@
+"""Builds every .pyx under mjsim/ against the mujoco wheel of the build environment."""
+
+import os
+import sys
+from pathlib import Path
+
+os.environ["MUJOCO_GL"] = "disable"  # `import mujoco` acts on it, and a build needs no OpenGL
+sys.path.insert(0, str(Path(__file__).parent))
+
+import mujoco
+from Cython.Build import cythonize
+from setuptools import Extension, setup
+
+from build_support.compiler import BuildExt
+from build_support.declarations import capi_pxd
+
+VERSION = mujoco.mj_versionString()
+MUJOCO = Path(mujoco.__file__).parent
+RASTER = Path("mjsim/gl/raster")
+
+
+def write_if_changed(path: Path, text: str) -> None:
+    if not path.exists() or path.read_text() != text:
+        path.write_text(text)
+
+
+def extension(pyx: Path) -> Extension:
+    name = ".".join(pyx.with_suffix("").parts)
+    raster = sorted(map(str, RASTER.rglob("*.*"))) if name == "mjsim.gl._cpu" else []
+    return Extension(
+        name,
+        [str(pyx), *(file for file in raster if file.endswith(".cc"))],
+        depends=[file for file in raster if file.endswith(".h")],
+        include_dirs=[".", str(MUJOCO / "include")],
+        # No rpath: `import mujoco` has loaded the library, and its soname finds it again.
+        extra_objects=[str(next(MUJOCO.glob("libmujoco.*")))],
+    )
+
+
+write_if_changed(Path("mjsim/_core/capi.pxd"), capi_pxd())
+write_if_changed(Path("mjsim/_core/built.py"), f'MUJOCO_VERSION = "{VERSION}"\n')
+
+setup(
+    install_requires=[f"mujoco=={VERSION}", "numpy>=1.26", "PyOpenGL"],
+    cmdclass={"build_ext": BuildExt},
+    ext_modules=cythonize(
+        [extension(pyx) for pyx in sorted(Path("mjsim").rglob("*.pyx"))],
+        build_dir="build/cython",
+        compiler_directives={"language_level": 3, "embedsignature": True, "auto_pickle": False},
+    ),
+)
