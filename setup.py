@@ -8,6 +8,7 @@ os.environ["MUJOCO_GL"] = "disable"  # `import mujoco` acts on it, and a build n
 sys.path.insert(0, str(Path(__file__).parent))
 
 import mujoco
+import numpy
 from Cython.Build import cythonize
 from setuptools import Extension, setup
 
@@ -16,7 +17,9 @@ from build_support.declarations import capi_pxd
 
 VERSION = mujoco.mj_versionString()
 MUJOCO = Path(mujoco.__file__).parent
-RASTER = Path("mjsim/gl/raster")
+# The C++ that belongs to an extension, and the static libraries that it needs.
+NATIVE = {"mjsim.gl._cpu": "mjsim/gl/raster", "mjsim.envs._episodes": "mjsim/envs/tasks"}
+STATIC = {"mjsim.envs._episodes": [str(Path(numpy.__file__).parent / "random/lib/libnpyrandom.a")]}
 
 
 def write_if_changed(path: Path, text: str) -> None:
@@ -26,14 +29,14 @@ def write_if_changed(path: Path, text: str) -> None:
 
 def extension(pyx: Path) -> Extension:
     name = ".".join(pyx.with_suffix("").parts)
-    raster = sorted(map(str, RASTER.rglob("*.*"))) if name == "mjsim.gl._cpu" else []
+    native = sorted(map(str, Path(NATIVE[name]).rglob("*.*"))) if name in NATIVE else []
     return Extension(
         name,
-        [str(pyx), *(file for file in raster if file.endswith(".cc"))],
-        depends=[file for file in raster if file.endswith(".h")],
-        include_dirs=[".", str(MUJOCO / "include")],
+        [str(pyx), *(file for file in native if file.endswith(".cc"))],
+        depends=[file for file in native if file.endswith(".h")],
+        include_dirs=[".", str(MUJOCO / "include"), numpy.get_include()],
         # No rpath: `import mujoco` has loaded the library, and its soname finds it again.
-        extra_objects=[str(next(MUJOCO.glob("libmujoco.*")))],
+        extra_objects=[str(next(MUJOCO.glob("libmujoco.*"))), *STATIC.get(name, [])],
     )
 
 

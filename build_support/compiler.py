@@ -8,7 +8,7 @@ from typing import Any
 
 from setuptools.command.build_ext import build_ext
 
-_RASTER_FLAGS = ["-std=c++17", "-O3", "-Wextra", "-fno-math-errno", "-fno-trapping-math"]
+_RASTER_FLAGS = ["-O3", "-Wextra", "-fno-math-errno", "-fno-trapping-math"]
 _AVX2 = ["-mavx2", "-mfma", "-mbmi", "-mbmi2", "-mpopcnt", "-ffp-contract=fast"]
 _AVX512 = [*_AVX2, "-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl"]
 _X86_FLAGS = {"target_avx2.cc": _AVX2, "target_avx512.cc": _AVX512}
@@ -18,7 +18,9 @@ def _flags(source: Path) -> list[str]:
     # Python's own flags ask for debug information, which triples the build time.
     flags = ["-g0", "-O2", "-Wall"]
     if source.suffix == ".cc":
-        flags += [*_RASTER_FLAGS, "-fvisibility=hidden", "-fno-wrapv"]
+        flags += ["-std=c++17", "-fvisibility=hidden"]
+    if "raster" in source.parts:
+        flags += [*_RASTER_FLAGS, "-fno-wrapv"]
     else:
         # Arithmetic beside the physics must round as NumPy's does.
         flags += ["-ffp-contract=off"]

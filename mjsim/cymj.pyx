@@ -11,7 +11,7 @@ from libc.string cimport memmove
 
 from mjsim._core cimport capi
 from mjsim._core.engine cimport Report, check, data_pointer, model_pointer, trap
-from mjsim._core.stepping cimport advance, recover
+from mjsim._core.stepping cimport advance, recover, refresh
 
 import operator
 
@@ -44,15 +44,8 @@ cdef void forward_task(void* argument) noexcept nogil:
 
 
 cdef void refresh_task(void* argument) noexcept nogil:
-    """`mj_forward`, undoing whatever it, a plugin or a callback writes to the state."""
     cdef Job* job = <Job*>argument
-    cdef int parts = capi.mjSTATE_INTEGRATION
-    capi.mj_markStack(job.d)
-    cdef double* state = capi.mj_stackAllocNum(job.d, capi.mj_stateSize(job.m, parts))
-    capi.mj_getState(job.m, job.d, state, parts)
-    capi.mj_forward(job.m, job.d)
-    capi.mj_setState(job.m, job.d, state, parts)
-    capi.mj_freeStack(job.d)
+    refresh(job.m, job.d)
 
 
 cdef void reset_task(void* argument) noexcept nogil:

@@ -1,4 +1,6 @@
 from mjsim._core.capi cimport mjData, mjModel
 
 cdef int advance(const mjModel* m, mjData* d, int nsubsteps) noexcept nogil
+cdef int divergence(const mjData* d) noexcept nogil
+cdef void refresh(const mjModel* m, mjData* d) noexcept nogil
 cdef void recover(mjData* d) noexcept nogil

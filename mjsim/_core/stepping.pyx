@@ -1,5 +1,6 @@
 """`mj_step` that notices divergence, which to MuJoCo is only a warning."""
 
+from mjsim._core cimport capi
 from mjsim._core.capi cimport mj_step, mjWARN_BADCTRL, mjWARN_BADQPOS
 
 
@@ -11,10 +12,30 @@ cdef int advance(const mjModel* m, mjData* d, int nsubsteps) noexcept nogil:
         d.warning[kind].number = 0
     for _ in range(nsubsteps):
         mj_step(m, d)
-        for kind in range(<int>mjWARN_BADQPOS, <int>mjWARN_BADCTRL + 1):
-            if d.warning[kind].number:
-                return kind
+        kind = divergence(d)
+        if kind >= 0:
+            return kind
     return -1
+
+
+cdef int divergence(const mjData* d) noexcept nogil:
+    """Returns the `mjWARN_BAD*` counted since the last `advance` began, or -1."""
+    cdef int kind
+    for kind in range(<int>mjWARN_BADQPOS, <int>mjWARN_BADCTRL + 1):
+        if d.warning[kind].number:
+            return kind
+    return -1
+
+
+cdef void refresh(const mjModel* m, mjData* d) noexcept nogil:
+    """`mj_forward`, undoing whatever it, a plugin or a callback writes to the state."""
+    cdef int parts = capi.mjSTATE_INTEGRATION
+    capi.mj_markStack(d)
+    cdef double* state = capi.mj_stackAllocNum(d, capi.mj_stateSize(m, parts))
+    capi.mj_getState(m, d, state, parts)
+    capi.mj_forward(m, d)
+    capi.mj_setState(m, d, state, parts)
+    capi.mj_freeStack(d)
 
 
 cdef void recover(mjData* d) noexcept nogil:

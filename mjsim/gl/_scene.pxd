@@ -38,3 +38,5 @@ cdef class Scene:
     cdef void show(self, const Shot* shot, bint same_state) noexcept nogil
     cdef void grow(self, int count) noexcept nogil
     cdef void clear_annotations(self) noexcept nogil
+
+cdef bint shows_dynamics(const mjModel* m, const mjvOption* option) noexcept nogil
