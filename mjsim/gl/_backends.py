@@ -4,8 +4,10 @@ import mujoco
 
 from mjsim.gl._backend import Backend
 from mjsim.gl._cpu import CpuBackend
+from mjsim.gl._opengl.backend import OpenGlBackend
+from mjsim.gl.platforms._choice import opener
 
-BACKENDS = ("cpu",)
+BACKENDS = ("cpu", "gpu", "egl", "osmesa", "glfw")
 
 
 def check_backend(name: str) -> str:
@@ -15,7 +17,9 @@ def check_backend(name: str) -> str:
 
 
 def make_backend(name: str, model: mujoco.MjModel, device_id: int | None, threads: int) -> Backend:
-    check_backend(name)
+    """`threads` concerns the CPU renderer alone: an OpenGL driver chooses its own."""
+    if check_backend(name) != "cpu":
+        return OpenGlBackend(name, model, opener(name, device_id))
     if device_id is not None:
         raise ValueError("device_id chooses a GPU, and the cpu backend uses none. Leave it out.")
     return CpuBackend(model, threads)

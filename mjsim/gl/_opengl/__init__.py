@@ -1,0 +1,1 @@
+"""The back end that draws with MuJoCo's own OpenGL renderer."""

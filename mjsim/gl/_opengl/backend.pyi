@@ -1,0 +1,11 @@
+from collections.abc import Callable
+
+import mujoco
+
+from mjsim.gl._backend import Backend
+from mjsim.gl.platforms._base import Context
+
+class OpenGlBackend(Backend):
+    def __init__(
+        self, name: str, model: mujoco.MjModel, open_context: Callable[[], Context]
+    ) -> None: ...

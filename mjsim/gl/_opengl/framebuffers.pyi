@@ -1,0 +1,3 @@
+class Framebuffers:
+    max_size: int
+    allocations: int

@@ -1,0 +1,30 @@
+from mjsim._core.capi cimport mjModel
+from mjsim.gl._frames cimport Frames
+from mjsim.gl._opengl.api cimport Gl
+from mjsim.gl._opengl.assets cimport Assets
+from mjsim.gl._opengl.framebuffers cimport Framebuffers
+from mjsim.gl._opengl.readback cimport Strip
+from mjsim.gl._scene cimport Scene, Shot
+
+
+cdef class Painter:
+    cdef Gl gl
+    cdef Assets assets
+    cdef Framebuffers buffers
+    cdef Strip strips[2]
+    cdef long passes
+    cdef long readbacks
+
+    cdef bint reaches_mujoco(self) except -1
+    cdef void start(self, const mjModel* m, int font_scale) noexcept nogil
+    cdef int strip_views(self, int width, int height) noexcept nogil
+    cdef void paint(
+        self, Scene scene, const Shot* shots, int count, const Frames* out, bint overlap
+    ) noexcept nogil
+    cdef void paint_window(self, Scene scene, const Shot* shot, int width, int height) noexcept nogil
+    cdef void paint_colour(
+        self, Scene scene, const mjModel* m, int width, int height, unsigned int target, int row
+    ) noexcept nogil
+    cdef void paint_ids(self, Scene scene, Strip* strip, int view) noexcept nogil
+    cdef void draw(self, Scene scene, unsigned int target, int width, int height) noexcept nogil
+    cdef void finish(self) noexcept nogil

@@ -1,0 +1,9 @@
+from collections.abc import Callable
+from typing import TypeVar
+
+_T = TypeVar("_T")
+
+class GlThread:
+    def __init__(self, cleanup: Callable[[], None]) -> None: ...
+    def run(self, function: Callable[[], _T]) -> _T: ...
+    def stop(self) -> None: ...

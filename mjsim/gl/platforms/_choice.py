@@ -1,0 +1,52 @@
+"""Opens the platform that a backend's name asks for."""
+
+import operator
+from collections.abc import Callable
+from functools import partial
+
+from mjsim.gl.platforms import _egl
+from mjsim.gl.platforms._base import Context
+from mjsim.gl.platforms._glfw import GlfwContext
+from mjsim.gl.platforms._osmesa import OsMesaContext
+
+
+def _open_hardware(device_id: int | None) -> Context:
+    attempts: list[Callable[[], Context]] = [partial(_egl.open_gpu, device_id)]
+    if device_id is None:
+        # A display may reach a GPU that EGL does not list. Otherwise this names what there is.
+        attempts += [_egl.open_software, GlfwContext]
+    findings = []
+    for attempt in attempts:
+        try:
+            context = attempt()
+        except RuntimeError as error:
+            if attempt is attempts[0]:
+                findings.append(str(error).removesuffix(f" {_egl.DRIVER_REMEDY}"))
+            continue
+        found = context.describe()
+        if found["hardware"]:
+            return context
+        context.free()
+        findings.append(f"{context.name.upper()} offers {found['device']}, which is software.")
+    raise RuntimeError(
+        f"There is no hardware OpenGL. {' '.join(findings)} {_egl.DRIVER_REMEDY} "
+        'Without a GPU, use backend="cpu".'
+    )
+
+
+def opener(backend: str, device_id: int | None) -> Callable[[], Context]:
+    """Checks the arguments, and returns what opens their context."""
+    if device_id is not None:
+        if isinstance(device_id, bool) or not hasattr(device_id, "__index__"):
+            raise TypeError(f"device_id must be a whole number or None, not {device_id!r}.")
+        device_id = operator.index(device_id)
+        if device_id < 0:
+            raise ValueError(f"device_id counts from 0, as in CUDA, and cannot be {device_id}.")
+    if backend in ("egl", "gpu"):
+        return partial(_egl.open_any if backend == "egl" else _open_hardware, device_id)
+    if device_id is not None:
+        raise ValueError(
+            f"The {backend} backend cannot choose a GPU. Leave device_id out, or use "
+            'backend="gpu".'
+        )
+    return OsMesaContext if backend == "osmesa" else GlfwContext
