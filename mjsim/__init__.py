@@ -6,16 +6,22 @@ from mjsim._state import MjSimState
 from mjsim.cymj import MjSim
 from mjsim.gl._camera import CameraMatrices, depth_to_points
 from mjsim.gl._offscreen import MjRenderContextOffscreen
+from mjsim.gl._recorder import VideoRecorder
+from mjsim.gl._viewer import MjViewer
+from mjsim.gl._window import MjRenderContextWindow
 
 __version__ = "0.1.0"
 
 __all__ = [
     "CameraMatrices",
     "MjRenderContextOffscreen",
+    "MjRenderContextWindow",
     "MjSim",
     "MjSimState",
+    "MjViewer",
     "MujocoException",
     "MujocoWarning",
+    "VideoRecorder",
     "depth_to_points",
     "load_model_from_mjb",
     "load_model_from_path",

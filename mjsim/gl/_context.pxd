@@ -7,7 +7,7 @@ from mjsim.gl._scene cimport Scene
 cdef class RenderContext:
     cdef readonly object model
     cdef readonly object data
-    cdef readonly bint go_fast
+    cdef public bint go_fast
     cdef const mjModel* m
     cdef mjData* d
     cdef Guard guard

@@ -103,6 +103,10 @@ cdef class RenderContext:
         """Adds two columns of text to the next frame, at "topleft" or a `mujoco.mjtGridPos`."""
         self._open_scene().add_overlay(gridpos, text1, text2)
 
+    def _skip_frame(self):
+        """Drops the markers and overlays of a frame that will not be drawn."""
+        (<Scene>self._open_scene()).clear_annotations()
+
     cdef int upload(self, str kind, int objtype, key) except -1:
         self.enter()
         try:

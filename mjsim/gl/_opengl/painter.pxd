@@ -4,7 +4,10 @@ from mjsim.gl._opengl.api cimport Gl
 from mjsim.gl._opengl.assets cimport Assets
 from mjsim.gl._opengl.framebuffers cimport Framebuffers
 from mjsim.gl._opengl.readback cimport Strip
-from mjsim.gl._scene cimport Scene, Shot
+from mjsim.gl._scene cimport Overlay, Scene, Shot
+
+cdef enum:
+    MAX_OVERLAYS = 12  # more than there are places for them
 
 
 cdef class Painter:
@@ -12,6 +15,9 @@ cdef class Painter:
     cdef Assets assets
     cdef Framebuffers buffers
     cdef Strip strips[2]
+    cdef Overlay overlays[MAX_OVERLAYS]
+    cdef int noverlay
+    cdef int samples
     cdef long passes
     cdef long readbacks
 
@@ -21,9 +27,10 @@ cdef class Painter:
     cdef void paint(
         self, Scene scene, const Shot* shots, int count, const Frames* out, bint overlap
     ) noexcept nogil
-    cdef void paint_window(self, Scene scene, const Shot* shot, int width, int height) noexcept nogil
+    cdef void stage(self, Scene scene, const Shot* shot, bint same_state) noexcept nogil
+    cdef void paint_window(self, Scene scene, int width, int height) noexcept nogil
     cdef void paint_colour(
-        self, Scene scene, const mjModel* m, int width, int height, unsigned int target, int row
+        self, Scene scene, int width, int height, unsigned int target, int row
     ) noexcept nogil
     cdef void paint_ids(self, Scene scene, Strip* strip, int view) noexcept nogil
     cdef void draw(self, Scene scene, unsigned int target, int width, int height) noexcept nogil

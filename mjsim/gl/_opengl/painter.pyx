@@ -64,10 +64,8 @@ cdef class Painter:
             strip.out, strip.count = frame_at(out, first), min(views, count - first)
             strip.colour, strip.ids = colour, ids
             for view in range(strip.count):
-                scene.show(shots + first + view, repeats_state(shots, first + view))
-                self.paint_colour(
-                    scene, shots[first + view].model, width, height, colour, view * height
-                )
+                self.stage(scene, shots + first + view, repeats_state(shots, first + view))
+                self.paint_colour(scene, width, height, colour, view * height)
                 if ids:
                     self.paint_ids(scene, strip, view)
             first += strip.count
@@ -83,35 +81,41 @@ cdef class Painter:
             readback.end_read(&self.gl, pending)
         self.finish()
 
-    cdef void paint_window(
-        self, Scene scene, const Shot* shot, int width, int height
-    ) noexcept nogil:
+    cdef void stage(self, Scene scene, const Shot* shot, bint same_state) noexcept nogil:
+        """Reads the model, data and annotations, which drawing then leaves alone."""
+        cdef int i
+        scene.show(shot, same_state)
+        self.assets.follow(shot.model, scene.scn.flags[<int>capi.mjRND_SHADOW])
+        self.samples = shot.model.vis.quality.offsamples
+        self.noverlay = min(scene.noverlay, <int>MAX_OVERLAYS)
+        for i in range(self.noverlay):
+            self.overlays[i] = scene.overlays[i]
+            keep_to_font(self.overlays[i].left)
+            keep_to_font(self.overlays[i].right)
+        for i in range(scene.scn.ngeom):
+            keep_to_font(scene.scn.geoms[i].label)
+
+    cdef void paint_window(self, Scene scene, int width, int height) noexcept nogil:
         # Samples can be resolved only into their own format, which the window may not have.
         cdef unsigned int resolved = self.buffers.fit(COLOUR_STRIP, width, height, 0)
-        scene.show(shot, False)
-        self.paint_colour(scene, shot.model, width, height, resolved, 0)
+        self.paint_colour(scene, width, height, resolved, 0)
         self.gl.BindFramebuffer(api.GL_FRAMEBUFFER, 0)
         self.gl.DrawBuffer(api.GL_BACK)
         self.buffers.copy(resolved, 0, width, height, 0, api.GL_COLOR_BUFFER_BIT)
         self.finish()
 
     cdef void paint_colour(
-        self, Scene scene, const mjModel* m, int width, int height, unsigned int target, int row
+        self, Scene scene, int width, int height, unsigned int target, int row
     ) noexcept nogil:
-        cdef int samples = m.vis.quality.offsamples, i
+        cdef int i
         cdef unsigned int view = self.buffers.fit(
-            SMOOTH if samples > 0 else SHARP, width, height, samples
+            SMOOTH if self.samples > 0 else SHARP, width, height, self.samples
         )
-        self.assets.follow(m, scene.scn.flags[<int>capi.mjRND_SHADOW])
-        for i in range(scene.scn.ngeom):
-            keep_to_font(scene.scn.geoms[i].label)
         self.draw(scene, view, width, height)
-        for i in range(scene.noverlay):
-            keep_to_font(scene.overlays[i].left)
-            keep_to_font(scene.overlays[i].right)
+        for i in range(self.noverlay):
             capi.mjr_overlay(
-                capi.mjFONT_NORMAL, scene.overlays[i].gridpos, capi.mjrRect(0, 0, width, height),
-                scene.overlays[i].left, scene.overlays[i].right, &self.assets.con,
+                capi.mjFONT_NORMAL, self.overlays[i].gridpos, capi.mjrRect(0, 0, width, height),
+                self.overlays[i].left, self.overlays[i].right, &self.assets.con,
             )
         self.buffers.copy(view, target, width, height, row, api.GL_COLOR_BUFFER_BIT)
 

@@ -17,13 +17,13 @@ import atexit
 import queue
 import threading
 
-from mjsim.gl.platforms import _fork
+from mjsim.gl.platforms import _fork, _lifecycle
 
 cdef set running = set()
-cdef object local = threading.local()
 
 
 cdef class Job:
+    cdef readonly bint finished
     cdef object function
     cdef object result
     cdef object error
@@ -45,10 +45,12 @@ cdef class Job:
             self.result = self.function()
         except BaseException as error:
             self.error = error
-        self.function = None
+        self.function, self.finished = None, True
         PyThread_release_lock(self.done)
 
-    cdef object wait(self):
+    def wait(self):
+        """Returns what the function returned, or raises what it raised. Call it once."""
+        _fork.claim()
         # Not even Ctrl-C may end the wait, as the job uses the caller's memory.
         with nogil:
             PyThread_acquire_lock(self.done, WAIT_LOCK)
@@ -74,7 +76,7 @@ cdef class GlThread:
         running.add(self)
 
     def serve(self):
-        local.draws = True
+        _lifecycle.thread.must_not_wait = True
         try:
             while (job := self.jobs.get()) is not None:
                 (<Job>job).run()
@@ -82,14 +84,13 @@ cdef class GlThread:
         finally:
             running.discard(self)
 
-    def run(self, function):
-        """Returns what `function` returns on the thread, or raises what it raises."""
+    def submit(self, function):
         cdef Job job = Job(function)
         _fork.claim()
         if self.stopped:
             raise RuntimeError("The OpenGL context is closed. Make a new one.")
         self.jobs.put(job)
-        return job.wait()
+        return job
 
     def stop(self):
         if _fork.inherited():
@@ -97,7 +98,7 @@ cdef class GlThread:
         self.stopped = True
         self.jobs.put(None)
         # The garbage collector may call this on a thread that `cleanup` is waiting for.
-        if not hasattr(local, "draws"):
+        if not _lifecycle.thread.must_not_wait:
             self.thread.join()
 
 

@@ -17,7 +17,7 @@ _OFFSCREEN = (
 _DRIVER = "Install the GPU's OpenGL driver, or run `apt install libgl1 libgl1-mesa-dri`."
 
 
-def library() -> Any:
+def _library() -> Any:
     try:
         import glfw
     except ImportError as error:
@@ -27,7 +27,7 @@ def library() -> Any:
 
 def _attempt(action: str, remedy: str, function: Callable[..., Any], *arguments: Any) -> Any:
     """Calls GLFW, and raises its error, which is a warning by default."""
-    glfw = library()
+    glfw = _library()
     reporting, glfw.ERROR_REPORTING = glfw.ERROR_REPORTING, "ignore"
     try:
         if result := function(*arguments):
@@ -49,7 +49,7 @@ class GlfwContext(Context):
 
     def __init__(self, size: tuple[int, int] = (1, 1), title: str | None = None) -> None:
         """Opens a window, which is hidden if it has no title."""
-        self._glfw = glfw = library()
+        self._glfw = glfw = _library()
         if not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
             raise RuntimeError(f"There is no display: DISPLAY is not set. {_OFFSCREEN}")
         _attempt("open the display", f"Check DISPLAY. {_OFFSCREEN}", glfw.init)
@@ -67,7 +67,6 @@ class GlfwContext(Context):
 
         glfw.set_window_maximize_callback(self.window, witness)
         self._witness = weakref.ref(witness)
-        self._vsync: bool | None = None
         self.attach()
 
     @property
@@ -99,12 +98,6 @@ class GlfwContext(Context):
         if is_loaded("libOSMesa.so.8") or is_global("OSMesaGetProcAddress"):
             with contextlib.suppress(RuntimeError):
                 _egl.expose()
-
-    def swap(self, vsync: bool) -> None:
-        if vsync != self._vsync:
-            self._glfw.swap_interval(int(vsync))
-            self._vsync = vsync
-        self._glfw.swap_buffers(self.window)
 
     def free(self) -> None:
         if self.exists:

@@ -1,0 +1,28 @@
+"""What saving pictures needs: an optional library, and a place to write."""
+
+import importlib
+import os
+from pathlib import Path
+from typing import Any
+
+
+def library(name: str = "imageio.v3") -> Any:
+    try:
+        return importlib.import_module(name)
+    except ImportError as error:
+        raise ImportError(
+            f"Saving videos and screenshots needs mjsim's video extra ({error}). "
+            "Run `pip install imageio imageio-ffmpeg`."
+        ) from error
+
+
+def destination(path: str | os.PathLike[str]) -> Path:
+    """Checks now that the file can be written later, and fixes it against a change of folder."""
+    file = Path(path).absolute()
+    if not file.parent.is_dir():
+        raise FileNotFoundError(f"The folder {file.parent} does not exist. Create it first.")
+    if file.is_dir():
+        raise IsADirectoryError(f"{file} is a folder. Give the name of a file.")
+    if not os.access(file if file.exists() else file.parent, os.W_OK):
+        raise PermissionError(f"{file} cannot be written. Choose another place.")
+    return file

@@ -1,0 +1,26 @@
+"""One thread at a time in OSMesa's and GLFW's unguarded lists of contexts and windows."""
+
+import contextlib
+import threading
+from collections.abc import Iterator
+
+from mjsim.gl.platforms import _fork
+
+
+class _Thread(threading.local):
+    must_not_wait = False  # for a context to be freed, since that may be waiting for this thread
+
+
+thread = _Thread()
+_lock = threading.RLock()
+
+
+@contextlib.contextmanager
+def exclusive() -> Iterator[None]:
+    _fork.claim()
+    before, thread.must_not_wait = thread.must_not_wait, True
+    try:
+        with _lock:
+            yield
+    finally:
+        thread.must_not_wait = before
