@@ -1,0 +1,363 @@
+#include "compose.h"
+
+#include <algorithm>
+#include <cmath>
+#include <stdexcept>
+
+namespace raster {
+namespace {
+
+constexpr int kTopSide = 4;
+
+Affine look_at(Vec3 eye, Vec3 forward, Vec3 up) {
+  forward = unit(forward);
+  const Vec3 right = unit(cross(forward, up));
+  return Affine::from_rows(right, cross(right, forward), forward, eye);
+}
+
+Bounds bound(const Form& form, const Affine& to_lens, const Lens& lens) {
+  if (!usable(to_lens)) return kNowhere;
+  const auto around = [&](Vec3 center, Vec3 half) {
+    return lens.bound(to_lens.point(center), to_lens.spread(half));
+  };
+  const auto radii = [&](float axial) {
+    const Vec3 squares =
+        to_lens.x * to_lens.x + to_lens.y * to_lens.y + to_lens.z * to_lens.z * axial;
+    return Vec3{std::sqrt(squares.x), std::sqrt(squares.y), std::sqrt(squares.z)};
+  };
+  // Two balls or discs at the ends of the z axis, and all between them.
+  const auto swept = [&](float extent, Vec3 half) {
+    const Vec3 axis = to_lens.z * extent, whole = abs(axis) + half;
+    const float z = to_lens.origin.z;
+    if (z - whole.z < lens.near || z + whole.z > lens.far) return lens.bound(to_lens.origin, whole);
+    Bounds bounds = lens.bound(to_lens.origin + axis, half);
+    bounds.add(lens.bound(to_lens.origin - axis, half));
+    return bounds;
+  };
+  switch (form.shape) {
+    case Shape::kFace:
+      return around({0, 0, 0}, {form.grid[0].half, form.grid[1].half, 0});
+    case Shape::kBox:
+      return around({0, 0, 0}, {1, 1, 1});
+    case Shape::kSphere:
+      return lens.bound(to_lens.origin, radii(1));
+    case Shape::kCapsule:
+      return swept(form.extent, radii(1));
+    case Shape::kMesh:
+      return around(form.mesh->center, form.mesh->half);
+    case Shape::kLine:
+      return around({0, 0, 0.5f}, {0, 0, 0.5f});
+    default:
+      return swept(1, radii(0));
+  }
+}
+
+Light convert(const mjvLight& light, const Affine& to_eye) {
+  const bool spot = light.type == mjLIGHT_SPOT;
+  const Vec3 attenuation = vec3(light.attenuation);
+  // OpenGL rejects values out of range, and keeps its defaults.
+  const bool cone = spot && light.cutoff >= 0 && light.cutoff <= 90;
+  return {to_eye.point(vec3(light.pos)),
+          unit(to_eye.vector(vec3(light.dir))),
+          vec3(light.ambient),
+          vec3(light.diffuse),
+          vec3(light.specular),
+          attenuation,
+          spot,
+          spot && (attenuation.x != 1 || attenuation.y != 0 || attenuation.z != 0),
+          cone ? std::cos(light.cutoff * kPi / 180) : -2,
+          cone ? make_power(light.exponent > 128 ? 0 : light.exponent) : Power{}};
+}
+
+// How MuJoCo orders transparent geoms.
+float sort_distance(const mjvGeom& geom, Vec3 eye) {
+  if (geom.type == mjGEOM_PLANE) return 1e10f;
+  const Vec3 s = vec3(geom.size);
+  const float radius = geom.objtype == mjOBJ_GEOM     ? geom.modelrbound
+                       : geom.type == mjGEOM_CAPSULE  ? s.x + s.z
+                       : geom.type == mjGEOM_CYLINDER ? std::hypot(s.x, s.z)
+                       : geom.type == mjGEOM_BOX      ? length(s)
+                                                      : max(s.x, max(s.y, s.z));
+  return clamp(length(vec3(geom.pos) - eye) - radius, -kHuge, kHuge);
+}
+
+}  // namespace
+
+void Composer::compose(const mjModel* m, const mjvScene* scene, Parts& parts, Frame& frame) {
+  model_ = m, scene_ = scene, parts_ = &parts, frame_ = &frame;
+  if (scene->flags[mjRND_SEGMENT] || scene->flags[mjRND_DEPTH]) {
+    throw std::runtime_error(
+        "The CPU renderer does not draw the flags mjRND_SEGMENT and mjRND_DEPTH as colours. "
+        "Clear them, and pass segmentation=True or depth=True.");
+  }
+  frame.multisample = m->vis.quality.offsamples > 0;
+  frame.additive = scene->flags[mjRND_ADDITIVE];
+  frame.wireframe = scene->flags[mjRND_WIREFRAME];
+  frame.line_width = clamp(m->vis.global.linewidth, 1, 255);
+  frame.fog = scene->flags[mjRND_FOG];
+  frame.fog_end = m->stat.extent * m->vis.map.fogend;
+  frame.fog_scale = 1 / (frame.fog_end - m->stat.extent * m->vis.map.fogstart);
+  frame.fog_color = vec3(m->vis.rgba.fog);
+  frame.mirror = frame.haze = -1;
+  set_camera();
+  set_lights();
+  set_sky();
+
+  // Only the first reflective plane or box is a mirror.
+  const Part* mirror = std::find_if(parts.list.begin(), parts.list.end(), [&](const Part& part) {
+    const Shape shape = part.form.shape;
+    return part.geom->reflectance > 0 && (shape == Shape::kFace || shape == Shape::kBox) &&
+           !transparent(part);
+  });
+  mirror_part_ = scene->flags[mjRND_REFLECTION] ? mirror - parts.list.begin() : -1;
+
+  const Bounds window = {0, 0, float(frame.picture.width), float(frame.picture.height), 0, 0};
+  add_layer({to_eye, camera_usable ? window : kNowhere, 1, -1}, frame.direct);
+  if (frame.sky && scene->flags[mjRND_HAZE] && camera_usable) add_haze();
+  if (frame.mirror >= 0) add_mirror();
+}
+
+void Composer::set_camera() {
+  const mjvGLCamera& camera = scene_->camera[0];
+  const mjsim_picture& picture = frame_->picture;
+  const float near = camera.frustum_near, far = camera.frustum_far;
+  const float height = camera.frustum_top - camera.frustum_bottom;
+  const float width =
+      camera.frustum_width ? 2 * camera.frustum_width : height * picture.width / picture.height;
+  if (!(near > 0 && far > near && far < kHuge)) {
+    throw std::runtime_error(
+        "The clip planes need 0 < znear < zfar. Check model.vis.map and model.stat.extent.");
+  }
+  const float scale = camera.orthographic ? 1 : 1 / near;
+  frame_->lens = {scale * width / picture.width,
+                  scale * (camera.frustum_center - width / 2),
+                  scale * height / picture.height,
+                  scale * camera.frustum_bottom,
+                  near,
+                  far,
+                  camera.orthographic != 0};
+  const Lens& lens = frame_->lens;
+  if (!(lens.sx > 0 && lens.sy > 0 && usable(Vec3{lens.sx + lens.sy, lens.ox, lens.oy}))) {
+    throw std::runtime_error(
+        "The camera has no field of view. Check its fovy, or its focal length and sensor size.");
+  }
+
+  eye_ = (vec3(camera.pos) + vec3(scene_->camera[1].pos)) * 0.5f;
+  to_eye = look_at(eye_, vec3(camera.forward), vec3(camera.up));
+  camera_usable = usable(to_eye) && to_eye.determinant() < -0.5f;
+  if (!camera_usable) to_eye = look_at({0, 0, 0}, {0, 1, 0}, {0, 0, 1});
+}
+
+void Composer::set_lights() {
+  Frame& frame = *frame_;
+  const bool shadows = scene_->flags[mjRND_SHADOW] && model_->vis.quality.shadowsize > 2;
+  frame.light_count = frame.shadow_count = 0;
+  frame.ambient = 0.3f;
+  for (const bool shadowed : {false, true}) {
+    for (int i = 0; i < scene_->nlight; i++) {
+      const mjvLight& light = scene_->lights[i];
+      if (light.type != mjLIGHT_SPOT && light.type != mjLIGHT_DIRECTIONAL) continue;
+      frame.ambient = 0;
+      if (i >= kMaxLights || shadowed != (shadows && light.castshadow)) continue;
+      lights_[frame.light_count++] = &light;
+      if (shadowed) add_shadow(light, frame.shadows[frame.shadow_count++]);
+    }
+  }
+}
+
+void Composer::add_shadow(const mjvLight& light, ShadowView& view) {
+  const Vec3 direction = vec3(light.dir), first_up = cross(direction, Vec3{-1, 0, 0});
+  const Vec3 up = dot(first_up, first_up) > 0.01f ? first_up : cross(direction, Vec3{0, 1, 0});
+  const Affine to_light = look_at(vec3(light.pos), direction, up);
+  view.from_eye = to_light * to_eye.inverse();
+
+  // MuJoCo draws the map one texel in from each edge, but reads it as if it were whole.
+  const bool orthographic = light.type == mjLIGHT_DIRECTIONAL;
+  const float half =
+      orthographic ? model_->stat.extent * model_->vis.map.shadowclip
+                   : std::tan(min(light.cutoff * model_->vis.map.shadowscale, 80.0f) * kPi / 180);
+  view.size = model_->vis.quality.shadowsize;
+  const float texel = 2 * half / (view.size - 2);
+  view.lens = {texel,         -half - texel,     texel,
+               -half - texel, frame_->lens.near, frame_->lens.far,
+               orthographic};
+  view.per_texel = 1 / texel;
+
+  view.planes.clear();
+  view.solids.clear();
+  view.meshes.clear();
+  view.around_solids = view.around_meshes = kNowhere;
+  const Bounds map = {0, 0, view.size, view.size, 0, 0};
+  // A wireframe's shadow is a few texels wide, far below a pixel.
+  for (int i = 0; half > 0 && !frame_->wireframe && i < parts_->list.size(); i++) {
+    const Part& part = parts_->list[i];
+    if (!part.casts) continue;
+    const Affine pose = to_light * part.to_world;
+    const Bounds bounds = bound(part.form, pose, view.lens);
+    if (!bounds.overlaps(map)) continue;
+    const bool mesh = part.form.shape == Shape::kMesh, plane = part.form.shape == Shape::kFace;
+    (mesh    ? view.meshes
+     : plane ? view.planes
+             : view.solids)
+        .push({part.form, pose, pose.inverse(), bounds, i});
+    if (!plane) (mesh ? view.around_meshes : view.around_solids).add(bounds);
+  }
+  view.around_meshes.clip({1, 1, view.size - 1, view.size - 1, 0, 0});
+
+  view.solid_bounds.reset((view.solids.size() + kPacket - 1) / kPacket);
+  for (int i = 0; i < view.solid_bounds.size() * kPacket; i++) {
+    const Bounds& b = i < view.solids.size() ? view.solids[i].bounds : kNowhere;
+    CasterBounds& out = view.solid_bounds[i / kPacket];
+    const int lane = i % kPacket;
+    out.x0[lane] = b.x0, out.y0[lane] = b.y0, out.x1[lane] = b.x1, out.y1[lane] = b.y1,
+    out.z0[lane] = b.z0;
+  }
+}
+
+void Composer::set_sky() {
+  const int* end = model_->tex_type + model_->ntex;
+  const int* found = std::find(static_cast<const int*>(model_->tex_type), end, mjTEXTURE_SKYBOX);
+  const bool shown = found != end && scene_->flags[mjRND_SKYBOX];
+  frame_->sky = shown ? parts_->assets.texture(model_, found - model_->tex_type) : nullptr;
+  frame_->sky_radius = 0.7f * frame_->lens.far;
+  frame_->to_sky = Affine{{1, 0, 0}, {0, 0, -1}, {0, 1, 0}, {}} * to_eye.inverse();
+  frame_->to_sky.origin = {0, 0, 0};
+}
+
+void Composer::add_haze() {
+  const Part* ground = std::find_if(parts_->list.begin(), parts_->list.end(), [](const Part& part) {
+    return part.geom->type == mjGEOM_PLANE && part.geom->size[0] == 0 && part.geom->size[1] == 0;
+  });
+  if (ground == parts_->list.end() || behind(ground->to_world)) return;
+
+  // It rises from the plane to the height of the eye.
+  Affine pose = ground->to_world;
+  const float height = dot(eye_ - pose.origin, pose.z), radius = frame_->sky_radius;
+  pose.origin = eye_ - pose.z * height;
+  Part haze = *ground;
+  haze.form = {
+      Shape::kMesh, false, 0, {}, parts_->assets.haze(model_->vis.map.haze, parts_->slices)};
+  haze.material = {
+      vec3(model_->vis.rgba.haze), 1, 0, 0, {}, false, Mapping::kHaze, nullptr, kIdentity};
+  const View view = {to_eye, {-kHuge, -kHuge, kHuge, kHuge, 0, 0}, 1, -1};
+  if (Item* item = add_item(haze, haze.form, to_eye * pose.scaled({radius, radius, height}), view,
+                            frame_->direct)) {
+    item->transparent = true;
+    item->past_sky = false;
+    frame_->haze = item - frame_->direct.items.begin();
+  }
+}
+
+void Composer::add_mirror() {
+  const Item& mirror = frame_->direct.items[frame_->mirror];
+  const Vec3 normal = unit(cross(mirror.to_eye.x, mirror.to_eye.y));
+  const Affine reflect = {
+      kIdentity.x - normal * (2 * normal.x), kIdentity.y - normal * (2 * normal.y),
+      kIdentity.z - normal * (2 * normal.z), normal * (2 * dot(normal, mirror.to_eye.origin))};
+  Bounds window = mirror.bounds;
+  window.clip({0, 0, float(frame_->picture.width), float(frame_->picture.height), 0, 0});
+  add_layer({reflect * to_eye, window, parts_->list[mirror_part_].geom->reflectance, mirror_part_},
+            frame_->mirrored);
+}
+
+bool Composer::transparent(const Part& part) const {
+  return part.material.alpha < 0.995f || (part.geom->type == mjGEOM_PLANE && behind(part.to_world));
+}
+
+void Composer::add_layer(const View& view, Layer& layer) {
+  for (int i = 0; i < frame_->light_count; i++) layer.lights[i] = convert(*lights_[i], view.to_eye);
+  layer.items.clear();
+  layer.opaque.clear();
+  layer.transparent.clear();
+  next_id_ = 1;
+  for (int i = 0; i < parts_->list.size(); i++) {
+    if (i != view.hidden) add_part(i, view, layer);
+  }
+
+  // Faces go first, while they can still claim whole blocks; meshes last, nearest first, so that
+  // more of their packets are hidden. Equal keys keep the scene's order.
+  const Item* items = layer.items.begin();
+  for (int i = 0; i < layer.items.size(); i++)
+    (items[i].transparent ? layer.transparent : layer.opaque).push(i);
+  const auto sort_by = [](Buffer<int>& order, auto key) {
+    std::sort(order.begin(), order.end(),
+              [&](int a, int b) { return std::pair(key(a), a) < std::pair(key(b), b); });
+  };
+  sort_by(layer.opaque, [&](int i) {
+    const Shape shape = items[i].form.shape;
+    return shape == Shape::kFace ? -kInfinity : shape == Shape::kMesh ? items[i].bounds.z0 : -kHuge;
+  });
+  sort_by(layer.transparent,
+          [&](int i) { return sort_distance(*parts_->list[items[i].part].geom, eye_); });
+}
+
+void Composer::add_part(int index, const View& view, Layer& layer) {
+  const Part& part = parts_->list[index];
+  const Affine pose = view.to_eye * part.to_world;
+  const bool direct = view.hidden < 0;
+  const auto faces_eye = [&](const Affine& face) {
+    const Vec3 normal = cross(face.x, face.y);
+    const float toward = frame_->lens.orthographic ? normal.z : dot(normal, face.origin);
+    return (toward < 0) == (dot(normal, face.z) > 0);
+  };
+  const auto note_mirror = [&](const Item* item) {
+    if (item && direct && index == mirror_part_) frame_->mirror = item - layer.items.begin();
+  };
+
+  if (part.form.shape == Shape::kBox) {
+    if (!bound(part.form, pose, frame_->lens).overlaps(view.window)) return;
+    Form face = part.form;
+    face.shape = Shape::kFace;
+    for (int side = 0; side < 6; side++) {
+      const Affine side_pose = pose * box_side(side);
+      const bool front = faces_eye(side_pose);
+      Item* item = front || face.two_sided ? add_item(part, face, side_pose, view, layer) : nullptr;
+      if (item && part.material.texture)
+        item->material.to_texture = box_side_to_texture(part.material, side);
+      if (side == kTopSide && front) note_mirror(item);
+    }
+  } else if (part.geom->type == mjGEOM_PLANE) {
+    // A plane shows the side that the real eye is on, faintly if that is its back.
+    const bool back = behind(part.to_world);
+    if (faces_eye(pose) == back && !part.form.two_sided) return;
+    Item* item = add_item(part, part.form, pose, view, layer);
+    if (item) item->form.two_sided = true;
+    if (item && back) item->material.alpha *= 0.3f;
+    note_mirror(item);
+  } else {
+    add_item(part, part.form, pose, view, layer);
+  }
+}
+
+Item* Composer::add_item(const Part& part, const Form& form, const Affine& pose, const View& view,
+                         Layer& layer) {
+  Bounds bounds = bound(form, pose, frame_->lens);
+  const float margin = form.shape == Shape::kLine ? form.extent
+                       : frame_->wireframe        ? frame_->line_width
+                                                  : 0;
+  bounds.x0 -= margin, bounds.y0 -= margin, bounds.x1 += margin, bounds.y1 += margin;
+  if (!bounds.overlaps(view.window)) return nullptr;
+  const Affine to_local = pose.inverse();
+  if (!(abs(to_local.determinant()) < kInfinity)) return nullptr;
+
+  // A distance that no visible point of it exceeds.
+  const Lens& lens = frame_->lens;
+  const float x = max(abs(lens.ox), abs(lens.ox + lens.sx * frame_->picture.width));
+  const float y = max(abs(lens.oy), abs(lens.oy + lens.sy * frame_->picture.height));
+  const float z = bounds.z1, spread = lens.orthographic ? 1 : z * z;
+  const bool past_sky =
+      frame_->sky && (x * x + y * y) * spread + z * z > frame_->sky_radius * frame_->sky_radius;
+
+  Item& item = layer.items.push(
+      {form, part.material, pose, to_local, bounds, static_cast<uint32_t>(next_id_), part.index,
+       part.geom->objid, part.geom->objtype, transparent(part),
+       part.casts && part.form.shape != Shape::kFace && form.shape != Shape::kMesh,
+       past_sky && view.hidden < 0});
+  item.material.color = item.material.color * view.brightness;
+  next_id_ += form.shape == Shape::kMesh ? form.mesh->facets.size() + 1 : 1;
+  if (next_id_ > INT32_MAX)
+    throw std::runtime_error("Over two billion triangles are in view. Hide some geom groups.");
+  return &item;
+}
+
+}  // namespace raster

@@ -1,0 +1,54 @@
+// Arranges a scene's parts for one camera: the direct view, the mirror, the lights and the sky.
+#ifndef MJSIM_RASTER_COMPOSE_H_
+#define MJSIM_RASTER_COMPOSE_H_
+
+#include <mujoco/mujoco.h>
+
+#include "frame.h"
+#include "parts.h"
+
+namespace raster {
+
+class Composer {
+ public:
+  // Fills `frame` but for its picture, which is set. Throws std::runtime_error.
+  void compose(const mjModel* m, const mjvScene* scene, Parts& parts, Frame& frame);
+
+  // As of the last frame.
+  Affine to_eye;
+  bool camera_usable;
+
+ private:
+  struct View {
+    Affine to_eye;
+    Bounds window;
+    float brightness;  // the mirror's reflectance, or 1
+    int hidden;        // the mirror's own part, or -1
+  };
+
+  void set_camera();
+  void set_lights();
+  void set_sky();
+  void add_haze();
+  void add_mirror();
+  void add_layer(const View& view, Layer& layer);
+  void add_part(int index, const View& view, Layer& layer);
+  Item* add_item(const Part& part, const Form& form, const Affine& to_eye, const View& view,
+                 Layer& layer);
+  void add_shadow(const mjvLight& light, ShadowView& view);
+  bool behind(const Affine& plane) const { return dot(eye_ - plane.origin, plane.z) < 0; }
+  bool transparent(const Part& part) const;
+
+  const mjModel* model_;
+  const mjvScene* scene_;
+  Parts* parts_;
+  Frame* frame_;
+  Vec3 eye_;
+  const mjvLight* lights_[kMaxLights];
+  int mirror_part_;
+  uint64_t next_id_;
+};
+
+}  // namespace raster
+
+#endif  // MJSIM_RASTER_COMPOSE_H_

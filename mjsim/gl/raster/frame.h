@@ -1,0 +1,188 @@
+// One picture as the kernels receive it.
+//
+// Eye space has x to the right, y up and z forward. Pixel coordinates start at the bottom left, as
+// in OpenGL, so that samples and 2x2 quads fall where the reference's do.
+#ifndef MJSIM_RASTER_FRAME_H_
+#define MJSIM_RASTER_FRAME_H_
+
+#include <cstdint>
+
+#include "buffer.h"
+#include "linear.h"
+#include "mesh.h"
+#include "raster.h"
+#include "texture.h"
+
+namespace raster {
+
+constexpr int kMaxLights = 8;    // OpenGL's limit, which MuJoCo's picture obeys
+constexpr int kMaxDetail = 512;  // slices, stacks or quads of one shape
+
+// A box in pixels and depth.
+struct Bounds {
+  float x0, y0, x1, y1, z0, z1;
+
+  INLINE bool overlaps(const Bounds& b) const {
+    return x0 <= b.x1 && b.x0 <= x1 && y0 <= b.y1 && b.y0 <= y1;
+  }
+  INLINE void clip(const Bounds& b) {
+    *this = {max(x0, b.x0), max(y0, b.y0), min(x1, b.x1), min(y1, b.y1), z0, z1};
+  }
+  INLINE void add(const Bounds& b) {
+    *this = {min(b.x0, x0), min(b.y0, y0), max(b.x1, x1),
+             max(b.y1, y1), min(b.z0, z0), max(b.z1, z1)};
+  }
+};
+constexpr Bounds kNowhere = {kInfinity, kInfinity, -kInfinity, -kInfinity, kInfinity, -kInfinity};
+
+// A camera's or a light's projection. The ray of pixel (x, y) passes through
+// (x * sx + ox, y * sy + oy) at depth 1, from the origin or, if orthographic, parallel to z.
+struct Lens {
+  float sx, ox, sy, oy, near, far;
+  bool orthographic;
+
+  // Depth is compared as a key that is linear across the screen, and larger when nearer.
+  INLINE float key(float z) const { return orthographic ? -z : 1 / z; }
+  INLINE float depth(float key) const { return orthographic ? -key : 1 / key; }
+
+  // Around the part of a box that lies between the clip planes.
+  INLINE Bounds bound(Vec3 center, Vec3 half) const {
+    const Vec3 low = center - half, high = center + half;
+    if (!(high.z >= near && low.z <= far)) return kNowhere;
+    const float a = orthographic ? 1 : 1 / max(low.z, near), b = orthographic ? 1 : 1 / high.z;
+    const float per_x = 1 / sx, per_y = 1 / sy;
+    return {(min(low.x * a, low.x * b) - ox) * per_x,
+            (min(low.y * a, low.y * b) - oy) * per_y,
+            (max(high.x * a, high.x * b) - ox) * per_x,
+            (max(high.y * a, high.y * b) - oy) * per_y,
+            low.z,
+            high.z};
+  }
+};
+
+// An exponent of the lighting model.
+struct Power {
+  float exponent;
+  float threshold;  // smaller bases give nothing visible
+  int whole;        // the exponent if it is a whole number, else -1
+};
+
+struct Light {
+  Vec3 position, direction;  // the way that it shines
+  Vec3 ambient, diffuse, specular, attenuation;
+  bool positional, attenuated;
+  float cos_cutoff;  // below -1 for no cone
+  Power falloff;
+};
+
+enum class Mapping : uint8_t {
+  kNone,
+  kLocal,  // to_texture takes the local position
+  kUv,     // to_texture takes the mesh's (u, v, 0)
+  kHaze,   // no texture; u is the opacity
+};
+
+struct Material {
+  Vec3 color;
+  float alpha, emission, specular;
+  Power shininess;
+  bool lit;
+  Mapping mapping;
+  const Texture* texture;
+  Affine to_texture;
+};
+
+// Where a flat face has its vertices along one axis, since MuJoCo lights vertices alone.
+struct Grid {
+  float start, step, half;  // lines lie at start + i * step, kept within +-half
+  int cells;
+  INLINE float line(int i) const { return clamp(start + i * step, -half, half); }
+};
+
+// A rectangle in the local plane z = 0, facing +z.
+struct Face {
+  Grid grid[2];
+  Affine to_texture;
+};
+
+// Curved shapes have radius 1 and, but for capsules, span z = -1..1. Boxes span -1..1.
+enum class Shape : uint8_t { kFace, kBox, kSphere, kCapsule, kCylinder, kTube, kMesh, kLine };
+
+// A shape in its local frame.
+struct Form {
+  Shape shape;
+  bool two_sided;
+  float extent;  // of a capsule's axis from its centre, or a line's width in pixels
+  Grid grid[2];  // of a face
+  const Mesh* mesh;
+};
+
+// Something to draw. A line runs from local z = 0 to 1; boxes arrive as faces.
+struct Item {
+  Form form;
+  Material material;
+  Affine to_eye, to_local;
+  Bounds bounds;
+  uint32_t id;  // samples hold this, plus the triangle's index for a mesh; 0 is the background
+  int part;     // what it came from, which never shadows itself unless it is a mesh
+  int objid, objtype;
+  bool transparent;
+  bool closed;    // belongs to a convex solid that casts shadows
+  bool past_sky;  // reaches the skybox, which hides what is beyond it
+};
+
+// The items of the direct view, or of the view in the mirror.
+struct Layer {
+  Buffer<Item> items;       // by increasing id
+  Buffer<int> opaque;       // indices, in the order to draw them
+  Buffer<int> transparent;  // nearest first
+  Light lights[kMaxLights];
+};
+
+struct Caster {
+  Form form;
+  Affine to_light, to_local;
+  Bounds bounds;
+  int part;
+};
+
+// Bounds of kPacket casters. Padding is kNowhere.
+struct alignas(64) CasterBounds {
+  float x0[kPacket], y0[kPacket], x1[kPacket], y1[kPacket], z0[kPacket];
+};
+
+// The scene as one light sees it. No shadow map is drawn: its lens has a pixel for each texel of
+// MuJoCo's, and only the texels that visible points fall in are ever looked at.
+struct ShadowView {
+  Affine from_eye;
+  Lens lens;
+  float size, per_texel;
+  Buffer<Caster> planes, solids, meshes;
+  Buffer<CasterBounds> solid_bounds;
+  Bounds around_solids, around_meshes;
+};
+
+struct Frame {
+  mjsim_picture picture;
+  Lens lens;
+  Layer direct, mirrored;
+  int mirror;  // the direct item that shows `mirrored`, or -1
+  int haze;    // the direct item that is the haze, or -1
+
+  // The last `shadow_count` lights have shadows, and each is clamped and added on its own.
+  int light_count, shadow_count;
+  ShadowView shadows[kMaxLights];
+  float ambient;
+
+  const Texture* sky;  // on a cylinder about the eye, as high as it is wide
+  float sky_radius;
+  Affine to_sky;  // eye directions to the texture's, whose y is up
+
+  bool multisample, additive, wireframe, fog;
+  float line_width, fog_end, fog_scale;
+  Vec3 fog_color;
+};
+
+}  // namespace raster
+
+#endif  // MJSIM_RASTER_FRAME_H_

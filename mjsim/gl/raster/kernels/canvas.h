@@ -1,0 +1,257 @@
+// A tile's visibility buffer: which surface is nearest at each sample, and later its colour.
+#pragma once
+
+#include "../workspace.h"
+#include "simd.h"
+
+namespace raster {
+namespace {
+
+constexpr int kPerQuad = 16 / N;  // vectors in a quad's samples, or in a block's pixels
+
+// Where a pixel's samples lie, and how many of the picture's pixels it is wide.
+struct Pattern {
+  float x[4], y[4];
+  int zoom;
+  float centroid_x[16] = {}, centroid_y[16] = {};  // of each set of samples, from the centre
+
+  constexpr Pattern(const float (&xs)[4], const float (&ys)[4], int pixels)
+      : x{xs[0], xs[1], xs[2], xs[3]}, y{ys[0], ys[1], ys[2], ys[3]}, zoom(pixels) {
+    for (int set = 1; set < 16; set++) {
+      for (int k = 0; k < 4; k++) {
+        const float share = float(set >> k & 1) / __builtin_popcount(set);
+        centroid_x[set] += share * (x[k] - 0.5f), centroid_y[set] += share * (y[k] - 0.5f);
+      }
+    }
+  }
+};
+constexpr Pattern kMultisample = {
+    {0.375f, 0.875f, 0.125f, 0.625f}, {0.125f, 0.375f, 0.625f, 0.875f}, 1};
+constexpr Pattern kCenter = {{0.5f, 0.5f, 0.5f, 0.5f}, {0.5f, 0.5f, 0.5f, 0.5f}, 1};
+constexpr Pattern kFourCenters = {{0.25f, 0.75f, 0.25f, 0.75f}, {0.25f, 0.25f, 0.75f, 0.75f}, 2};
+
+// Pixels of a tile, both ends included.
+struct Rect {
+  int x0, y0, x1, y1;
+  INLINE bool empty() const { return x0 > x1 || y0 > y1; }
+};
+
+INLINE U spot_x(U spot) { return (spot >> 6 & 124) | (spot >> 5 & 2) | (spot >> 4 & 1); }
+INLINE U spot_y(U spot) { return (spot >> 11 & 124) | (spot >> 6 & 2) | (spot >> 5 & 1); }
+
+INLINE U4 add_bytes4(U4 a, uint32_t b) {
+  U wide = {};
+  __builtin_memcpy(&wide, &a, sizeof a);
+  wide = add_bytes(wide, splat(b));
+  return load_as<U4>(&wide);
+}
+
+// Lists the pixels of a quad that have a bit in `covered`, or all four if they must stay together.
+INLINE void list_quad(Fragments& out, int block, int quad, unsigned covered, uint32_t id,
+                      bool whole) {
+  uint32_t *spots = out.spot.room(4), *ids = out.id.room(4);
+  int kept = 0;
+  for (int pixel = 0; pixel < 4; pixel++, covered >>= 4) {
+    spots[kept] = block << 8 | quad << 6 | pixel << 4 | (covered & 15);
+    ids[pixel] = id;
+    kept += whole || (covered & 15);
+  }
+  out.spot.commit(kept);
+  out.id.commit(kept);
+}
+
+class Canvas {
+ public:
+  Canvas(const Frame& whole, const Tile& part, const Pattern& samples, Blocks& memory)
+      : frame(whole),
+        tile(part),
+        pattern(samples),
+        blocks(memory),
+        lens(whole.lens),
+        width((part.width + samples.zoom - 1) / samples.zoom),
+        height((part.height + samples.zoom - 1) / samples.zoom),
+        columns((width + 3) / 4),
+        rows((height + 3) / 4),
+        near_key(lens.key(lens.near)),
+        far_key(lens.key(lens.far)) {
+    lens.ox += tile.x * lens.sx, lens.oy += tile.y * lens.sy;
+    lens.sx *= pattern.zoom, lens.sy *= pattern.zoom;
+    for (int i = 0; i < 16; i++) {
+      sample_x[i] = (i >> 2 & 1) + pattern.x[i & 3];
+      sample_y[i] = (i >> 3) + pattern.y[i & 3];
+    }
+    for (int row = 0; row < rows; row++) {
+      for (int i = row * kAcross; i < row * kAcross + columns; i += N) {
+        store(blocks.key + i, splat(far_key));
+        store(blocks.per_x + i, F{}), store(blocks.per_y + i, F{});
+        store(blocks.id + i, U{}), store(blocks.stamp + i, U{});
+        __builtin_memset(blocks.samples + i, 0, N * sizeof(Samples*));
+      }
+    }
+    blocks.touched.clear();
+    blocks.spans.clear();
+  }
+
+  // Pixel coordinates to the ray's point at depth 1.
+  INLINE Vec ray(F x, F y) const {
+    return {x * lens.sx + lens.ox, y * lens.sy + lens.oy, splat(1.0f)};
+  }
+  INLINE Linear along_ray(Vec3 a) const {
+    return {a.x * lens.sx, a.y * lens.sy, a.x * lens.ox + a.y * lens.oy + a.z};
+  }
+  INLINE F depth(F key) const { return lens.orthographic ? -key : inverse(key); }
+  INLINE Vec point(const Vec& ray, F z) const {
+    return lens.orthographic ? Vec{ray.x, ray.y, z} : Vec{ray.x * z, ray.y * z, z};
+  }
+
+  INLINE Rect clip(float x0, float y0, float x1, float y1) const {
+    if (!(x0 < width && y0 < height && x1 >= 0 && y1 >= 0)) return {0, 0, -1, -1};
+    return {int(max(x0, 0.0f)), int(max(y0, 0.0f)), int(min(x1, width - 1.0f)),
+            int(min(y1, height - 1.0f))};
+  }
+  INLINE Rect clip(const Bounds& b) const {
+    const float scale = 1.0f / pattern.zoom;
+    return clip((b.x0 - tile.x) * scale, (b.y0 - tile.y) * scale, (b.x1 - tile.x) * scale,
+                (b.y1 - tile.y) * scale);
+  }
+
+  // An item is drawn between these two.
+  INLINE void begin(const Item& item) {
+    stamp_++;
+    next_touched_ = blocks.touched.room(kBlocks);
+    past_sky = item.past_sky && pattern.zoom == 1;
+    whole_quads_ = item.form.shape == Shape::kFace;
+    restricted = past_sky || in_mirror;
+  }
+  INLINE void end(const Item& item) {
+    const int before = blocks.touched.size(), added = next_touched_ - blocks.touched.end();
+    if (!added || overlay) return;
+    blocks.touched.commit(added);
+    blocks.spans.push({&item, before, before + added});
+  }
+
+  // Notes a plain block that the item has taken over.
+  INLINE void claim(int block) {
+    if (blocks.stamp[block] >> 1 != stamp_) *next_touched_++ = block;
+    blocks.stamp[block] = 2 * stamp_;
+  }
+
+  INLINE Samples& touch(int block) {
+    if (blocks.stamp[block] != 2 * stamp_ + 1) {
+      claim(block);
+      blocks.stamp[block]++;
+      if (!blocks.samples[block]) mix(block);
+    }
+    return *blocks.samples[block];
+  }
+
+  // Gives a plain block its samples.
+  __attribute__((noinline)) void mix(int block) {
+    Samples& samples = *(blocks.samples[block] = blocks.pool + used_++);
+    const Linear plane = {blocks.per_x[block], blocks.per_y[block], blocks.key[block]};
+    const U id = splat(blocks.id[block]);
+    for (int i = 0; i < 64; i += N) {
+      const float dx = (i >> 3 & 2) - 2, dy = (i >> 4 & 2) - 2;
+      store(samples.key + i, plane.at(load(sample_x + i % 16) + dx, load(sample_y + i % 16) + dy));
+      store(samples.id + i, id);
+    }
+    blocks.id[block] = kMixed;
+    for (int i = 0; painted && i < 64; i += N) {
+      store(samples.color + i,
+            U(lookup(reinterpret_cast<const float*>(blocks.flat[block]), I((lanes() + i) >> 2))));
+    }
+  }
+
+  // Drops what is too near, before the mirror or beyond the sky.
+  INLINE Mask admit(Mask covered, F x, F y, F key) const {
+    covered = covered & le(key, near_key);
+    if (!restricted) return covered;
+    if (in_mirror) return covered & le(key, mirror_key.at(x, y));
+    const Vec p = frame.to_sky.vector(point(ray(x, y), depth(key)));
+    return covered & le(max(p.x * p.x + p.z * p.z, p.y * p.y), frame.sky_radius * frame.sky_radius);
+  }
+
+  // Draws in one quad where `shape(x, y, key)` returns true. If `sparse`, that is often nowhere.
+  template <bool sparse, class Shape>
+  INLINE void draw_quad(int qx, int qy, uint32_t id, Shape shape) {
+    const int block = (qy >> 1) * kAcross + (qx >> 1), quad = (qy & 1) * 2 + (qx & 1);
+    unsigned shown = 0;
+    for (int i = 0; i < 16; i += N) {
+      const F x = load(sample_x + i) + float(2 * qx), y = load(sample_y + i) + float(2 * qy);
+      F key = {};
+      Mask covered = shape(x, y, key);
+      if ((sparse || N < 16) && !any(covered)) continue;
+      Samples& samples = touch(block);
+      const int at = 16 * quad + i;
+      const F old = load(samples.key + at);
+      covered = admit(covered & le(old, key), x, y, key);
+      if (overlay) {
+        shown |= bits(covered) << i;
+      } else {
+        store(samples.key + at, select(covered, key, old));
+        store(samples.id + at, select(covered, splat(id), load(samples.id + at)));
+      }
+    }
+    if (shown) list_quad(*overlay, block, quad, shown, id, whole_quads_);
+  }
+
+  INLINE void paint(uint32_t spot, uint32_t color) {
+    if (Samples* samples = blocks.samples[spot >> 8]) {
+      store_samples(samples->color + (spot >> 2 & 60), spot, color + U4{});
+    } else {
+      blocks.flat[spot >> 8][spot >> 4 & 15] = color;
+    }
+  }
+
+  INLINE void brighten(uint32_t spot, uint32_t color) {
+    if (Samples* samples = blocks.samples[spot >> 8]) {
+      uint32_t* pixel = samples->color + (spot >> 2 & 60);
+      store_samples(pixel, spot, add_bytes4(load_as<U4>(pixel), color));
+    } else {
+      uint32_t& pixel = blocks.flat[spot >> 8][spot >> 4 & 15];
+      pixel = add_bytes4(U4{pixel}, color)[0];
+    }
+  }
+
+  template <class Visit>
+  INLINE void each_block(Visit visit) const {
+    for (int row = 0; row < rows; row++) {
+      for (int column = 0; column < columns; column++) visit(row * kAcross + column);
+    }
+  }
+
+  static constexpr uint32_t kMixed = ~0u;  // the id of a mixed block
+
+  const Frame& frame;
+  const Tile& tile;
+  const Pattern& pattern;
+  Blocks& blocks;
+  Lens lens;  // for this tile's own pixel coordinates
+  const int width, height, columns, rows;
+  const float near_key, far_key;
+  alignas(64) float sample_x[16], sample_y[16];  // within a quad
+
+  bool in_mirror = false, past_sky = false, restricted = false;
+  bool painted = false;  // blocks have colours
+  Linear mirror_key = {};
+  Fragments* overlay = nullptr;  // if set, what is drawn is listed here and hides nothing
+
+ private:
+  uint32_t stamp_ = 0;  // blocks hold twice this, plus one once the item may write their samples
+  uint16_t* next_touched_ = nullptr;
+  int used_ = 0;
+  bool whole_quads_ = false;
+};
+
+// The samples of a block whose ids are among `count` from `first`: 16 bits for each quad.
+INLINE uint64_t owned(const Blocks& blocks, int block, uint32_t first, uint32_t count) {
+  const Samples* samples = blocks.samples[block];
+  if (!samples) return blocks.id[block] - first < count ? ~uint64_t{0} : 0;
+  uint64_t found = 0;
+  for (int i = 0; i < 64; i += N)
+    found |= uint64_t{bits(lt(load(samples->id + i) - first, splat(count)))} << i;
+  return found;
+}
+
+}  // namespace
+}  // namespace raster

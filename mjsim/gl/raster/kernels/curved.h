@@ -1,0 +1,53 @@
+// Draws spheres, capsules and cylinders exactly, with a ray for each sample.
+#pragma once
+
+#include "canvas.h"
+#include "rays.h"
+
+namespace raster {
+namespace {
+
+// Every curved shape lies in the endless cylinder about its axis. This finds that one's outline.
+INLINE void outline(const Canvas& canvas, const Item& item, const RayField& rays,
+                    Linear (&edges)[2]) {
+  Linear middle = {0, 0, 1}, side = {};
+  const V3<Linear>&o = rays.origin, &d = rays.direction;
+  const Vec3 eye = item.to_local.origin;
+  const float outside = eye.x * eye.x + eye.y * eye.y - 1;
+  if (canvas.lens.orthographic) {
+    middle.c = length({d.x.c, d.y.c, 0});
+    side = o.x * d.y.c - o.y * d.x.c;
+  } else if (outside > 0.01f) {
+    middle = d.x * -eye.x - d.y * eye.y;
+    side = (d.y * eye.x - d.x * eye.y) * __builtin_sqrtf(outside);
+  }
+  edges[0] = middle - side, edges[1] = middle + side;
+}
+
+template <Shape shape>
+void draw_curved(Canvas& canvas, const Item& item, Rect rect) {
+  const RayField rays(canvas.lens, item.to_local, item.to_eye.origin);
+  const float extent = item.form.extent;
+  const bool orthographic = canvas.lens.orthographic;
+  Linear edges[2];
+  outline(canvas, item, rays, edges);
+  const auto cover = [&](F x, F y, F& key) {
+    F t;
+    const Mask hit = enter<shape>(rays.at(x, y), extent, t);
+    key = orthographic ? -(t + rays.depth) : inverse(t + rays.depth);
+    return hit;
+  };
+
+  for (int qy = rect.y0 / 2; qy <= rect.y1 / 2; qy++) {
+    for (int qx = rect.x0 / 2; qx <= rect.x1 / 2; qx += N) {
+      const F x = to_float(lanes() + qx) * 2 + 1;
+      const float y = 2 * qy + 1;
+      unsigned quads = bits(le(x, rect.x1 + 1) & le(-edges[0].reach(1), edges[0].at(x, y)) &
+                            le(-edges[1].reach(1), edges[1].at(x, y)));
+      while (quads) canvas.draw_quad<false>(qx + pop(quads), qy, item.id, cover);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace raster

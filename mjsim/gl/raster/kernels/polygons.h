@@ -1,0 +1,149 @@
+// Draws large flat shapes block by block: faces, lines and big triangles.
+#pragma once
+
+#include "canvas.h"
+
+namespace raster {
+namespace {
+
+// Widens an edge by this many pixels, so that rounding opens no crack beside a neighbour.
+constexpr float kSeam = 2e-4f;
+
+// The key beyond which a point of this tile may be outside the sky.
+INLINE float sky_key(const Canvas& canvas) {
+  const Lens& lens = canvas.lens;
+  const float x = max(abs(lens.ox), abs(lens.ox + lens.sx * 4 * canvas.columns));
+  const float y = max(abs(lens.oy), abs(lens.oy + lens.sy * 4 * canvas.rows));
+  const float radius = canvas.frame.sky_radius;
+  return lens.orthographic ? x + y - radius : length({x, y, 1}) / radius;
+}
+
+// Covers the part of `rect` where all four edges are positive.
+void draw_polygon(Canvas& canvas, const Linear (&sides)[4], Linear key, Rect rect, uint32_t id) {
+  Blocks& blocks = canvas.blocks;
+  Linear edges[4];
+  for (int k = 0; k < 4; k++)
+    edges[k] = {sides[k].x, sides[k].y, sides[k].c + sides[k].reach(kSeam)};
+  const float nearest = canvas.near_key - key.reach(2);
+  const float farthest = canvas.past_sky ? sky_key(canvas) + key.reach(2) : -kInfinity;
+  const Linear below_mirror = canvas.in_mirror ? canvas.mirror_key - key : Linear{0, 0, 1};
+  const auto shape = [&](F x, F y, F& depth) {
+    depth = key.at(x, y);
+    return le(0, edges[0].at(x, y)) & le(0, edges[1].at(x, y)) & le(0, edges[2].at(x, y)) &
+           le(0, edges[3].at(x, y));
+  };
+
+  for (int row = rect.y0 / 4; row <= rect.y1 / 4; row++) {
+    for (int column = rect.x0 / 4 / N * N; column <= rect.x1 / 4; column += N) {
+      const int first = row * kAcross + column;
+      const F x = to_float(lanes() + column) * 4 + 2;
+      const float y = 4 * row + 2;
+      Mask touched = between(x, rect.x0 / 4 * 4, rect.x1 / 4 * 4 + 4), inside = touched;
+      for (const Linear& edge : edges) {
+        touched = touched & le(-edge.reach(2), edge.at(x, y));
+        inside = inside & le(edge.reach(2), edge.at(x, y));
+      }
+      if (!any(touched)) continue;
+
+      // A block that it covers, and where it is wholly in front, stays plain.
+      const F center = key.at(x, y), old = load(blocks.key + first);
+      const F old_x = load(blocks.per_x + first), old_y = load(blocks.per_y + first);
+      const F tilt = 2 * (abs(old_x - key.x) + abs(old_y - key.y));
+      touched = touched & le(old, center + tilt);
+      inside = inside & le(old, center - tilt) & between(center, farthest, nearest) &
+               le(below_mirror.reach(2), below_mirror.at(x, y));
+      unsigned partial = bits(touched);
+      if (!canvas.overlay) {
+        const U owner = load(blocks.id + first);
+        const Mask taken = inside & ~eq(owner, splat(Canvas::kMixed));
+        store(blocks.key + first, select(inside, center, old));
+        store(blocks.per_x + first, select(inside, splat(key.x), old_x));
+        store(blocks.per_y + first, select(inside, splat(key.y), old_y));
+        store(blocks.id + first, select(taken, splat(id), owner));
+        partial &= ~bits(taken);
+        for (unsigned set = bits(taken); set;) canvas.claim(first + pop(set));
+      }
+      while (partial) {
+        const int qx = 2 * (column + pop(partial));
+        for (int quad = 0; quad < 4; quad++)
+          canvas.draw_quad<true>(qx + quad % 2, 2 * row + quad / 2, id, shape);
+      }
+    }
+  }
+}
+
+// A face across the screen: its local position is (u / w, v / w).
+struct FacePlanes {
+  Linear key, u, v, w;
+};
+
+INLINE FacePlanes face_planes(const Canvas& canvas, const Item& item) {
+  const Affine& m = item.to_local;
+  const Vec3 to_u = {m.x.x, m.y.x, m.z.x}, to_v = {m.x.y, m.y.y, m.z.y},
+             normal = {m.x.z, m.y.z, m.z.z};
+  if (!canvas.lens.orthographic) {
+    const Linear key = canvas.along_ray(normal * (-1 / m.origin.z));
+    return {key, canvas.along_ray(to_u) + key * m.origin.x,
+            canvas.along_ray(to_v) + key * m.origin.y, key};
+  }
+  const Linear key = canvas.along_ray({normal.x, normal.y, m.origin.z}) * (1 / normal.z);
+  return {key,
+          canvas.along_ray({to_u.x, to_u.y, m.origin.x}) - key * to_u.z,
+          canvas.along_ray({to_v.x, to_v.y, m.origin.y}) - key * to_v.z,
+          {0, 0, 1}};
+}
+
+void draw_face(Canvas& canvas, const Item& item, Rect rect) {
+  const FacePlanes p = face_planes(canvas, item);
+  const Linear half_u = p.w * item.form.grid[0].half, half_v = p.w * item.form.grid[1].half;
+  draw_polygon(canvas, {half_u - p.u, half_u + p.u, half_v - p.v, half_v + p.v}, p.key, rect,
+               item.id);
+}
+
+// Between two points in eye space, `width` pixels wide.
+void draw_line(Canvas& canvas, Vec3 a, Vec3 b, float width, uint32_t id) {
+  const Lens& lens = canvas.lens;
+  if (a.z < lens.near && b.z < lens.near) return;
+  const auto project = [&](Vec3 p, Vec3 other) {
+    if (p.z < lens.near)
+      p = p + (other - p) * ((lens.near - p.z) / (other.z - p.z)), p.z = lens.near;
+    const float w = lens.orthographic ? 1 : 1 / p.z;
+    return Vec3{(p.x * w - lens.ox) / lens.sx, (p.y * w - lens.oy) / lens.sy, lens.key(p.z)};
+  };
+  const Vec3 p = project(a, b), q = project(b, a), d = q - p;
+  const float half = width / (2 * canvas.pattern.zoom), span = length({d.x, d.y, 0});
+  const Rect rect = canvas.clip(min(p.x, q.x) - half, min(p.y, q.y) - half, max(p.x, q.x) + half,
+                                max(p.y, q.y) + half);
+  if (rect.empty() || !(span > 0)) return;
+
+  // The nearer end to the tile keeps the most precision.
+  const bool from_p = abs(p.x) + abs(p.y) < abs(q.x) + abs(q.y);
+  const Vec3 end = from_p ? p : q, way = d * ((from_p ? 1 : -1) / span);
+  const Linear along = {way.x, way.y, -way.x * end.x - way.y * end.y};
+  const Linear across = {-way.y, way.x, way.y * end.x - way.x * end.y}, rim = {0, 0, half};
+  draw_polygon(canvas, {along, Linear{0, 0, span} - along, rim - across, rim + across},
+               along * way.z + Linear{0, 0, end.z}, rect, id);
+}
+
+// A triangle of corners (x * w, y * w, depth) in pixels, which may reach behind the eye. `facing`
+// is the sign of its area when seen from the front, or 0 to show both sides.
+void draw_big_triangle(Canvas& canvas, const Vec3 (&corners)[3], int facing, Rect rect,
+                       uint32_t id) {
+  const bool orthographic = canvas.lens.orthographic;
+  V3<double> p[3], edges[3], key = {};
+  for (int k = 0; k < 3; k++) p[k] = {corners[k].x, corners[k].y, orthographic ? 1 : corners[k].z};
+  for (int k = 0; k < 3; k++) {
+    edges[k] = cross(p[(k + 1) % 3], p[(k + 2) % 3]);
+    key = key + edges[k] * (orthographic ? -double{corners[k].z} : 1.0);
+  }
+  const double area = dot(edges[0], p[0]);
+  if (area == 0 || area * facing < 0) return;
+  const auto linear = [&](V3<double> a) {
+    return Linear{float(a.x / area), float(a.y / area), float(a.z / area)};
+  };
+  draw_polygon(canvas, {linear(edges[0]), linear(edges[1]), linear(edges[2]), {0, 0, 1}},
+               linear(key), rect, id);
+}
+
+}  // namespace
+}  // namespace raster

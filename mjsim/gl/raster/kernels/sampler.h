@@ -1,0 +1,112 @@
+// Trilinear texture lookups, with the eight-bit weights and the choice of level that Mesa has.
+#pragma once
+
+#include "../texture.h"
+#include "simd.h"
+
+namespace raster {
+namespace {
+
+// Red and blue, then green and alpha, as 16-bit numbers.
+struct Texel {
+  Halves even, odd;
+  INLINE U packed() const { return U(even) | U(odd) << 8; }
+  INLINE Vec color() const {
+    return {to_float(U(even) & 255), to_float(U(odd) & 255), to_float(U(even) >> 16)};
+  }
+  INLINE F alpha() const { return to_float(U(odd) >> 16); }
+};
+
+INLINE Texel unpack(U bytes) {
+  return {Halves(bytes & 0x00ff00ff), Halves(bytes >> 8 & 0x00ff00ff)};
+}
+
+// The low byte of each lane, as a weight for `mix`.
+INLINE Halves weight(I fixed) {
+  const U byte = U(fixed) & 255;
+  return Halves(byte << 7 | byte << 23);
+}
+
+INLINE Texel mix(const Texel& a, const Texel& b, Halves weight) {
+  return {a.even + scale_halves(b.even - a.even, weight),
+          a.odd + scale_halves(b.odd - a.odd, weight)};
+}
+
+// s and t are within 0..1.
+template <bool cube>
+INLINE Texel bilinear(const Texture& texture, I level, F s, F t, F face) {
+  const F width = lookup(texture.width, level),
+          height = cube ? width : lookup(texture.height, level);
+  const I x = nearest(s * width * 256 - 128), y = nearest(t * height * 256 - 128),
+          stride = truncate(width) + 2;
+  const I row = cube ? (y >> 8) + truncate(face * (width + 2)) : y >> 8;
+  const I index =
+      I(lookup(reinterpret_cast<const float*>(texture.first), level)) + row * stride + (x >> 8);
+  U a, b, c, d;
+  gather_pairs(texture.texels.begin(), index, a, b);
+  gather_pairs(texture.texels.begin(), index + stride, c, d);
+  return mix(mix(unpack(a), unpack(b), weight(x)), mix(unpack(c), unpack(d), weight(x)), weight(y));
+}
+
+// `area` is the square of a pixel's longer side, in texels of the largest level.
+template <bool cube>
+INLINE Texel trilinear(const Texture& texture, F s, F t, F face, F area) {
+  // A float's bits are a piecewise linear logarithm; this is half of it, with eight bits of
+  // fraction.
+  const float coarsest = 1u << (2 * texture.levels - 2);
+  const I detail = (I(clamp(area, 1, coarsest)) - 0x3f800000) >> 16;
+  const Texel fine = bilinear<cube>(texture, detail >> 8, s, t, face);
+  if (all(eq(U(detail) & 255, U{}))) return fine;
+  return mix(fine, bilinear<cube>(texture, (detail >> 8) + 1, s, t, face), weight(detail));
+}
+
+// Texture coordinates, and how they change from one pixel to the next.
+struct Footprint {
+  Vec at, per_x, per_y;
+};
+
+// For lanes that are whole quads.
+INLINE Footprint quad_footprint(const Vec& at) {
+  const auto right = [](F v) { return within_fours<1, 1, 1, 1>(v) - within_fours<0, 0, 0, 0>(v); };
+  const auto up = [](F v) { return within_fours<2, 2, 2, 2>(v) - within_fours<0, 0, 0, 0>(v); };
+  return {at, {right(at.x), right(at.y), right(at.z)}, {up(at.x), up(at.y), up(at.z)}};
+}
+
+INLINE Texel sample_flat(const Texture& texture, const Footprint& f) {
+  const auto area = [&](const Vec& d) {
+    const F s = d.x * texture.width[0], t = d.y * texture.height[0];
+    return s * s + t * t;
+  };
+  const auto wrap = [](F v) { return clamp(v - floor(v), 0, 1); };
+  return trilinear<false>(texture, wrap(f.at.x), wrap(f.at.y), F{},
+                          max(area(f.per_x), area(f.per_y)));
+}
+
+INLINE Texel sample_cube(const Texture& texture, const Footprint& f) {
+  const Vec size = {abs(f.at.x), abs(f.at.y), abs(f.at.z)};
+  const Mask on_z = le(max(size.x, size.y), size.z), on_x = ~on_z & lt(size.y, size.x),
+             on_y = ~(on_z | on_x);
+  const auto turn = [&](const Vec& v) {
+    return Vec{select(on_x, -v.z, v.x), select(on_y, v.z, -v.y),
+               select(on_z, v.z, select(on_x, v.x, v.y))};
+  };
+  const Vec p = turn(f.at);
+  const F per = inverse(p.z), u = p.x * per, v = p.y * per;
+  const auto area = [&](const Vec& step) {
+    const Vec d = turn(step);
+    const F du = d.x - u * d.z, dv = d.y - v * d.z;
+    return du * du + dv * dv;
+  };
+  const F scale = per * (0.5f * texture.width[0]);
+  const F s = select(on_y, flip_by_sign(u, p.z), u), t = select(on_y, v, flip_by_sign(v, p.z));
+  const F face = select(on_z, splat(4.0f), select(on_y, splat(2.0f), F{})) + to_float(U(p.z) >> 31);
+  return trilinear<true>(texture, clamp(0.5f * s + 0.5f, 0, 1), clamp(0.5f * t + 0.5f, 0, 1), face,
+                         max(area(f.per_x), area(f.per_y)) * scale * scale);
+}
+
+INLINE Texel sample(const Texture& texture, const Footprint& f) {
+  return texture.cube ? sample_cube(texture, f) : sample_flat(texture, f);
+}
+
+}  // namespace
+}  // namespace raster

@@ -1,0 +1,122 @@
+// Shadows of planes and primitives: a ray through the centre of the texel that MuJoCo would read.
+#pragma once
+
+#include "../workspace.h"
+#include "rays.h"
+
+namespace raster {
+namespace {
+
+// MuJoCo pushes casters away from the light by this many texels of their slope.
+constexpr float kSlopeBias = 1.5f;
+constexpr float kDepthBias = 4e-6f;  // of the depth, for rounding
+
+INLINE Mask within(const Bounds& b, F x, F y, F z) {
+  return between(x, b.x0, b.x1) & between(y, b.y0, b.y1) & lt(b.z0, z);
+}
+
+template <Shape shape>
+INLINE Mask blocked_by(const Caster& caster, const Lens& lens, const Vec& through, F z) {
+  const Vec3 center = caster.to_light.origin;
+  const F scale = splat(lens.orthographic ? 1 : center.z);
+  const Vec offset = {through.x * scale - center.x, through.y * scale - center.y, F{}};
+  Ray ray = {caster.to_local.x * offset.x + caster.to_local.y * offset.y,
+             lens.orthographic ? splat(caster.to_local.z) : caster.to_local.vector(through)};
+  F t;
+  const Mask hit = enter<shape>(ray, caster.form.extent, t);
+  F depth = center.z + t;
+  if (caster.bounds.z0 < lens.near) {
+    // Where the near plane has cut its front away, its back casts.
+    ray.direction = -ray.direction;
+    enter<shape>(ray, caster.form.extent, t);
+    depth = select(lt(depth, lens.near), center.z - t, depth);
+  }
+  return hit & le(lens.near, depth) & lt(depth, z);
+}
+
+INLINE Mask blocked_by_plane(const Caster& caster, const Lens& lens, const Vec& through, F z) {
+  const Affine& m = caster.to_local;
+  const Vec origin = lens.orthographic ? m.point(Vec{through.x, through.y, F{}}) : splat(m.origin);
+  const Vec direction = lens.orthographic ? splat(m.z) : m.vector(through);
+  const F depth = -origin.z * inverse(direction.z);
+  return le(lens.near, depth) & lt(depth, z) &
+         le(abs(origin.x + depth * direction.x), caster.form.grid[0].half) &
+         le(abs(origin.y + depth * direction.y), caster.form.grid[1].half);
+}
+
+// Points of one item in one light's view.
+class Receivers {
+ public:
+  INLINE Receivers(const ShadowView& view, const Vec& position)
+      : view_(view), p_(view.from_eye.point(position)) {
+    const Lens& lens = view.lens;
+    const F w = lens.orthographic ? splat(1.0f) : inverse(p_.z);
+    x = floor((p_.x * w - lens.ox) * view.per_texel) + 0.5f;
+    y = floor((p_.y * w - lens.oy) * view.per_texel) + 0.5f;
+    z = p_.z;
+  }
+
+  // Those of `asked` that no plane or primitive shades.
+  INLINE Mask lit(const Item& item, const Vec& normal, Mask asked) const {
+    Mask open = asked & within({1, 1, view_.size - 1, view_.size - 1, 0, 0}, x, y, z);
+    const Mask outside = asked & ~open;
+    const Lens& lens = view_.lens;
+    const Vec through = {x * lens.sx + lens.ox, y * lens.sy + lens.oy, splat(1.0f)};
+    const Vec n = view_.from_eye.vector(normal);
+    const F toward = lens.orthographic ? n.z : dot(n, through);
+    if (item.closed) open = open & lt(toward, 0);
+
+    // A caster that lies flush with the receiver has the receiver's slope.
+    const F slope = min(max(abs(n.x), abs(n.y)) * rough_inverse(abs(toward)), 8);
+    const F limit = z * (1 - kDepthBias) -
+                    slope * (kSlopeBias * lens.sx) * (lens.orthographic ? splat(1.0f) : z);
+    for (const Caster& plane : view_.planes) {
+      if (plane.part != item.part && any(open & beyond(plane)))
+        open = open & ~blocked_by_plane(plane, lens, through, limit);
+    }
+    const Mask near = open & within(view_.around_solids, x, y, z);
+    if (any(near)) open = open & ~blocked_by_solids(item, through, limit, near);
+    return open | outside;
+  }
+
+  F x, y, z;
+
+ private:
+  INLINE Mask beyond(const Caster& plane) const {
+    const Affine& m = plane.to_local;
+    const F height = p_.x * m.x.z + p_.y * m.y.z + p_.z * m.z.z + m.origin.z;
+    return lt(height * (view_.lens.orthographic ? -m.z.z : m.origin.z), 0);
+  }
+
+  INLINE Mask blocked_by_solids(const Item& item, const Vec& through, F limit,
+                                const Mask asked) const {
+    const F far = splat(kInfinity);
+    const float x0 = least(select(asked, x, far)), x1 = greatest(select(asked, x, -far));
+    const float y0 = least(select(asked, y, far)), y1 = greatest(select(asked, y, -far));
+    Mask open = asked;
+    for (int first = 0; first < view_.solids.size(); first += N) {
+      const CasterBounds& b = view_.solid_bounds[first / kPacket];
+      const int lane = first % kPacket;
+      unsigned set = bits(le(load(b.x0 + lane), x1) & le(x0, load(b.x1 + lane)) &
+                          le(load(b.y0 + lane), y1) & le(y0, load(b.y1 + lane)));
+      while (set) {
+        const Caster& caster = view_.solids[first + pop(set)];
+        if (caster.part == item.part || !any(open & within(caster.bounds, x, y, limit))) continue;
+        const auto test = [&](auto tag) {
+          return blocked_by<decltype(tag)::shape>(caster, view_.lens, through, limit);
+        };
+        const Shape shape = caster.form.shape;
+        open = open &
+               ~(shape == Shape::kBox ? test(ShapeTag<Shape::kBox>()) : with_curved(shape, test));
+        if (!any(open)) return asked;
+      }
+    }
+    return asked & ~open;
+  }
+
+  const ShadowView& view_;
+  const Vec p_;
+};
+
+}  // namespace
+}  // namespace raster

@@ -1,0 +1,87 @@
+// Arithmetic on lanes, built on the simd_*.h that the target's source file included first.
+#pragma once
+
+#include "../buffer.h"
+#include "simd_types.h"
+
+namespace raster {
+namespace {
+
+using Vec = V3<F>;
+
+constexpr unsigned kAllLanes = (1u << N) - 1;
+alignas(64) constexpr uint32_t kCounting[16] = {0, 1, 2,  3,  4,  5,  6,  7,
+                                                8, 9, 10, 11, 12, 13, 14, 15};
+
+INLINE U lanes() { return load(kCounting); }
+INLINE Mask first_lanes(int count) { return lt(lanes(), splat(uint32_t(count))); }
+INLINE bool any(Mask m) { return bits(m); }
+INLINE bool all(Mask m) { return bits(m) == kAllLanes; }
+INLINE int count(Mask m) { return __builtin_popcount(bits(m)); }
+
+// Removes the lowest set bit and returns its position.
+INLINE int pop(unsigned& set) {
+  const int position = __builtin_ctz(set);
+  set &= set - 1;
+  return position;
+}
+
+INLINE F to_float(I a) { return __builtin_convertvector(a, F); }
+INLINE F to_float(U a) { return to_float(I(a)); }
+INLINE I truncate(F a) { return __builtin_convertvector(a, I); }
+
+INLINE Mask lt(F a, float b) { return lt(a, splat(b)); }
+INLINE Mask lt(float a, F b) { return lt(splat(a), b); }
+INLINE Mask le(F a, float b) { return le(a, splat(b)); }
+INLINE Mask le(float a, F b) { return le(splat(a), b); }
+INLINE Mask between(F a, float low, float high) { return le(low, a) & le(a, high); }
+INLINE F min(F a, float b) { return min(a, splat(b)); }
+INLINE F max(F a, float b) { return max(a, splat(b)); }
+INLINE F min(F a, F b, F c) { return min(min(a, b), c); }
+INLINE F max(F a, F b, F c) { return max(max(a, b), c); }
+INLINE F abs(F a) { return F(U(a) & 0x7fffffff); }
+INLINE F flip_by_sign(F a, F sign) { return F(U(a) ^ (U(sign) & 0x80000000)); }
+INLINE float greatest(F v) { return -least(-v); }
+INLINE U compress(Mask m, U v) { return U(compress(m, F(v))); }
+
+// NaN becomes `low`, so the result is safe to index with.
+INLINE F clamp(F a, float low, float high) { return min(max(a, low), high); }
+
+// Zero for negative numbers.
+INLINE F rough_root(F a) {
+  a = max(a, 1e-30f);
+  return a * inverse_root(a);
+}
+
+INLINE Vec splat(Vec3 a) { return {splat(a.x), splat(a.y), splat(a.z)}; }
+INLINE Vec unit(const Vec& a) { return a * inverse_root(dot(a, a) + 1e-30f); }
+INLINE Vec saturate(const Vec& a) { return {clamp(a.x, 0, 1), clamp(a.y, 0, 1), clamp(a.z, 0, 1)}; }
+INLINE Vec select(Mask m, const Vec& a, const Vec& b) {
+  return {select(m, a.x, b.x), select(m, a.y, b.y), select(m, a.z, b.z)};
+}
+INLINE Vec load(const float (*rows)[16], int lane) {
+  return {load(rows[0] + lane), load(rows[1] + lane), load(rows[2] + lane)};
+}
+
+template <class T, class V>
+INLINE void append(Buffer<T>& buffer, Mask keep, V values) {
+  store(buffer.room(N), compress(keep, values));
+  buffer.commit(count(keep));
+}
+
+// A function that is linear across the screen.
+struct Linear {
+  float x, y, c;
+  template <class A, class B>
+  INLINE auto at(A px, B py) const {
+    return px * x + (py * y + c);
+  }
+  // How far it strays from its value at the centre of a square.
+  INLINE float reach(float half_side) const { return (abs(x) + abs(y)) * half_side; }
+};
+INLINE Linear operator+(Linear a, Linear b) { return {a.x + b.x, a.y + b.y, a.c + b.c}; }
+INLINE Linear operator-(Linear a, Linear b) { return {a.x - b.x, a.y - b.y, a.c - b.c}; }
+INLINE Linear operator*(Linear a, float s) { return {a.x * s, a.y * s, a.c * s}; }
+
+}  // namespace
+}  // namespace raster

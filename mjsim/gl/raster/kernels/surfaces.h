@@ -1,0 +1,301 @@
+// What each kind of shape looks like at a vector of spots: position, light and texture.
+//
+// As with multisampling in OpenGL, a surface is read at the centre of the pixel even where it
+// covers only some samples, and light is computed at vertices and interpolated.
+#pragma once
+
+#include "lighting.h"
+#include "polygons.h"
+#include "rays.h"
+#include "sampler.h"
+
+namespace raster {
+namespace {
+
+struct Surface {
+  Vec position, normal;  // in eye space
+  Vec light[kMaxPasses];
+  Texel texel = {};  // if the material is textured
+  F opacity = {};    // of the haze
+};
+
+struct Spots {
+  U spot;
+  F x, y;  // the centres of their pixels
+  Mask active;
+
+  INLINE explicit Spots(U packed)
+      : spot(packed),
+        x(to_float(spot_x(packed)) + 0.5f),
+        y(to_float(spot_y(packed)) + 0.5f),
+        active(~eq(packed & 15, U{})) {}
+};
+
+// Its spots must be whole quads.
+class FaceSurface {
+ public:
+  INLINE FaceSurface(const Canvas& canvas, const Item& item, const Lighting& lighting)
+      : canvas_(canvas),
+        item_(item),
+        lighting_(lighting),
+        planes_(face_planes(canvas, item)),
+        normal_(raster::unit(item.to_local.pull(Vec3{0, 0, 1}))) {
+    for (int k = 0; k < 2; k++) per_step_[k] = 1 / item.form.grid[k].step;
+  }
+
+  INLINE void at(const Spots& spots, const uint32_t*, Surface& out) {
+    const F w = inverse(planes_.w.at(spots.x, spots.y));
+    const F u = planes_.u.at(spots.x, spots.y) * w, v = planes_.v.at(spots.x, spots.y) * w;
+    out.position = place(u, v);
+    out.normal = splat(normal_);
+    const Material& material = item_.material;
+    if (material.mapping != Mapping::kNone) {
+      const Affine& m = material.to_texture;
+      out.texel = sample(*material.texture, quad_footprint(m.origin + m.x * u + m.y * v));
+    }
+
+    // A cell is two triangles that meet between its corners (1, 0) and (0, 1).
+    F i, j, across, up;
+    locate(0, u, i, across), locate(1, v, j, up);
+    const Mask upper = lt(1, across + up);
+    const F far = select(upper, splat(1.0f), F{});
+    const F to_right = select(upper, 1 - up, across), to_top = select(upper, 1 - across, up);
+    const auto blend = [&](const Vec& own, const Vec& right, const Vec& top) {
+      return own + (right - own) * to_right + (top - own) * to_top;
+    };
+    if (cached(i, j, spots.active) || cache(i, j, spots.active)) {
+      const I cell = truncate((j - patch_j_) * 4 + (i - patch_i_)), own = cell + truncate(far * 5);
+      for (int pass = 0; pass < lighting_.passes; pass++) {
+        const auto read = [&](I index) {
+          return Vec{lookup(patch_[pass][0], index), lookup(patch_[pass][1], index),
+                     lookup(patch_[pass][2], index)};
+        };
+        out.light[pass] = blend(read(own), read(cell + 1), read(cell + 4));
+      }
+    } else {
+      Vec own[kMaxPasses], right[kMaxPasses], top[kMaxPasses];
+      light(i + far, j + far, own), light(i + 1, j, right), light(i, j + 1, top);
+      for (int pass = 0; pass < lighting_.passes; pass++)
+        out.light[pass] = blend(own[pass], right[pass], top[pass]);
+    }
+  }
+
+ private:
+  INLINE Vec place(F u, F v) const {
+    return item_.to_eye.origin + item_.to_eye.x * u + item_.to_eye.y * v;
+  }
+  INLINE F line(int axis, F index) const {
+    const Grid& grid = item_.form.grid[axis];
+    return clamp(index * grid.step + grid.start, -grid.half, grid.half);
+  }
+  INLINE void locate(int axis, F position, F& cell, F& fraction) const {
+    const Grid& grid = item_.form.grid[axis];
+    cell = clamp(floor((position - grid.start) * per_step_[axis]), 0, grid.cells - 1);
+    const F low = line(axis, cell);
+    fraction = (position - low) * rough_inverse(line(axis, cell + 1) - low);
+  }
+  __attribute__((noinline)) void light(F i, F j, Vec* out) const {
+    lighting_.at(item_.material, place(line(0, i), line(1, j)), splat(normal_), out);
+  }
+
+  // The light at 4x4 vertices is kept, since neighbouring blocks mostly need the same ones.
+  INLINE bool cached(F i, F j, Mask active) const {
+    return !any(active &
+                ~(between(i, patch_i_, patch_i_ + 2) & between(j, patch_j_, patch_j_ + 2)));
+  }
+  INLINE bool cache(F i, F j, Mask active) {
+    const float i0 = least(select(active, i, splat(kHuge))),
+                j0 = least(select(active, j, splat(kHuge)));
+    if (any(active & lt(2, max(i - i0, j - j0)))) return false;
+    patch_i_ = i0, patch_j_ = j0;
+    for (int lane = 0; lane < 16; lane += N) {
+      Vec lit[kMaxPasses];
+      light(to_float((lanes() + lane) & 3) + i0, to_float((lanes() + lane) >> 2) + j0, lit);
+      for (int pass = 0; pass < lighting_.passes; pass++) {
+        store(patch_[pass][0] + lane, lit[pass].x), store(patch_[pass][1] + lane, lit[pass].y),
+            store(patch_[pass][2] + lane, lit[pass].z);
+      }
+    }
+    return true;
+  }
+
+  const Canvas& canvas_;
+  const Item& item_;
+  const Lighting& lighting_;
+  const FacePlanes planes_;
+  const Vec3 normal_;
+  float per_step_[2], patch_i_ = -9, patch_j_ = -9;
+  alignas(64) float patch_[kMaxPasses][3][16];
+};
+
+// How a point on a plane moves from one pixel to the next.
+INLINE void steps_on_plane(const Lens& lens, const Vec& ray, F depth, const Vec& normal, Vec& per_x,
+                           Vec& per_y) {
+  const Vec way = lens.orthographic ? splat(Vec3{0, 0, 1}) : ray;
+  const F scale = lens.orthographic ? splat(1.0f) : depth, per = rough_inverse(dot(normal, way));
+  per_x = (Vec3{1, 0, 0} - way * (normal.x * per)) * (scale * lens.sx);
+  per_y = (Vec3{0, 1, 0} - way * (normal.y * per)) * (scale * lens.sy);
+}
+
+// MuJoCo's facets are so fine that light at the pixel serves for light at their vertices.
+class CurvedSurface {
+ public:
+  INLINE CurvedSurface(const Canvas& canvas, const Item& item, const Lighting& lighting)
+      : canvas_(canvas),
+        item_(item),
+        lighting_(lighting),
+        rays_(canvas.lens, item.to_local, item.to_eye.origin) {}
+
+  INLINE void at(const Spots& spots, const uint32_t*, Surface& out) const {
+    // The centre of the pixel may miss the shape, so the ray goes between the covered samples.
+    const I covered = I(spots.spot);
+    const F x = spots.x + lookup(canvas_.pattern.centroid_x, covered),
+            y = spots.y + lookup(canvas_.pattern.centroid_y, covered);
+    const Ray ray = rays_.at(x, y);
+    const Shape shape = item_.form.shape;
+    F t;
+    with_curved(shape,
+                [&](auto tag) { return enter<decltype(tag)::shape>(ray, item_.form.extent, t); });
+    const Vec local = ray.origin + ray.direction * t;
+    Vec normal = local;
+    if (shape == Shape::kCapsule) {
+      normal.z -= clamp(local.z, -item_.form.extent, item_.form.extent);
+    } else if (shape != Shape::kSphere) {
+      const Mask lid = lt(local.x * local.x + local.y * local.y,
+                          shape == Shape::kTube ? F{} : local.z * local.z) &
+                       lt(0.999f, abs(local.z));
+      normal = select(lid, Vec{F{}, F{}, local.z}, Vec{local.x, local.y, F{}});
+    }
+    const Vec through = canvas_.ray(x, y);
+    out.position = canvas_.point(through, t + rays_.depth);
+    out.normal = unit(item_.to_local.pull(normal));
+    lighting_.at(item_.material, out.position, out.normal, out.light);
+
+    const Material& material = item_.material;
+    if (material.mapping != Mapping::kNone) {
+      Vec per_x, per_y;
+      steps_on_plane(canvas_.lens, through, out.position.z, out.normal, per_x, per_y);
+      const Affine m = material.to_texture * item_.to_local;
+      out.texel = sample(*material.texture,
+                         {material.to_texture.point(local), m.vector(per_x), m.vector(per_y)});
+    }
+  }
+
+ private:
+  const Canvas& canvas_;
+  const Item& item_;
+  const Lighting& lighting_;
+  const RayField rays_;
+};
+
+class MeshSurface {
+ public:
+  INLINE MeshSurface(const Canvas& canvas, const Item& item, const Lighting& lighting)
+      : canvas_(canvas), item_(item), lighting_(lighting), mesh_(*item.form.mesh) {}
+
+  INLINE void at(const Spots& spots, const uint32_t* ids, Surface& out) const {
+    F f[12];
+    gather(mesh_.facets, ids, f);
+    const Vec origin = {f[0], f[1], f[2]}, edge1 = {f[3], f[4], f[5]}, edge2 = {f[6], f[7], f[8]};
+    const Vec p = item_.to_eye.point(origin), a = item_.to_eye.vector(edge1),
+              b = item_.to_eye.vector(edge2);
+    F s, t;
+    locate(p, a, b, spots.x, spots.y, s, t);
+    if (canvas_.frame.wireframe && item_.material.lit)
+      s = clamp(s, 0, 1), t = min(max(t, 0), 1 - s);
+    out.position = p + a * s + b * t;
+    out.normal = item_.to_local.pull(cross(edge1, edge2));
+
+    const Material& material = item_.material;
+    if (material.mapping != Mapping::kNone) {
+      Vec base = origin, along_a = edge1, along_b = edge2;
+      if (material.mapping != Mapping::kLocal) {
+        F uv[8];
+        gather(mesh_.uvs, ids, uv);
+        base = {uv[0], uv[1], F{}}, along_a = Vec{uv[2], uv[3], F{}} - base,
+        along_b = Vec{uv[4], uv[5], F{}} - base;
+      }
+      const Vec here = base + along_a * s + along_b * t;
+      if (material.mapping == Mapping::kHaze) {
+        out.opacity = clamp(here.x, 0, 1);
+        out.light[0] = splat(material.color);
+        return;
+      }
+      // The level of detail comes from the first pixel of the quad and its two neighbours.
+      const F x = to_float(spot_x(spots.spot) & ~1u) + 0.5f,
+              y = to_float(spot_y(spots.spot) & ~1u) + 0.5f;
+      F s0, t0, s1, t1, s2, t2;
+      locate(p, a, b, x, y, s0, t0), locate(p, a, b, x + 1, y, s1, t1),
+          locate(p, a, b, x, y + 1, s2, t2);
+      const Affine& m = material.to_texture;
+      along_a = m.vector(along_a), along_b = m.vector(along_b);
+      out.texel =
+          sample(*material.texture, {m.point(here), along_a * (s1 - s0) + along_b * (t1 - t0),
+                                     along_a * (s2 - s0) + along_b * (t2 - t0)});
+    }
+
+    Vec lit[3][kMaxPasses];
+    const Vec corners[3] = {p, p + a, p + b};
+    for (int k = 0; k < 3; k++) {
+      const auto axis = [&](int shift) { return to_float(I(U(f[9 + k]) << shift) >> 22); };
+      lighting_.at(material, corners[k],
+                   unit(item_.to_local.pull(Vec{axis(22), axis(12), axis(2)})), lit[k]);
+    }
+    for (int pass = 0; pass < lighting_.passes; pass++) {
+      out.light[pass] =
+          lit[0][pass] + (lit[1][pass] - lit[0][pass]) * s + (lit[2][pass] - lit[0][pass]) * t;
+    }
+  }
+
+ private:
+  template <class Record, int size>
+  INLINE void gather(const Buffer<Record>& records, const uint32_t* ids, F (&out)[size]) const {
+    const float* rows[N];
+    for (int lane = 0; lane < N; lane++)
+      rows[lane] = reinterpret_cast<const float*>(&records[ids[lane] - item_.id]);
+    for (int k = 0; k < size; k += 4) gather_fours(rows, k, out + k);
+  }
+
+  // Solves for the point p + s a + t b that a pixel shows.
+  INLINE void locate(const Vec& p, const Vec& a, const Vec& b, F x, F y, F& s, F& t) const {
+    const bool parallel = canvas_.lens.orthographic;
+    const Vec ray = canvas_.ray(x, y);
+    const F lean_x = parallel ? F{} : ray.x, lean_y = parallel ? F{} : ray.y,
+            w = parallel ? ray.z : p.z;
+    const F px = ray.x * w - p.x, py = ray.y * w - p.y;
+    const F ax = a.x - lean_x * a.z, ay = a.y - lean_y * a.z, bx = b.x - lean_x * b.z,
+            by = b.y - lean_y * b.z;
+    const F per = inverse(ax * by - ay * bx);
+    s = (px * by - py * bx) * per, t = (ax * py - ay * px) * per;
+  }
+
+  const Canvas& canvas_;
+  const Item& item_;
+  const Lighting& lighting_;
+  const Mesh& mesh_;
+};
+
+class LineSurface {
+ public:
+  INLINE LineSurface(const Canvas& canvas, const Item& item, const Lighting& lighting)
+      : canvas_(canvas), item_(item), passes_(lighting.passes) {}
+
+  // The point of the line that is nearest to the ray.
+  INLINE void at(const Spots& spots, const uint32_t*, Surface& out) const {
+    const Vec ray = canvas_.ray(spots.x, spots.y);
+    const Vec from = item_.to_local.point(canvas_.point(ray, F{}));
+    const Vec way = item_.to_local.point(canvas_.point(ray, ray.z)) - from;
+    const F depth = -(from.x * way.x + from.y * way.y) * inverse(way.x * way.x + way.y * way.y);
+    out.position = item_.to_eye.origin + item_.to_eye.z * clamp(from.z + way.z * depth, 0, 1);
+    out.normal = -out.position;
+    for (int pass = 0; pass < passes_; pass++) out.light[pass] = splat(item_.material.color);
+  }
+
+ private:
+  const Canvas& canvas_;
+  const Item& item_;
+  const int passes_;
+};
+
+}  // namespace
+}  // namespace raster

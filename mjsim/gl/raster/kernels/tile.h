@@ -1,0 +1,158 @@
+// Draws one tile, in MuJoCo's order: opaque items, shadows, the mirror, haze, transparent items.
+#pragma once
+
+#include "curved.h"
+#include "output.h"
+#include "shade.h"
+#include "triangles.h"
+
+namespace raster {
+namespace {
+
+void draw_item(Canvas& canvas, const Item& item) {
+  const Rect rect = canvas.clip(item.bounds);
+  if (rect.empty()) return;
+  canvas.begin(item);
+  switch (item.form.shape) {
+    case Shape::kFace:
+      draw_face(canvas, item, rect);
+      break;
+    case Shape::kMesh:
+      MeshDrawer(canvas, item, rect).draw();
+      break;
+    case Shape::kLine:
+      draw_line(canvas, item.to_eye.origin, item.to_eye.origin + item.to_eye.z, item.form.extent,
+                item.id);
+      break;
+    default:
+      with_curved(item.form.shape,
+                  [&](auto tag) { draw_curved<decltype(tag)::shape>(canvas, item, rect); });
+  }
+  canvas.end(item);
+}
+
+// Blends fragments over their samples by their own alpha.
+void blend(Canvas& canvas, const Fragments& list, int begin, int end, bool additive) {
+  typedef uint16_t H8 __attribute__((vector_size(16)));
+  const auto scale = [](U4 bytes, uint16_t factor) {
+    const auto half = [&](U4 v) {
+      const H8 product = H8(v & 0x00ff00ff) * factor + 128;
+      return U4((product + (product >> 8)) >> 8);
+    };
+    return half(bytes) | half(bytes >> 8) << 8;
+  };
+  for (int i = begin; i < end; i++) {
+    const uint32_t spot = list.spot[i], color = list.color[i], alpha = color >> 24;
+    uint32_t* pixel = canvas.blocks.samples[spot >> 8]->color + (spot >> 2 & 60);
+    store_samples(pixel, spot,
+                  add_bytes4(scale(load_as<U4>(pixel), additive ? 255 : 255 - alpha),
+                             scale(U4{color}, alpha)[0]));
+  }
+}
+
+// MuJoCo blends each transparent item twice: nearest first, and then farthest first.
+void draw_transparent(Canvas& canvas, const Layer& layer, int haze, Workspace& workspace) {
+  const Frame& frame = canvas.frame;
+  const Lighting lighting = {layer.lights, frame.light_count, 1, frame.ambient};
+  Fragments& list = *(canvas.overlay = &workspace.fragments);
+  const auto add = [&](const Item& item, bool additive) {
+    const int first = list.spot.size();
+    draw_item(canvas, item);
+    if (list.spot.size() == first) return;
+    with_shader(canvas, item, lighting, nullptr,
+                [&](auto&& shade) { shade_list(list, first, shade); });
+    blend(canvas, list, first, list.spot.size(), additive);
+  };
+  canvas.painted = true;
+  clear(list);
+  if (haze >= 0) add(layer.items[haze], false);
+
+  int* ends = workspace.layer_ends.reset(layer.transparent.size() + 1);
+  *ends = list.spot.size();
+  for (const int index : layer.transparent) {
+    add(layer.items[index], frame.additive);
+    *++ends = list.spot.size();
+  }
+  for (; !frame.additive && ends > workspace.layer_ends.begin(); ends--)
+    blend(canvas, list, ends[-1], *ends, false);
+}
+
+// The mirrored scene shines through the mirror: their colours add.
+void add_reflection(Canvas& canvas, Workspace& workspace) {
+  const Frame& frame = canvas.frame;
+  const Item& mirror = frame.direct.items[frame.mirror];
+  const Layer& layer = frame.mirrored;
+  const uint32_t background = clear_color(frame);
+  bool shows = background;
+  for (const Item& item : layer.items) shows = shows || !canvas.clip(item.bounds).empty();
+  if (!shows || canvas.clip(mirror.bounds).empty()) return;
+
+  Canvas image(frame, canvas.tile, canvas.pattern, workspace.mirrored);
+  image.in_mirror = true;
+  image.mirror_key = face_planes(canvas, mirror).key;
+  for (const int index : layer.opaque) draw_item(image, layer.items[index]);
+  const bool everywhere = background || layer.transparent.size();
+  const auto drawn = [&](int block) { return everywhere || image.blocks.id[block]; };
+  const auto on_mirror = [&](int block) { return owned(canvas.blocks, block, mirror.id, 1); };
+  image.each_block([&](int block) {
+    if (drawn(block)) fill(image, block, background);
+  });
+  shade_items(image, {layer.lights, frame.light_count, 1, frame.ambient}, workspace, on_mirror);
+  if (layer.transparent.size()) draw_transparent(image, layer, -1, workspace);
+
+  image.painted = true;
+  image.each_block([&](int block) {
+    if (!(background || image.blocks.id[block]) || !on_mirror(block)) return;
+    Samples *const &to = canvas.blocks.samples[block], *const &from = image.blocks.samples[block];
+    if (!to && !from) {
+      uint32_t* flat = canvas.blocks.flat[block];
+      for (int i = 0; i < 16; i += N)
+        store(flat + i, add_bytes(load(flat + i), load(image.blocks.flat[block] + i)));
+      return;
+    }
+    if (!to) canvas.mix(block);
+    if (!from) image.mix(block);
+    for (int i = 0; i < 64; i += N) {
+      const U added = select(eq(load(to->id + i), splat(mirror.id)), load(from->color + i), U{});
+      store(to->color + i, add_bytes(load(to->color + i), added));
+    }
+  });
+}
+
+void draw_colors(const Frame& frame, const Tile& tile, Workspace& workspace) {
+  const Layer& layer = frame.direct;
+  Canvas canvas(frame, tile, frame.multisample ? kMultisample : kCenter, workspace.direct);
+  for (const int index : layer.opaque) draw_item(canvas, layer.items[index]);
+
+  for (int i = 0; i < frame.shadow_count; i++)
+    clear(workspace.pending[i].probes), workspace.pending[i].color.clear();
+  shade_background(canvas, workspace);
+  shade_items(
+      canvas,
+      {layer.lights, frame.light_count - frame.shadow_count, 1 + frame.shadow_count, frame.ambient},
+      workspace, [](int) { return ~uint64_t{0}; });
+  for (int i = 0; i < frame.shadow_count; i++)
+    settle(canvas, frame.shadows[i], workspace.pending[i], workspace);
+
+  canvas.painted = true;
+  if (frame.mirror >= 0) add_reflection(canvas, workspace);
+  draw_transparent(canvas, layer, frame.haze, workspace);
+  write_colors(canvas);
+}
+
+// Depth and segmentation are those of the centre of each pixel, with nothing transparent.
+void draw_geometry(const Frame& frame, const Tile& tile, Workspace& workspace) {
+  const Layer& layer = frame.direct;
+  Canvas canvas(frame, tile, kFourCenters, workspace.direct);
+  for (const int index : layer.opaque) draw_item(canvas, layer.items[index]);
+  for (const int index : layer.transparent) draw_item(canvas, layer.items[index]);
+  write_geometry(canvas);
+}
+
+void draw_tile(const Frame& frame, const Tile& tile, Workspace& workspace) {
+  draw_colors(frame, tile, workspace);
+  if (frame.picture.depth || frame.picture.segmentation) draw_geometry(frame, tile, workspace);
+}
+
+}  // namespace
+}  // namespace raster

@@ -1,0 +1,59 @@
+// A triangle mesh, laid out for the kernels: packets of neighbours that are culled together.
+#ifndef MJSIM_RASTER_MESH_H_
+#define MJSIM_RASTER_MESH_H_
+
+#include <cstdint>
+
+#include "buffer.h"
+
+namespace raster {
+
+constexpr int kPacket = 16;  // triangles in a packet, and packets in a group
+
+// A short packet is padded with triangles of no area.
+struct alignas(64) Packet {
+  float corner[3][3][kPacket];  // corner, axis, triangle
+};
+
+// Boxes around kPacket nodes, and the cones around their normals. Padding has negative extents.
+struct alignas(64) Group {
+  float center[3][kPacket], half[3][kPacket];
+  float axis[3][kPacket], sine[kPacket];  // sine > 1: the normals point every way
+};
+
+// What shading reads of one triangle. Normals have ten signed bits an axis; the top two bits of a
+// corner's are 1 if wireframes draw the edge that leaves it.
+struct Facet {
+  Vec3 origin, edge1, edge2;
+  uint32_t normal[3];
+};
+
+struct FacetUv {
+  float uv[3][2], padding[2];
+};
+
+struct Mesh {
+  Vec3 center, half;
+  Buffer<Packet> packets;
+  Buffer<Group> groups;    // one for every kPacket packets
+  Buffer<Group> sections;  // one for every kPacket groups
+  Buffer<Facet> facets;    // in the packets' order
+  Buffer<FacetUv> uvs;     // likewise, or empty
+};
+
+struct Corner {
+  Vec3 position, normal;
+  float u, v;
+};
+
+struct Triangle {
+  Corner corner[3];  // anticlockwise from outside
+  int hidden_edge;   // the corner whose edge is a quad's diagonal, or -1
+};
+
+// `cluster` reorders the triangles for tighter packets, which pays for a mesh that is kept.
+void build_mesh(const Buffer<Triangle>& triangles, bool textured, bool cluster, Mesh& mesh);
+
+}  // namespace raster
+
+#endif  // MJSIM_RASTER_MESH_H_

@@ -1,0 +1,72 @@
+// Breaks a scene's geoms into the shapes that the kernels know, in world space.
+#ifndef MJSIM_RASTER_PARTS_H_
+#define MJSIM_RASTER_PARTS_H_
+
+#include <deque>
+
+#include <mujoco/mujoco.h>
+
+#include "assets.h"
+#include "frame.h"
+
+namespace raster {
+
+struct Part {
+  Form form;
+  Material material;
+  Affine to_world;
+  const mjvGeom* geom;
+  int index;  // in the list
+  bool casts;
+};
+
+Power make_power(float exponent);
+
+// The frame of one of a box's six sides, whose fifth is the top.
+const Affine& box_side(int side);
+Affine box_side_to_texture(const Material& material, int side);
+
+class Parts {
+ public:
+  // `same_state` keeps the skins and flexes of the last call. Throws std::runtime_error.
+  void gather(const mjModel* m, const mjvScene* scene, bool same_state);
+
+  Assets assets;
+  Buffer<Part> list;
+  int slices = 0;
+  int skipped = 0;  // geoms whose pose or size is not a usable number
+
+ private:
+  void add_geom(const mjvGeom& geom);
+  void add_plane(const mjvGeom& geom, const Affine& pose);
+  void add_box(const Affine& pose);
+  void add_curved(Shape shape, const Affine& pose, Vec3 size);
+  void add_arrow(int type, const Affine& pose, Vec3 size);
+  void add_line(const Affine& pose, Vec3 from, Vec3 to, float width);
+  void add_flex(const mjvGeom& geom);
+  void add_face(const Face& face, const Affine& pose);
+  void add_solid(Solid solid, const Affine& pose);
+  Part& add_mesh(const Mesh* mesh, const Affine& pose);
+  Part& add(Shape shape, const Affine& pose);
+  void choose_material(const mjvGeom& geom);
+  template <class Tessellate>
+  const Mesh* transient(bool reusable, Tessellate tessellate);
+
+  const mjModel* model_ = nullptr;
+  const mjvScene* scene_ = nullptr;
+  Part next_;  // the current geom's material, with which its parts start
+  int stacks_ = 0, quads_ = 0;
+  bool same_state_ = false, exact_triangles_ = false;
+
+  // Meshes that last one frame. Those that follow the state alone are kept apart, so that their
+  // order is the same for every camera.
+  struct Pool {
+    std::deque<Mesh> meshes;
+    size_t used = 0;
+  } pools_[2];
+  Buffer<Triangle> triangles_;
+};
+
+}  // namespace raster
+
+#endif  // MJSIM_RASTER_PARTS_H_

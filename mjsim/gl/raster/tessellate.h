@@ -1,0 +1,31 @@
+// Triangles for every shape, with the vertices, normals and texture coordinates that MuJoCo's
+// picture shows. Each function appends to `out`.
+#ifndef MJSIM_RASTER_TESSELLATE_H_
+#define MJSIM_RASTER_TESSELLATE_H_
+
+#include <mujoco/mujoco.h>
+
+#include "frame.h"
+
+namespace raster {
+
+// Shapes of radius 1 about the z axis. The tube and cylinder span z = -1..1; the caps close the
+// tube's ends, and the cone stands on z = 0.
+enum class Solid { kSphere, kTopCap, kBottomCap, kTube, kCylinder, kCone, kCount };
+
+void tessellate_solid(Solid solid, int slices, int stacks, Buffer<Triangle>& out);
+void tessellate_disc(float outer, float inner, int slices, Buffer<Triangle>& out);
+void tessellate_face(const Face& face, Buffer<Triangle>& out);
+
+// The band around the horizon, seen from inside. Its u coordinate is its opacity.
+void tessellate_haze(float ratio, int slices, Buffer<Triangle>& out);
+
+// These throw std::runtime_error if an edited model's faces point outside its vertices.
+void tessellate_mesh(const mjModel* m, int id, bool hull, Buffer<Triangle>& out);
+void tessellate_hfield(const mjModel* m, int id, Buffer<Triangle>& out);
+void tessellate_skin(const mjModel* m, const mjvScene* scene, int id, Buffer<Triangle>& out);
+void tessellate_flex(const mjvScene* scene, const mjvGeom& geom, Buffer<Triangle>& out);
+
+}  // namespace raster
+
+#endif  // MJSIM_RASTER_TESSELLATE_H_

@@ -1,0 +1,75 @@
+// The memory that one thread draws tiles in, and the entry to each processor's kernels.
+#ifndef MJSIM_RASTER_WORKSPACE_H_
+#define MJSIM_RASTER_WORKSPACE_H_
+
+#include <cstdint>
+
+#include "buffer.h"
+#include "frame.h"
+
+namespace raster {
+
+// A tile has blocks of 2x2 quads, a quad has 2x2 pixels, and a pixel has four samples.
+constexpr int kTileSide = 128;
+constexpr int kAcross = kTileSide / 4;
+constexpr int kBlocks = kAcross * kAcross;
+
+// In pixels from the bottom left. x and y are multiples of 4.
+struct Tile {
+  int x, y, width, height;
+};
+
+struct alignas(64) Samples {
+  float key[64];
+  uint32_t id[64], color[64];
+};
+
+// A block is plain while one flat surface covers it: it then has a depth plane, an id and a colour
+// for each pixel. Once it is mixed it has `samples`, and its plane is only a bound behind them.
+struct Blocks {
+  alignas(64) float key[kBlocks], per_x[kBlocks], per_y[kBlocks];
+  alignas(64) uint32_t id[kBlocks], stamp[kBlocks], flat[kBlocks][16];
+  Samples* samples[kBlocks];
+  Samples pool[kBlocks];
+
+  // The blocks that each item drew in.
+  struct Span {
+    const Item* item;
+    int begin, end;
+  };
+  Buffer<uint16_t> touched;
+  Buffer<Span> spans;
+};
+
+// Pieces of surface to shade. A spot is block << 8 | pixel << 4 | a bit for each covered sample.
+struct Fragments {
+  Buffer<uint32_t> spot, id, color;
+};
+
+// Points in a light's view: the centre of a texel, and a depth.
+struct Probes {
+  Buffer<float> x, y, z;
+  Buffer<uint32_t> tag;
+};
+
+// Light that is added to its spot (the probe's tag) unless a mesh turns out to be in the way.
+struct Pending {
+  Probes probes;
+  Buffer<uint32_t> color;
+};
+
+struct Workspace {
+  Blocks direct, mirrored;
+  Fragments fragments;
+  Buffer<int> layer_ends;
+  Pending pending[kMaxLights];
+  Probes near_mesh, near_group;
+};
+
+// Each writes its part of frame.picture, and may throw std::bad_alloc.
+using DrawTile = void(const Frame& frame, const Tile& tile, Workspace& workspace);
+DrawTile draw_tile_baseline, draw_tile_avx2, draw_tile_avx512;
+
+}  // namespace raster
+
+#endif  // MJSIM_RASTER_WORKSPACE_H_
