@@ -3,6 +3,7 @@
 from mjsim._core.errors import MujocoException, MujocoWarning
 from mjsim._loaders import load_model_from_mjb, load_model_from_path, load_model_from_xml
 from mjsim._state import MjSimState
+from mjsim.batch import MjSimBatch
 from mjsim.cymj import MjSim
 from mjsim.gl._camera import CameraMatrices, depth_to_points
 from mjsim.gl._offscreen import MjRenderContextOffscreen
@@ -17,6 +18,7 @@ __all__ = [
     "MjRenderContextOffscreen",
     "MjRenderContextWindow",
     "MjSim",
+    "MjSimBatch",
     "MjSimState",
     "MjViewer",
     "MujocoException",

@@ -1,0 +1,1 @@
+"""The parts of MjSimBatch: its threads, its storage and its renderer."""

@@ -1,0 +1,78 @@
+"""Fields of mjModel or mjData for which each simulation has values of its own."""
+
+cimport numpy as cnp
+from libc.stdlib cimport calloc, free
+
+import operator
+
+import mujoco
+import numpy as np
+
+cnp.import_array()
+
+
+cdef extern from "mjsim/_batch/members.h":
+    ctypedef struct mjsim_member:
+        const char* name
+        size_t offset
+        size_t size
+
+    const mjsim_member* mjsim_model_members
+    const mjsim_member* mjsim_data_members
+    const char** mjsim_constants
+
+
+cdef dict read_members(const mjsim_member* member):
+    members = {}
+    while member.name:
+        members[member.name.decode()] = (member.offset, member.size)
+        member += 1
+    return members
+
+
+cdef tuple read_names(const char** name):
+    names = []
+    while name[0]:
+        names.append(name[0].decode())
+        name += 1
+    return tuple(filter(None, names))
+
+
+MODEL_MEMBERS = read_members(mjsim_model_members)
+DATA_MEMBERS = read_members(mjsim_data_members)
+CONSTANTS = read_names(mjsim_constants)
+
+
+cdef class Columns:
+    """Arrays of `height` rows, for fields of the `mujoco.MjModel` or `mujoco.MjData` `owner`."""
+
+    def __cinit__(self, owner, int height):
+        self.members = MODEL_MEMBERS if isinstance(owner, mujoco.MjModel) else DATA_MEMBERS
+        self.owner, self.height, self.arrays = owner, height, {}
+        self.items = <Column*>calloc(len(self.members), sizeof(Column))
+        if not self.items:
+            raise MemoryError()
+
+    def __dealloc__(self):
+        free(self.items)
+
+    def template(self, str name):
+        """Returns the owner's own value as an array of the type that C gives it."""
+        value = operator.attrgetter(name)(self.owner)
+        if isinstance(value, np.ndarray):
+            return value
+        kind = "f" if isinstance(value, float) else "i"
+        return np.array(value, f"{kind}{self.members[name][1]}")
+
+    cdef Column describe(self, str name, array) except *:
+        offset, size = self.members[name]
+        return Column(offset, size == 0, array[:1].nbytes, <char*>cnp.PyArray_DATA(array))
+
+    def add(self, str name):
+        """Returns a field's rows, which begin as copies of the owner's value."""
+        if name not in self.arrays:
+            array = np.repeat(np.expand_dims(self.template(name), 0), self.height, axis=0)
+            self.items[self.count] = self.describe(name, array)
+            self.count += 1
+            self.arrays[name] = array
+        return self.arrays[name]

@@ -1,0 +1,49 @@
+"""How many threads this process can keep busy."""
+
+import math
+import operator
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+MAX_THREADS = 1024
+
+
+def _words(path: Path) -> list[str]:
+    try:
+        return path.read_text().split()
+    except OSError:
+        return []
+
+
+def _quotas(root: Path) -> Iterator[float]:
+    """Yields the limit, in cores, of each control group above this process that has one."""
+    mount = root / "sys/fs/cgroup"
+    for line in _words(root / "proc/self/cgroup"):
+        controllers, _, group = line.partition(":")[2].partition(":")
+        if controllers and "cpu" not in controllers.split(","):
+            continue
+        relative = Path(group.lstrip("/"))
+        for level in (relative, *relative.parents):
+            if controllers:
+                folder = mount / controllers / level
+                limit = _words(folder / "cpu.cfs_quota_us") + _words(folder / "cpu.cfs_period_us")
+            else:
+                limit = _words(mount / level / "cpu.max")
+            if len(limit) == 2 and all(word.isdigit() and int(word) for word in limit):
+                yield int(limit[0]) / int(limit[1])
+
+
+def available(root: Path = Path("/")) -> int:
+    """Counts the cores in this process's affinity mask, up to its control groups' quota."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min([cores or 1, *(math.ceil(quota) for quota in _quotas(root))])
+
+
+def choose(threads: int | None, jobs: int) -> int:
+    """Returns the number of threads to use: as asked, but no more than there are jobs."""
+    if threads is None:
+        return min(available(), jobs, MAX_THREADS)
+    if not 1 <= operator.index(threads) <= MAX_THREADS:
+        raise ValueError(f"threads must be None or between 1 and {MAX_THREADS}, not {threads}.")
+    return min(operator.index(threads), jobs)

@@ -1,0 +1,86 @@
+"""Model parameters that differ between simulations, and the constants that follow from them."""
+
+from cpython.exc cimport PyErr_CheckSignals
+from libc.string cimport memcmp, memcpy
+
+from mjsim._batch.columns cimport Column, Columns, attach, locate
+from mjsim._batch.slots cimport Slots
+from mjsim._core cimport capi
+from mjsim._core.engine cimport call, data_pointer, model_pointer
+from mjsim._core.stepping cimport recover
+
+import copy
+import difflib
+import re
+
+from mjsim._batch.columns import CONSTANTS, MODEL_MEMBERS
+
+# What lays out memory, and the assets that renderers and colliders preprocess.
+SHARED = re.compile(
+    r"mesh_|skin_|tex_(?!data)|hfield_n|names|paths|plugin|text_|opt.enableflags|.*(adr|num|nnz)$"
+)
+
+
+def expand(Slots slots, name):
+    if not isinstance(name, str):
+        raise TypeError(f"A model field is chosen by name, such as 'geom_rgba', not by {name!r}.")
+    if name not in MODEL_MEMBERS:
+        close = difflib.get_close_matches(name, MODEL_MEMBERS, n=5, cutoff=0.5)
+        raise ValueError(
+            f"MjModel has no field {name!r}. Use a name such as: "
+            f"{', '.join(close or ['body_mass', 'geom_rgba', 'opt.gravity'])}."
+        )
+    if SHARED.match(name):
+        raise ValueError(f"All simulations share {name}. Edit it in batch.model.")
+    return slots.parameters.add(name)
+
+
+def own_model(Slots slots, int sim):
+    """Returns a new `mujoco.MjModel` with the parameters of simulation `sim`."""
+    model = copy.copy(slots.model)
+    cdef capi.mjModel* m = model_pointer(model)
+    cdef const Column* column
+    cdef int i
+    for i in range(slots.parameters.count):
+        column = slots.parameters.items + i
+        memcpy(locate(column, m), column.rows + sim * column.size, column.size)
+    return model
+
+
+cdef struct Job:
+    capi.mjModel m
+    capi.mjData* d
+
+
+cdef void set_const_task(void* argument) noexcept nogil:
+    cdef Job* job = <Job*>argument
+    recover(job.d)
+    capi.mj_setConst(&job.m, job.d)
+
+
+def set_const(Slots slots, ids):
+    """Runs `mj_setConst` on scratch copies, and expands only the fields that it changes."""
+    cdef Columns scratch = Columns(slots.model, 1)
+    cdef Job job
+    cdef capi.mjModel before
+    cdef Column* column
+    cdef Column target
+    cdef int i, sim
+    job.d = data_pointer(slots.data, slots.model)
+    for name in CONSTANTS:
+        scratch.add(name)
+    for sim in ids:
+        PyErr_CheckSignals()
+        slots.dress(&before, sim)
+        job.m = before
+        for i in range(scratch.count):
+            column = scratch.items + i
+            memcpy(column.rows, locate(column, &before), column.size)
+            attach(column, &job.m, 0)
+        call(set_const_task, &job)
+        for i in range(scratch.count):
+            column = scratch.items + i
+            if memcmp(locate(column, &job.m), locate(column, &before), column.size):
+                name = CONSTANTS[i]
+                target = slots.parameters.describe(name, slots.parameters.add(name))
+                memcpy(target.rows + sim * target.size, locate(column, &job.m), column.size)
