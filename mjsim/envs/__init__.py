@@ -1,0 +1,71 @@
+"""dm_control's suite, Gymnasium's MuJoCo environments and your own tasks, with Gymnasium's API.
+
+Importing this registers `NAMES` with Gymnasium.
+"""
+
+import importlib.util
+from typing import TYPE_CHECKING, Any
+
+
+def _require(module: str, extra: str) -> None:
+    if importlib.util.find_spec(module) is None:
+        raise ModuleNotFoundError(
+            f'This needs {module}. Install mjsim with its `{extra}` extra: `pip install ".[{extra}]"`.',
+            name=module,
+        )
+
+
+_require("gymnasium", "gym")
+
+from mjsim.envs import _registry  # noqa: E402
+from mjsim.envs._build import NAMES  # noqa: E402
+from mjsim.envs._env import Env, VectorEnv  # noqa: E402
+from mjsim.envs._task import Generators, Task  # noqa: E402
+
+if TYPE_CHECKING:
+    import dm_env
+
+__all__ = ["NAMES", "Env", "Generators", "Task", "VectorEnv", "make", "make_dm_env", "make_vec"]
+
+_registry.register()
+
+
+def make(task: str | Task, **options: Any) -> Env:
+    """Makes one environment, from one of `NAMES` or from your own `Task`.
+
+    `options` are the original's keyword arguments, and these:
+
+    - `flatten=True`: one float64 vector, or with False a dict by the original's keys.
+    - `pixels=(width, height)`: observe pictures. With it go `cameras` (names or ids), `depth`,
+      `grayscale`, `channels_first`, `frame_stack`, and `state` to keep the state beside them.
+    - `action_repeat`, and `max_episode_steps`, which counts control steps.
+    - `backend` and `device_id` choose the renderer.
+    - `render_mode`, `width`, `height`, `camera_name` and `camera_id` are for `render()`.
+    """
+    env = Env(task, **options)
+    if isinstance(task, str):
+        env.spec = _registry.spec_of(env, task, options)
+    return env
+
+
+def make_vec(task: str | Task, num_envs: int = 1, **options: Any) -> VectorEnv:
+    """Makes `num_envs` environments that step together, with the options of `make`.
+
+    `threads` defaults to the cores that the process may use. `autoreset_mode` is "NextStep"
+    (the default), "SameStep" or "Disabled", or one of Gymnasium's `AutoresetMode`.
+    """
+    envs = VectorEnv(task, num_envs, **options)
+    if isinstance(task, str):
+        envs.spec = _registry.spec_of(envs, task, {**options, "num_envs": num_envs})
+    return envs
+
+
+def make_dm_env(task: str | Task, random: int | None = None, **options: Any) -> "dm_env.Environment":
+    """Makes a `dm_env.Environment`, as `suite.load` does, with the options of `make`.
+
+    `random` is the seed. Observations are ordered dicts; `flatten=True` joins the state.
+    """
+    _require("dm_env", "dmc")
+    from mjsim.envs._dm_env import DmEnv
+
+    return DmEnv(make(task, **{"flatten": False, **options}), random)

@@ -1,0 +1,178 @@
+"""Gymnasium's `Env` and `VectorEnv`."""
+
+import functools
+import numbers
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.vector import AutoresetMode
+from numpy.typing import ArrayLike, NDArray
+
+from mjsim.batch import MjSimBatch
+from mjsim.envs import _display, _spaces
+from mjsim.envs._build import build
+from mjsim.envs._options import whole
+from mjsim.envs._task import Task
+
+Flags = NDArray[np.bool_]
+
+
+class _Environment:
+    """What one environment and many have in common."""
+
+    def _open(self, task: str | Task, count: int, threads: int | None, options: Any) -> None:
+        self._episodes, self._display = build(task, count, threads, options)
+        self.render_mode = self._display.mode
+        self.metadata: dict[str, Any] = {
+            "render_modes": _display.MODES,
+            "render_fps": max(1, round(1 / self.dt)),
+        }
+
+    @property
+    def batch(self) -> MjSimBatch:
+        """The simulations: their state, model parameters and render context."""
+        return self._episodes.batch
+
+    @property
+    def task(self) -> Task | None:
+        """This environment's copy of your `Task`, or None for a built-in one."""
+        task = self._episodes.task
+        return task if isinstance(task, Task) else None
+
+    @property
+    def dt(self) -> float:
+        """Simulated seconds in one `step`."""
+        substeps = self.batch.nsubsteps * self._episodes.options.action_repeat
+        return self.batch.model.opt.timestep * substeps
+
+
+class Env(_Environment, gymnasium.Env[Any, Any]):
+    """One environment, stepped on the calling thread. `mjsim.envs.make` lists the options."""
+
+    __module__ = "mjsim.envs"
+    metadata = {"render_modes": _display.MODES}  # noqa: RUF012
+
+    def __init__(self, task: str | Task, **options: Any) -> None:
+        self._open(task, 1, 1, options)
+        self.observation_space = _spaces.observation_space(self._episodes)
+        self.action_space = self._episodes.task.action_space
+
+    # Gymnasium's np_random and np_random_seed go through these.
+    @property
+    def _np_random(self) -> np.random.Generator | None:
+        return self._episodes.generators[0]
+
+    @_np_random.setter
+    def _np_random(self, generator: np.random.Generator) -> None:
+        self._episodes.set_generator(0, generator, -1)
+
+    @property
+    def _np_random_seed(self) -> int | None:
+        return self._episodes.seeds[0]
+
+    @_np_random_seed.setter
+    def _np_random_seed(self, seed: int) -> None:
+        self._episodes.seeds[0] = seed
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        """Begins an episode. With a seed, it is the original's first episode for that seed."""
+        return self._episodes.reset_one(seed)
+
+    def step(self, action: ArrayLike) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        """Returns the observation, reward, terminated, truncated and info."""
+        return self._episodes.step_one(action)
+
+    def render(self) -> Any:
+        """Draws the current state as `render_mode` asks."""
+        return self._display.frames()[0]
+
+    def close(self) -> None:
+        self.batch.close()
+
+
+class VectorEnv(_Environment, gymnasium.vector.VectorEnv[Any, Any, Any]):
+    """Many environments on a pool of threads. `mjsim.envs.make_vec` lists the options.
+
+    `reset` and `step` also take `ids`, a list of indices or a boolean mask. They then leave the
+    other environments as they are, and take and return a row for each of `ids`.
+    """
+
+    __module__ = "mjsim.envs"
+
+    def __init__(
+        self,
+        task: str | Task,
+        num_envs: int = 1,
+        *,
+        threads: int | None = None,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        **options: Any,
+    ) -> None:
+        modes = [mode.value for mode in AutoresetMode]
+        if autoreset_mode not in (*AutoresetMode, *modes):
+            raise ValueError(f"autoreset_mode must be one of {modes}, not {autoreset_mode!r}.")
+        self._open(task, num_envs, threads, options)
+        self.num_envs = len(self.batch)
+        self.metadata["autoreset_mode"] = self._mode = AutoresetMode(autoreset_mode)
+        self.single_observation_space = _spaces.observation_space(self._episodes)
+        self.single_action_space = self._episodes.task.action_space
+        self.action_space = gymnasium.vector.utils.batch_space(self.single_action_space, len(self.batch))
+
+    @functools.cached_property
+    def observation_space(self) -> gymnasium.Space[Any]:  # type: ignore[override]
+        return _spaces.batched(self.single_observation_space, self.num_envs)
+
+    @property
+    def autoreset_mode(self) -> AutoresetMode:
+        return self._mode
+
+    def reset(
+        self,
+        *,
+        seed: int | Sequence[int | None] | None = None,
+        options: dict[str, Any] | None = None,
+        ids: ArrayLike | None = None,
+    ) -> tuple[Any, dict[str, Any]]:
+        """Begins episodes. A number seeds environment i with `seed + i`; a list has one a row.
+
+        `options={"reset_mask": mask}` is Gymnasium's way to reset some: it returns all rows.
+        """
+        mask = (options or {}).get("reset_mask")
+        if mask is not None and (ids is not None or np.asarray(mask).dtype != bool):
+            raise ValueError("reset_mask must be a boolean array, and goes without ids.")
+        chosen = self._episodes.select(ids if mask is None else mask)
+        seeds: list[int | None]
+        if seed is None:
+            seeds = [None] * len(chosen)
+        elif isinstance(seed, numbers.Integral):
+            seeds = [whole("seed", seed, 0, self._episodes.max_seed) + sim for sim in chosen.tolist()]
+        else:
+            rows = len(chosen) if mask is None else self.num_envs
+            if np.shape(seed) != (rows,):  # type: ignore[arg-type]
+                raise ValueError(f"seed must be a whole number or a list of {rows}, not {seed!r}.")
+            seeds = np.array(seed, object)[slice(None) if mask is None else chosen].tolist()
+        result = self._episodes.reset(chosen, seeds, mask is not None)
+        if isinstance(seed, numbers.Integral):
+            super().reset(seed=int(seed))
+        return result
+
+    def step(
+        self, actions: ArrayLike, ids: ArrayLike | None = None
+    ) -> tuple[Any, NDArray[np.float64], Flags, Flags, dict[str, Any]]:
+        """Returns the observations, rewards, terminations, truncations and infos."""
+        return self._episodes.step(actions, ids, self._mode)
+
+    def render(self) -> tuple[Any, ...]:
+        """Draws every environment as `render_mode` asks."""
+        return self._display.frames()
+
+    def close_extras(self, **kwargs: Any) -> None:
+        self.batch.close()
+
+    def __getstate__(self) -> dict[str, Any]:
+        # Its bounds would be stored at full size.
+        return {key: value for key, value in vars(self).items() if key != "observation_space"}

@@ -1,0 +1,45 @@
+cimport numpy as cnp
+
+from mjsim._batch.inputs cimport Actions
+from mjsim._batch.slots cimport Slots
+from mjsim.batch cimport MjSimBatch
+from mjsim.envs._eyes cimport Eyes
+from mjsim.envs._table cimport Table
+
+
+cdef struct Books:  # the arrays of `Episodes.books`, indexed by id
+    cnp.int64_t* steps  # control steps since the start; -1 before the first
+    double* reward
+    char* terminated
+    char* truncated
+    char* pending  # the next `play` begins an episode
+    char* began  # the last one did
+    char* seeded  # no episode has begun since the generator was set
+
+
+cdef class Episodes:
+    cdef readonly MjSimBatch batch
+    cdef readonly object task
+    cdef readonly object options
+    cdef readonly Table observations
+    cdef readonly Table start_info
+    cdef readonly Table step_info
+    cdef readonly Eyes eyes
+    cdef readonly dict books
+    cdef readonly list generators
+    cdef readonly list seeds
+    cdef readonly cnp.int64_t limit
+    cdef Slots slots
+    cdef Books b
+    cdef int repeat
+    cdef int action_size
+    cdef bint flatten
+    cdef bint shows_state
+
+    cdef int play(self, cnp.ndarray ids, array, const Actions* actions) except -1
+    cdef dict advance(self, cnp.ndarray ids, array, const Actions* actions, bint batched)
+    cdef dict restart(self, cnp.ndarray ids, bint batched)
+    cdef object observation(self, cnp.ndarray ids, dict pictures, bint batched)
+    cdef dict info(self)
+    cdef dict infos(self, cnp.ndarray ids, cnp.ndarray mask)
+    cdef int require_started(self, cnp.ndarray ids, bint running) except -1

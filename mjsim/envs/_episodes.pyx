@@ -1,0 +1,269 @@
+"""The episodes of a batch: their counters, generators and resets, and what a step returns.
+
+A subclass brings the task, in `play`.
+"""
+
+from mjsim._batch.inputs cimport read_actions
+from mjsim.envs._table cimport any_set, gather
+
+import dataclasses
+
+import numpy as np
+from gymnasium.error import ResetNeeded
+from gymnasium.vector import AutoresetMode
+
+from mjsim._state import FORMAT_VERSION, check_format
+from mjsim.envs._options import MAX_STEPS, Options, whole
+
+cnp.import_array()
+
+cdef object NEXT_STEP = AutoresetMode.NEXT_STEP, SAME_STEP = AutoresetMode.SAME_STEP
+
+
+cdef void* add_book(dict books, str name, int count, value, dtype) except NULL:
+    books[name] = np.full(count, value, dtype)
+    return cnp.PyArray_DATA(books[name])
+
+
+cdef cnp.ndarray new_mask(cnp.ndarray ids):
+    return cnp.PyArray_SimpleNew(1, cnp.PyArray_DIMS(ids), cnp.NPY_BOOL)
+
+
+cdef class Episodes:
+    """`layout` holds the shapes, by key, of the observation, the start's info and the step's."""
+
+    max_seed = 2**128
+
+    def __init__(self, MjSimBatch batch not None, task, options, layout, int action_size):
+        cdef int count = len(batch)
+        self.batch, self.slots, self.task, self.options = batch, batch.open(), task, options
+        self.observations, self.start_info, self.step_info = [Table(count, part) for part in layout]
+        self.eyes = None if options.pixels is None else Eyes(batch, options)
+        self.limit = options.max_episode_steps or task.max_episode_steps or MAX_STEPS
+        self.repeat, self.action_size = options.action_repeat, action_size
+        self.flatten, self.shows_state = options.flatten, options.state or self.eyes is None
+        self.generators, self.seeds = [None] * count, [None] * count
+        self.books = {}
+        self.b.steps = <cnp.int64_t*>add_book(self.books, "steps", count, -1, np.int64)
+        self.b.reward = <double*>add_book(self.books, "reward", count, 0, np.float64)
+        self.b.terminated = <char*>add_book(self.books, "terminated", count, False, bool)
+        self.b.truncated = <char*>add_book(self.books, "truncated", count, False, bool)
+        self.b.pending = <char*>add_book(self.books, "pending", count, False, bool)
+        self.b.began = <char*>add_book(self.books, "began", count, False, bool)
+        self.b.seeded = <char*>add_book(self.books, "seeded", count, False, bool)
+
+    def new_generator(self, seed):
+        """Returns the generator for a seed or for None, and the seed to report."""
+        sequence = np.random.SeedSequence(seed)
+        return np.random.Generator(np.random.PCG64(sequence)), sequence.entropy
+
+    def set_generator(self, int sim, generator, seed):
+        if not isinstance(generator, np.random.Generator):
+            raise TypeError(f"np_random must be a numpy.random.Generator, not {generator!r}.")
+        self.slots.enter()
+        self.generators[sim], self.seeds[sim] = generator, seed
+        self.b.seeded[sim] = True
+        self.slots._guard.leave()
+
+    def seed(self, cnp.ndarray ids, seeds):
+        """Gives each of `ids` a new generator, unless its seed is None and it has one."""
+        seeds = [None if seed is None else whole("seed", seed, 0, self.max_seed) for seed in seeds]
+        for sim, seed in zip(ids.tolist(), seeds):
+            if seed is not None or self.generators[sim] is None:
+                self.set_generator(sim, *self.new_generator(seed))
+
+    def select(self, ids):
+        return self.slots.select(ids)
+
+    cdef int play(self, cnp.ndarray ids, array, const Actions* actions) except -1:
+        """Begins an episode where one is pending, and steps elsewhere. Fills books and tables."""
+        self._play(ids, array)
+        return 0 if self.eyes is None else self.eyes.capture(ids, self.b.began)
+
+    cdef dict advance(self, cnp.ndarray ids, array, const Actions* actions, bint batched):
+        """Plays, and returns the new pictures."""
+        if self.eyes is None:
+            self.play(ids, array, actions)
+            return None
+        pictures = self.eyes.open(ids, batched)
+        try:
+            self.play(ids, array, actions)
+        finally:
+            self.eyes.context.scene.clear_annotations()
+        return pictures
+
+    cdef dict restart(self, cnp.ndarray ids, bint batched):
+        self.books["pending"][ids] = True
+        return self.advance(ids, None, NULL, batched)
+
+    cdef object observation(self, cnp.ndarray ids, dict pictures, bint batched):
+        """Returns the latest observations. `pictures` saves copying those that are at hand."""
+        if self.eyes is None and self.flatten:
+            return self.observations.flat(ids, batched)
+        cdef dict parts = {}
+        if self.shows_state and self.flatten:
+            parts["state"] = self.observations.flat(ids, batched)
+        elif self.shows_state:
+            self.observations.put_arrays(parts, ids, batched)
+        if pictures is not None:
+            parts.update(pictures)
+        elif self.eyes is not None:
+            for key, kept in self.eyes.kept.items():
+                parts[key] = gather(kept, ids, batched)
+        return parts["pixels"] if self.flatten and len(parts) == 1 else parts
+
+    cdef dict info(self):
+        cdef dict info = {}
+        self.start_info.put_info(info, self.slots.everyone)
+        if not self.b.began[0]:
+            self.step_info.put_info(info, self.slots.everyone)
+        if self.slots.flags[0]:
+            info["diverged"] = True
+        return info
+
+    cdef dict infos(self, cnp.ndarray ids, cnp.ndarray mask):
+        """Returns the vector info of the rows in `mask`, or of all."""
+        cdef cnp.ndarray chosen = new_mask(ids), stepped = new_mask(ids), failed = new_mask(ids)
+        cdef dict infos = {}
+        cdef Py_ssize_t row
+        cdef bint shown
+        cdef int sim
+        for row in range(cnp.PyArray_SIZE(ids)):
+            sim = (<int*>cnp.PyArray_DATA(ids))[row]
+            shown = mask is None or cnp.PyArray_BYTES(mask)[row]
+            cnp.PyArray_BYTES(chosen)[row] = shown
+            cnp.PyArray_BYTES(stepped)[row] = shown and not self.b.began[sim]
+            cnp.PyArray_BYTES(failed)[row] = shown and self.slots.flags[sim]
+        self.start_info.put_masked(infos, ids, chosen)
+        self.step_info.put_masked(infos, ids, stepped)
+        if any_set(failed):
+            infos["diverged"], infos["_diverged"] = failed, failed.copy()
+        return infos
+
+    cdef int require_started(self, cnp.ndarray ids, bint running) except -1:
+        cdef Py_ssize_t row
+        cdef int sim
+        for row in range(cnp.PyArray_SIZE(ids)):
+            sim = (<int*>cnp.PyArray_DATA(ids))[row]
+            if self.b.steps[sim] < 0:
+                raise ResetNeeded(f"Environment {sim} has no episode yet. Call reset() first.")
+            if running and (self.b.terminated[sim] or self.b.truncated[sim]):
+                raise ResetNeeded(
+                    f"The episode of environment {sim} is over, and auto-reset is disabled. "
+                    f"Call reset(ids=[{sim}]) first."
+                )
+        return 0
+
+    def reset_one(self, seed):
+        self.slots.enter()
+        try:
+            self.seed(self.slots.everyone, [seed])
+            pictures = self.restart(self.slots.everyone, False)
+            return self.observation(self.slots.everyone, pictures, False), self.info()
+        finally:
+            self.slots._guard.leave()
+
+    def step_one(self, action):
+        cdef cnp.ndarray ids = self.slots.everyone
+        cdef Actions actions
+        self.slots.enter()
+        try:
+            self.require_started(ids, False)
+            array = read_actions(action, ids, self.action_size, False, &actions)
+            pictures = self.advance(ids, array, &actions, False)
+            return (
+                self.observation(ids, pictures, False), self.b.reward[0],
+                <bint>self.b.terminated[0], <bint>self.b.truncated[0], self.info(),
+            )
+        finally:
+            self.slots._guard.leave()
+
+    def reset(self, cnp.ndarray ids not None, seeds, bint report_all):
+        """Returns a row for each of `ids`, or with `report_all` for every environment."""
+        self.slots.enter()
+        try:
+            self.seed(ids, seeds)
+            pictures = self.restart(ids, True)
+            if not report_all:
+                return self.observation(ids, pictures, True), self.infos(ids, None)
+            everyone = self.slots.everyone
+            mask = np.isin(everyone, ids)
+            return self.observation(everyone, None, True), self.infos(everyone, mask)
+        finally:
+            self.slots._guard.leave()
+
+    def step(self, values, chosen, mode):
+        cdef cnp.ndarray ids = self.slots.select(chosen), done = new_mask(ids)
+        cdef Actions actions
+        cdef Py_ssize_t row
+        cdef int sim
+        self.slots.enter()
+        try:
+            self.require_started(ids, mode is not NEXT_STEP and mode is not SAME_STEP)
+            array = read_actions(values, ids, self.action_size, True, &actions)
+            for row in range(cnp.PyArray_SIZE(ids)):
+                sim = (<int*>cnp.PyArray_DATA(ids))[row]
+                self.b.pending[sim] |= self.b.terminated[sim] | self.b.truncated[sim]
+            pictures = self.advance(ids, array, &actions, True)
+            rewards = gather(self.books["reward"], ids, True)
+            terminated = gather(self.books["terminated"], ids, True)
+            truncated = gather(self.books["truncated"], ids, True)
+            for row in range(cnp.PyArray_SIZE(ids)):
+                cnp.PyArray_BYTES(done)[row] = (
+                    cnp.PyArray_BYTES(terminated)[row] | cnp.PyArray_BYTES(truncated)[row]
+                )
+            finals = self._roll_over(ids, done, pictures) if mode is SAME_STEP else None
+            infos = self.infos(ids, None)
+            if finals:
+                infos.update(finals)
+            return self.observation(ids, pictures, True), rewards, terminated, truncated, infos
+        finally:
+            self.slots._guard.leave()
+
+    def _roll_over(self, cnp.ndarray ids, cnp.ndarray done, dict pictures):
+        """Begins new episodes for the rows `done`, and returns the ends of the old ones."""
+        if not any_set(done):
+            return None
+        last = np.full(len(ids), None, object)
+        for row in np.flatnonzero(done):
+            last[row] = self.observation(ids[row : row + 1], None, False)
+        finals = {
+            "final_obs": last, "_final_obs": done.copy(),
+            "final_info": self.infos(ids, done), "_final_info": done.copy(),
+        }
+        for key, first in (self.restart(ids[done], True) or {}).items():
+            pictures[key][done] = first
+        return finals
+
+    def _arrays(self):
+        """Returns, by name, all the memory that an episode has beside its batch."""
+        return {
+            **self.books,
+            **({} if self.eyes is None else self.eyes.kept),
+            "observations": self.observations.values,
+            "start_info": self.start_info.values,
+            "step_info": self.step_info.values,
+        }
+
+    def __reduce__(self):
+        stored = {
+            "format": FORMAT_VERSION,
+            "batch": self.batch,
+            "task": self.task,
+            "options": dataclasses.asdict(self.options),
+            "layout": (self.observations.shapes, self.start_info.shapes, self.step_info.shapes),
+            "generators": list(zip(self.generators, self.seeds)),
+            "arrays": self._arrays(),
+        }
+        return _unpickle, (type(self), stored)
+
+
+def _unpickle(cls, stored):
+    check_format(stored.get("format"), "pickled environment")
+    episodes = cls(stored["batch"], stored["task"], Options(**stored["options"]), stored["layout"])
+    for sim, (generator, seed) in enumerate(stored["generators"]):
+        if generator is not None:
+            episodes.set_generator(sim, generator, seed)
+    for name, array in episodes._arrays().items():
+        array[...] = stored["arrays"][name]
+    return episodes
