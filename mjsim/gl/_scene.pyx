@@ -54,6 +54,18 @@ cdef bint shows_dynamics(const mjModel* m, const mjvOption* option) noexcept nog
     )
 
 
+cdef bint shows_tendon_limits(const mjModel* m) noexcept nogil:
+    """MuJoCo tints a tendon of the default grey as it pulls against its limit."""
+    cdef int i
+    for i in range(m.ntendon):
+        if (
+            m.tendon_limited[i] and m.tendon_matid[i] < 0 and m.tendon_rgba[4 * i] == 0.5
+            and m.wrap_type[m.tendon_adr[i]] != capi.mjWRAP_JOINT
+        ):
+            return True
+    return False
+
+
 cdef bint same_camera(const mjvCamera* a, const mjvCamera* b) noexcept nogil:
     return (
         a.type == b.type and a.distance == b.distance and a.azimuth == b.azimuth
@@ -130,6 +142,9 @@ cdef class Scene:
             capi.mj_flex(m, posed)
         if m.ntendon:
             capi.mj_tendon(m, posed)
+            if shows_tendon_limits(m) and not shows_dynamics(m, self.option):
+                posed.ncon = 0
+                capi.mj_makeConstraint(m, posed)
 
     cdef void show(self, const Shot* shot, bint same_state) noexcept nogil:
         """Fills `scn`. With `same_state`, only the camera differs from the last call."""

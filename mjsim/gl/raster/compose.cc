@@ -69,6 +69,13 @@ Light convert(const mjvLight& light, const Affine& to_eye) {
           cone ? make_power(light.exponent > 128 ? 0 : light.exponent) : Power{}};
 }
 
+// To five bits, so that coincident meshes compare equal.
+float coarse(float depth) {
+  int exponent;
+  const float fraction = std::frexp(clamp(depth, 0, kHuge), &exponent);
+  return 16 * exponent + std::floor(32 * fraction) - (fraction ? 0 : 1e4f);
+}
+
 // How MuJoCo orders transparent geoms.
 float sort_distance(const mjvGeom& geom, Vec3 eye) {
   if (geom.type == mjGEOM_PLANE) return 1e10f;
@@ -181,7 +188,7 @@ void Composer::add_shadow(const mjvLight& light, ShadowView& view) {
   view.lens = {texel,         -half - texel,     texel,
                -half - texel, frame_->lens.near, frame_->lens.far,
                orthographic};
-  view.per_texel = 1 / texel;
+  view.per_texel = view.size / (2 * half);
 
   view.planes.clear();
   view.solids.clear();
@@ -285,7 +292,9 @@ void Composer::add_layer(const View& view, Layer& layer) {
   };
   sort_by(layer.opaque, [&](int i) {
     const Shape shape = items[i].form.shape;
-    return shape == Shape::kFace ? -kInfinity : shape == Shape::kMesh ? items[i].bounds.z0 : -kHuge;
+    return shape == Shape::kFace   ? -kInfinity
+           : shape == Shape::kMesh ? coarse(items[i].bounds.z0)
+                                   : -kHuge;
   });
   sort_by(layer.transparent,
           [&](int i) { return sort_distance(*parts_->list[items[i].part].geom, eye_); });

@@ -156,7 +156,7 @@ struct alignas(64) CasterBounds {
 struct ShadowView {
   Affine from_eye;
   Lens lens;
-  float size, per_texel;
+  float size, per_texel;  // the scale at which MuJoCo reads the map
   Buffer<Caster> planes, solids, meshes;
   Buffer<CasterBounds> solid_bounds;
   Bounds around_solids, around_meshes;

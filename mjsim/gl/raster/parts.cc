@@ -254,7 +254,17 @@ void Parts::add_curved(Shape shape, const Affine& pose, Vec3 size) {
     const bool round = shape == Shape::kSphere;
     const float radial = round ? around * over : around;
     const float axial = shape == Shape::kCapsule ? cap * over : round ? size.z * over : size.z;
-    add(shape, pose.scaled({size.x * radial, size.y * radial, axial})).form.extent = size.z / axial;
+    Part& part = add(shape, pose.scaled({size.x * radial, size.y * radial, axial}));
+    part.form.extent = size.z / axial;
+
+    // Lighting only the vertices blurs a highlight by a facet's width, and dims it to match.
+    Material& material = part.material;
+    const float facet = 2 * kPi / slices;
+    const float sharpness = 1 / (1 + material.shininess.exponent * facet * facet / 6);
+    const float exponent = std::round(material.shininess.exponent * sharpness);
+    if (blurred_.exponent != exponent || !blurred_.threshold) blurred_ = make_power(exponent);
+    if (exponent > 8)
+      material.shininess = blurred_, material.specular *= round ? sharpness : std::sqrt(sharpness);
     return;
   }
 

@@ -54,7 +54,8 @@ class Parts {
 
   const mjModel* model_ = nullptr;
   const mjvScene* scene_ = nullptr;
-  Part next_;  // the current geom's material, with which its parts start
+  Part next_;           // the current geom's material, with which its parts start
+  Power blurred_ = {};  // the last one made
   int stacks_ = 0, quads_ = 0;
   bool same_state_ = false, exact_triangles_ = false;
 

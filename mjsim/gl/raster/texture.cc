@@ -43,9 +43,9 @@ bool decode(const Image& image, const uint8_t* bytes, const Plane& out) {
 
 // Mixes four bytes at once; `weight` is out of 256.
 uint32_t mix(uint32_t a, uint32_t b, uint32_t weight) {
-  constexpr uint32_t kEven = 0x00ff00ff;
-  const uint32_t even = (a & kEven) * (256 - weight) + (b & kEven) * weight;
-  const uint32_t odd = (a >> 8 & kEven) * (256 - weight) + (b >> 8 & kEven) * weight;
+  constexpr uint32_t kEven = 0x00ff00ff, kHalf = 0x00800080;
+  const uint32_t even = (a & kEven) * (256 - weight) + (b & kEven) * weight + kHalf;
+  const uint32_t odd = (a >> 8 & kEven) * (256 - weight) + (b >> 8 & kEven) * weight + kHalf;
   return (even >> 8 & kEven) | (odd & ~kEven);
 }
 

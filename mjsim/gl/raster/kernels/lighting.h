@@ -33,8 +33,10 @@ struct Lighting {
   int plain, passes;  // the lights in the first pass, and the number of passes
   float ambient;
 
-  // Fills out[0..passes). `normal` is a unit vector.
-  INLINE void at(const Material& material, const Vec& position, const Vec& normal, Vec* out) const {
+  // Fills out[0..passes). `normal` is a unit vector. The diffuse light is continued in a straight
+  // line to where the normal would be `leaning`.
+  INLINE void at(const Material& material, const Vec& position, const Vec& normal,
+                 const Vec& leaning, Vec* out) const {
     const bool shiny = material.specular != 0;
     const Vec view = shiny ? -unit(position) : Vec{};
     const F facing = dot(normal, view);
@@ -47,7 +49,9 @@ struct Lighting {
         F strength = splat(1.0f);
         if (light->positional && !aim(*light, position, way, strength)) continue;
         const F cosine = dot(normal, way);
-        diffuse = diffuse + (light->ambient + light->diffuse * max(cosine, 0)) * strength;
+        diffuse = diffuse + (light->ambient +
+                             light->diffuse * select(lt(0, cosine), dot(leaning, way), F{})) *
+                                strength;
         if (!shiny) continue;
         const F half = (cosine + facing) * inverse_root(max(2 + 2 * dot(way, view), 1e-12f));
         const Mask gleams = lt(0, cosine) & lt(material.shininess.threshold, half);

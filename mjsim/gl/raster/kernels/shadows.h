@@ -51,8 +51,8 @@ class Receivers {
       : view_(view), p_(view.from_eye.point(position)) {
     const Lens& lens = view.lens;
     const F w = lens.orthographic ? splat(1.0f) : inverse(p_.z);
-    x = floor((p_.x * w - lens.ox) * view.per_texel) + 0.5f;
-    y = floor((p_.y * w - lens.oy) * view.per_texel) + 0.5f;
+    x = floor(p_.x * w * view.per_texel + 0.5f * view.size) + 0.5f;
+    y = floor(p_.y * w * view.per_texel + 0.5f * view.size) + 0.5f;
     z = p_.z;
   }
 

@@ -10,6 +10,10 @@
 #include "sampler.h"
 
 namespace raster {
+namespace {}
+}  // namespace raster
+#include <cstdlib>
+namespace raster {
 namespace {
 
 struct Surface {
@@ -95,7 +99,8 @@ class FaceSurface {
     fraction = (position - low) * rough_inverse(line(axis, cell + 1) - low);
   }
   __attribute__((noinline)) void light(F i, F j, Vec* out) const {
-    lighting_.at(item_.material, place(line(0, i), line(1, j)), splat(normal_), out);
+    const Vec normal = splat(normal_);
+    lighting_.at(item_.material, place(line(0, i), line(1, j)), normal, normal, out);
   }
 
   // The light at 4x4 vertices is kept, since neighbouring blocks mostly need the same ones.
@@ -137,7 +142,8 @@ INLINE void steps_on_plane(const Lens& lens, const Vec& ray, F depth, const Vec&
   per_y = (Vec3{0, 1, 0} - way * (normal.y * per)) * (scale * lens.sy);
 }
 
-// MuJoCo's facets are so fine that light at the pixel serves for light at their vertices.
+// Stands in for MuJoCo's facets with the tangent plane between the covered samples, since the
+// centre of the pixel may miss the shape.
 class CurvedSurface {
  public:
   INLINE CurvedSurface(const Canvas& canvas, const Item& item, const Lighting& lighting)
@@ -147,37 +153,61 @@ class CurvedSurface {
         rays_(canvas.lens, item.to_local, item.to_eye.origin) {}
 
   INLINE void at(const Spots& spots, const uint32_t*, Surface& out) const {
-    // The centre of the pixel may miss the shape, so the ray goes between the covered samples.
     const I covered = I(spots.spot);
-    const F x = spots.x + lookup(canvas_.pattern.centroid_x, covered),
-            y = spots.y + lookup(canvas_.pattern.centroid_y, covered);
-    const Ray ray = rays_.at(x, y);
+    const Ray ray = rays_.at(spots.x + lookup(canvas_.pattern.centroid_x, covered),
+                             spots.y + lookup(canvas_.pattern.centroid_y, covered));
     const Shape shape = item_.form.shape;
     F t;
     with_curved(shape,
                 [&](auto tag) { return enter<decltype(tag)::shape>(ray, item_.form.extent, t); });
     const Vec local = ray.origin + ray.direction * t;
+
+    // The normal, and the axes along which it turns.
     Vec normal = local;
+    Mask round_side = ~Mask{}, round_end = round_side;
     if (shape == Shape::kCapsule) {
       normal.z -= clamp(local.z, -item_.form.extent, item_.form.extent);
+      round_end = lt(0, abs(normal.z));
     } else if (shape != Shape::kSphere) {
       const Mask lid = lt(local.x * local.x + local.y * local.y,
                           shape == Shape::kTube ? F{} : local.z * local.z) &
                        lt(0.999f, abs(local.z));
       normal = select(lid, Vec{F{}, F{}, local.z}, Vec{local.x, local.y, F{}});
+      round_side = ~lid, round_end = Mask{};
     }
-    const Vec through = canvas_.ray(x, y);
-    out.position = canvas_.point(through, t + rays_.depth);
-    out.normal = unit(item_.to_local.pull(normal));
-    lighting_.at(item_.material, out.position, out.normal, out.light);
 
+    // Slide along the plane to the centre of the pixel. A facet is seldom quite edge-on.
+    const Ray central = rays_.at(spots.x, spots.y);
+    const Vec aside = central.origin + central.direction * t - local;
+    const F steepness =
+        min(dot(normal, ray.direction), -0.15f * rough_root(dot(ray.direction, ray.direction)));
+    const F further = -dot(normal, aside) * rough_inverse(steepness);
+    const Vec slide = aside + central.direction * further;
+    const Vec turn = {select(round_side, slide.x, F{}), select(round_side, slide.y, F{}),
+                      select(round_end, slide.z, F{})};
+
+    const Vec through = canvas_.ray(spots.x, spots.y), outward = item_.to_local.pull(normal);
+    const F scale = inverse_root(dot(outward, outward) + 1e-30f);
+    out.position = canvas_.point(through, t + further + rays_.depth);
+    out.normal = outward * scale;
     const Material& material = item_.material;
+    lighting_.at(material, out.position, out.normal, item_.to_local.pull(normal + turn) * scale,
+                 out.light);
+
     if (material.mapping != Mapping::kNone) {
       Vec per_x, per_y;
       steps_on_plane(canvas_.lens, through, out.position.z, out.normal, per_x, per_y);
-      const Affine m = material.to_texture * item_.to_local;
-      out.texel = sample(*material.texture,
-                         {material.to_texture.point(local), m.vector(per_x), m.vector(per_y)});
+      Footprint f = {local + slide, item_.to_local.vector(per_x), item_.to_local.vector(per_y)};
+      if (shape == Shape::kCapsule) {
+        // MuJoCo maps a capsule as a unit cylinder with a unit dome on each end.
+        const float extent = item_.form.extent;
+        const F stretch = select(round_end, splat(1.0f), splat(1 / extent));
+        f.at.z =
+            f.at.z * stretch + select(round_end, flip_by_sign(splat(1 - extent), local.z), F{});
+        f.per_x.z *= stretch, f.per_y.z *= stretch;
+      }
+      const Affine& m = material.to_texture;
+      out.texel = sample(*material.texture, {m.point(f.at), m.vector(f.per_x), m.vector(f.per_y)});
     }
   }
 
@@ -238,8 +268,8 @@ class MeshSurface {
     const Vec corners[3] = {p, p + a, p + b};
     for (int k = 0; k < 3; k++) {
       const auto axis = [&](int shift) { return to_float(I(U(f[9 + k]) << shift) >> 22); };
-      lighting_.at(material, corners[k],
-                   unit(item_.to_local.pull(Vec{axis(22), axis(12), axis(2)})), lit[k]);
+      const Vec normal = unit(item_.to_local.pull(Vec{axis(22), axis(12), axis(2)}));
+      lighting_.at(material, corners[k], normal, normal, lit[k]);
     }
     for (int pass = 0; pass < lighting_.passes; pass++) {
       out.light[pass] =

@@ -64,8 +64,11 @@ INLINE Edges<F> edges_of(const Projected& t) {
   }
   // The floor keeps the depth of a sliver, whose area is mostly rounding, near its corners'.
   const F per_area = inverse(max(e.per_x[1] * e.per_y[2] - e.per_y[1] * e.per_x[2], 2e-4f));
-  e.key = t.key[0], e.key1 = (t.key[1] - t.key[0]) * per_area,
-  e.key2 = (t.key[2] - t.key[0]) * per_area;
+  // Models often hold one mesh twice, in frames that differ by rounding. OpenGL speckles the two
+  // together, and so do these last bits; an exact copy gets the same bits and wins by coming later.
+  const U speckle = (U(t.x[0]) + 3 * U(t.y[1]) + 5 * U(t.x[2])) * 0x9e3779b9u >> 27;
+  e.key = F(U(t.key[0]) + speckle - 16);
+  e.key1 = (t.key[1] - t.key[0]) * per_area, e.key2 = (t.key[2] - t.key[0]) * per_area;
   return e;
 }
 
