@@ -1,15 +1,18 @@
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mjsim.gl._context import RenderContext, _Simulation
+from mjsim.gl._pacing import Pacer
 from mjsim.gl.platforms._surface import Surface
 
 class MjRenderContextWindow(RenderContext):
     _surface: Surface
+    _pacer: Pacer
+    _last_touch: Callable[[], None] | None
     _steps: int
     _frames: int
     _simulated: float

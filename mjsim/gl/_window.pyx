@@ -27,11 +27,14 @@ cdef class Swap:
 
     cdef object surface
     cdef object scene
+    cdef object last_touch
     cdef bint vsync
     cdef double start
     cdef double end
 
     def __call__(self):
+        if self.last_touch is not None:
+            self.last_touch()
         self.surface.swap(self.vsync)
         self.end = perf_counter()
 
@@ -50,7 +53,8 @@ cdef class MjRenderContextWindow(RenderContext):
     cdef public bint _paused
     cdef public int _steps_wanted  # while paused
     cdef double sim_time
-    cdef object pacer
+    cdef public object _pacer
+    cdef public object _last_touch  # None, or called on the context's thread before a swap
     cdef object drawing  # the frame that the context's thread is working on
     cdef Swap swap
     cdef double period
@@ -75,7 +79,7 @@ cdef class MjRenderContextWindow(RenderContext):
         self.backend, self._surface = backend, backend.session.context
         self.software = not backend.info()["hardware"]
         self.period = 1.0 / self._surface.refresh_rate
-        self.pacer, self.sim_time = Pacer(), self.d.time
+        self._pacer, self.sim_time = Pacer(), self.d.time
 
     def render(self):
         """Offers the current state to the window. Returns False once the user has closed it."""
@@ -97,8 +101,8 @@ cdef class MjRenderContextWindow(RenderContext):
         cdef double due = -INFINITY
         cdef bint stale = True, owed = False, held = False
         if self.go_fast:
-            self.pacer.restart()
-        elif (paced := self.pacer.due(self.sim_time, now)) is None:
+            self._pacer.restart()
+        elif (paced := self._pacer.due(self.sim_time, now)) is None:
             owed = True  # time sets no pace, so the display does
         else:
             due = paced
@@ -112,7 +116,7 @@ cdef class MjRenderContextWindow(RenderContext):
                 return 0
             if self._paused:
                 held = owed = True
-                self.pacer.restart()
+                self._pacer.restart()
             elif held or self.go_fast:
                 held = owed = False
                 due = -INFINITY
@@ -173,7 +177,7 @@ cdef class MjRenderContextWindow(RenderContext):
         cdef Swap swap = Swap()
         self.swap = swap
         swap.surface, swap.scene, swap.vsync = self._surface, self.scene, not self.go_fast
-        swap.start = perf_counter()
+        swap.last_touch, swap.start = self._last_touch, perf_counter()
         self.next_look = swap.start + self.period
         self.enter()
         memcpy(own, self.scene.overlays, count * sizeof(Overlay))
