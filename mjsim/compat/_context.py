@@ -1,0 +1,154 @@
+"""mujoco-py's offscreen contexts: pictures from the bottom up, with OpenGL's depth."""
+
+import os
+from typing import Any, NamedTuple
+
+import mujoco
+import numpy as np
+
+import mjsim
+from mjsim.compat._fields import Array
+from mjsim.compat._view import View, checked_image
+
+BACKEND_VARIABLE = "MJSIM_COMPAT_BACKEND"
+_FREE, _FIXED = int(mujoco.mjtCamera.mjCAMERA_FREE), int(mujoco.mjtCamera.mjCAMERA_FIXED)
+
+
+class _Frame(NamedTuple):
+    """What mjsim drew, in its own conventions, with the clipping planes of the time."""
+
+    rgb: Array
+    metres: Array | None = None
+    ids: Array | None = None
+    near: float = 0
+    far: float = 0
+
+    def holds(self, width: int, height: int, depth: bool, segmentation: bool) -> bool:
+        return (
+            0 < height <= self.rgb.shape[0]
+            and 0 < width <= self.rgb.shape[1]
+            and not (depth and self.metres is None)
+            and not (segmentation and self.ids is None)
+        )
+
+    def read(self, width: int, height: int, depth: bool, segmentation: bool) -> Any:
+        """Copies out the lower left corner, in mujoco-py's conventions."""
+        corner = slice(None, -height - 1, -1), slice(width)
+        image = self.rgb[corner]
+        if segmentation and self.ids is not None:
+            image = self.ids[corner][..., ::-1]
+        if not depth or self.metres is None:
+            return image.copy()
+        metres = self.metres[corner]
+        values = (1 - self.near / metres.astype(np.float64)) / (1 - self.near / self.far)
+        values[metres >= self.far * (1 - 1e-6)] = 1
+        return image.copy(), values.astype(np.float32)
+
+
+class MjRenderContext(View):
+    """Draws a sim into a buffer, from which `read_pixels` takes pictures.
+
+    The CPU renderer draws, unless `device_id` names a GPU. The environment variable
+    MJSIM_COMPAT_BACKEND overrides that with any of mjsim's back ends. The other arguments chose
+    between mujoco-py's OpenGL platforms, and have no effect.
+    """
+
+    offscreen = True
+
+    def __init__(
+        self,
+        sim: Any,
+        offscreen: object = True,
+        device_id: int | None = -1,
+        opengl_backend: str | None = None,
+        quiet: bool = False,
+    ) -> None:
+        if offscreen is False:
+            raise ValueError("This context draws offscreen. For a window, use MjViewer.")
+        self._device_id = None if device_id is None or device_id < 0 else device_id
+        self._frame: _Frame | None = None
+        self._attach(sim)
+
+    def _open(self, sim: Any) -> mjsim.MjRenderContextOffscreen:
+        chosen = os.environ.get(BACKEND_VARIABLE)
+        backend = chosen or ("cpu" if self._device_id is None else "gpu")
+        device_id = self._device_id if backend in ("gpu", "egl") else None
+        try:
+            return mjsim.MjRenderContextOffscreen(sim, backend, device_id)
+        except Exception as error:
+            if backend != "cpu":
+                cause = f"{BACKEND_VARIABLE}={chosen}" if chosen else f"device_id={device_id}"
+                error.add_note(f"{cause} asked for this. Set {BACKEND_VARIABLE}=cpu for the CPU.")
+            raise
+
+    def _draw(
+        self, width: int, height: int, camera_id: int | None, depth: bool, segmentation: bool
+    ) -> _Frame:
+        model = self.sim.model
+        if camera_id is not None:
+            if not -1 <= camera_id < model.ncam:
+                raise ValueError(f"No camera with id {camera_id} exists. The free one is -1.")
+            cam = self._native.cam
+            cam.type, cam.fixedcamid = _FREE if camera_id == -1 else _FIXED, camera_id
+        self._prepare()
+        drawn = self._native.render(width, height, depth=depth, segmentation=segmentation)
+        if not depth:
+            return _Frame(drawn[0], None, drawn[1]) if segmentation else _Frame(drawn)
+        planes, extent = model.vis.map, model.stat.extent
+        ids = drawn[2] if segmentation else None
+        return _Frame(drawn[0], drawn[1], ids, planes.znear * extent, planes.zfar * extent)
+
+    def _picture(
+        self, width: int, height: int, camera_id: int | None, depth: bool, segmentation: bool
+    ) -> Any:
+        """`render` and `read_pixels` in one, which spares the depth unless it is wanted."""
+        if type(self).render is MjRenderContext.render:
+            self._frame = self._draw(width, height, camera_id, depth, segmentation)
+        else:
+            self.render(width, height, camera_id=camera_id, segmentation=segmentation)
+        return self.read_pixels(width, height, depth=depth, segmentation=segmentation)
+
+    def render(
+        self, width: int, height: int, camera_id: int | None = None, segmentation: bool = False
+    ) -> None:
+        """Draws the poses stored in the data. With no `camera_id` the last camera stays."""
+        self._frame = self._draw(width, height, camera_id, True, segmentation)
+
+    def read_pixels(
+        self, width: int, height: int, depth: bool = True, segmentation: bool = False
+    ) -> Any:
+        """Returns the last frame, or draws one if that lacks what is asked for.
+
+        Row 0 is the bottom. The picture is uint8 `(height, width, 3)`, or with `segmentation`
+        int32 `(height, width, 2)` of `(objtype, objid)`. With `depth` it comes in a pair with
+        float32 `(height, width)`, which runs non-linearly from 0 at the near plane to 1 at the far.
+        """
+        frame = self._frame
+        if frame is None or not frame.holds(width, height, depth, segmentation):
+            frame = self._draw(width, height, None, depth, segmentation)
+        return frame.read(width, height, depth, segmentation)
+
+    def read_pixels_depth(self, buffer: Array) -> None:
+        """Reads the depth into a `(height, width)` array."""
+        height, width = buffer.shape
+        buffer[:] = self.read_pixels(width, height)[1]
+
+    def draw_pixels(self, image: Array, left: int, bottom: int) -> None:
+        """Pastes a picture, bottom row first, over the last frame."""
+        if self._frame is None:
+            raise RuntimeError("There is no frame to draw on. Call render first.")
+        image = checked_image(image)[max(-bottom, 0) :, max(-left, 0) :]
+        target = self._frame.rgb[::-1][max(bottom, 0) :, max(left, 0) :]
+        rows, columns = map(min, image.shape[:2], target.shape[:2])
+        target[:rows, :columns] = image[:rows, :columns]
+
+    def update_offscreen_size(self, width: int, height: int) -> None:
+        """Has no work to do: any size can be drawn."""
+
+    def update_sim(self, new_sim: Any) -> None:
+        super().update_sim(new_sim)
+        self._frame = None
+
+
+class MjRenderContextOffscreen(MjRenderContext):
+    """The same as `MjRenderContext`."""

@@ -1,0 +1,23 @@
+from collections.abc import Callable
+from typing import Any
+
+import mujoco
+
+from mjsim.gl._context import RenderContext
+
+class Runner:
+    model: Any
+    data: Any
+    nsubsteps: int
+    udd_state: Any
+    substep_callback_ptr: int
+    _udd_callback: Callable[[Any], dict[str, Any]] | None
+    _substep_function: Callable[[Any, Any], object] | None
+    def __init__(self, model: mujoco.MjModel, data: mujoco.MjData) -> None: ...
+    def _run(self, name: str) -> None: ...
+    def forward(self) -> None: ...
+    def step(self, with_udd: bool = True) -> None: ...
+    def substep_callback(self) -> None: ...
+
+def show_stored_poses(context: RenderContext) -> None: ...
+def copy_signature(target: mujoco.MjModel, source: mujoco.MjModel) -> None: ...

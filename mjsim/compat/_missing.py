@@ -1,0 +1,73 @@
+"""What to use in place of the parts of mujoco-py that are not provided."""
+
+import dis
+import sys
+from collections.abc import Callable
+from typing import Any
+
+_RAW_RENDERING = "MjRenderContextOffscreen or MjViewer, or mujoco's own MjvScene and MjrContext"
+
+# By the start of the name. The first match holds.
+_REPLACEMENTS = {
+    "MjBatchRenderer": "mjsim.MjSimBatch.render, or MjRenderPool",
+    "mjbatchrenderer": "mjsim.MjSimBatch.render, or MjRenderPool",
+    "set_pid_control": "MuJoCo's <pid> or <position> actuator",
+    "set_error_callback": "try and except MujocoException",
+    "get_error_callback": "try and except MujocoException",
+    "wrap_mujoco_warning": "MjSim's methods, which raise on warnings by themselves",
+    "utils": "mujoco.__path__ to find MuJoCo, and copy.copy to copy a camera",
+    "OffscreenOpenGLContext": "the backend argument of MjRenderContextOffscreen",
+    "GlfwContext": "nothing: offscreen rendering needs no OpenGL context",
+    "opengl_context": "nothing: a context is made current when it draws. A viewer has `window`",
+    "pert": "data.xfrc_applied to push a body",
+    "PyMjVFS": "load_model_from_path, or mjsim.load_model_from_xml(text, assets)",
+    "PyMj": "the struct of the mujoco package that has this name without Py",
+    "mj_loadXML": "load_model_from_path",
+    "mj_loadModel": "load_model_from_path",
+    "mj_saveLastXML": "model.get_xml()",
+    "mj_copyData": "sim.get_state() and sim.set_state, or mujoco.mj_copyData",
+    "mj_makeData": "MjSim(model).data",
+    "mj_delete": "del: memory is freed with the last reference",
+    "mj_warning": "warnings.warn",
+    "mju_warning": "warnings.warn",
+    "mju_error": "raise MujocoException",
+    "mjv_makeConnector": "mujoco.mjv_connector",
+    "mjv_": _RAW_RENDERING,
+    "mjr_": _RAW_RENDERING,
+    "mjui_": "mujoco.viewer",
+    "KEY_": "the constant of the glfw package that has this name",
+    "COL_": "contype and conaffinity, or <pair> elements",
+    "collision": "contype and conaffinity, or <pair> elements",
+    "ENBL_SENSORNOISE": "your own noise on data.sensordata, scaled by model.sensor_noise",
+    "apirate": "nothing: it had no effect on the simulation",
+    "geom_solmix": "geom_priority to choose whose solref and solimp count",
+    "efc_JT": "data.efc_J, which is its transpose",
+    "qLDiagSqrtInv": "numpy.sqrt(data.qLDiagInv)",
+    "nstack": "narena, which counts bytes",
+}
+
+
+def advice(owner: str, name: str) -> str:
+    """Words the error for a name that `owner` lacks."""
+    starts = (start for start in _REPLACEMENTS if name.lstrip("_").startswith(start))
+    if start := next(starts, None):
+        return f"mjsim.compat does not provide {owner}.{name}. Use {_REPLACEMENTS[start]}."
+    return (
+        f"mjsim.compat does not provide {owner}.{name}. If the spelling is right, use mjsim's own "
+        "API or the mujoco package: docs/migration.md has a table of names."
+    )
+
+
+class Missing:
+    """The `__getattr__` of a module: what `find` gives, or an error that says what to use."""
+
+    def __init__(self, owner: str, find: Callable[[str], Any] = lambda name: None) -> None:
+        self._owner, self._find = owner, find
+
+    def __call__(self, name: str) -> Any:
+        if found := self._find(name):
+            return found
+        # `from module import name` would replace an AttributeError with words of its own.
+        caller = sys._getframe(1)
+        importing = caller.f_code.co_code[caller.f_lasti] == dis.opmap["IMPORT_FROM"]
+        raise (ImportError if importing else AttributeError)(advice(self._owner, name))

@@ -1,0 +1,123 @@
+"""Rewrites a model for MuJoCo 2.1 so that today's MuJoCo loads it and means the same by it."""
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+import mujoco
+
+from mjsim.compat._upgrade import (
+    constants,
+    coordinates,
+    files,
+    inertia,
+    margins,
+    meaning,
+    numbers,
+    syntax,
+)
+from mjsim.compat._upgrade.compiler import Compiled, Source
+from mjsim.compat._upgrade.reader import read, read_text
+from mjsim.compat._upgrade.tree import Change, Document, Element, Place
+
+# A custom text by which an upgraded model is known, so that no rule is applied twice.
+_MARK, _FORMAT_VERSION = "mjsim.upgrade", "1"
+
+
+class Upgraded(NamedTuple):
+    model: mujoco.MjModel
+    document: Document
+    files: list[str]  # the XML files that were read
+    old_margins: dict[int, float]  # by geom id
+
+    @property
+    def xml(self) -> str:
+        return Source(self.document).text
+
+
+def _is_upgraded(document: Document) -> bool:
+    marks = [
+        text for text in document.root.find("custom", "text") if text.attrs.get("name") == _MARK
+    ]
+    for mark in marks:
+        if mark.attrs.get("data") != _FORMAT_VERSION:
+            raise mark.place.error("A later mjsim upgraded this model. Upgrade mjsim.")
+    return bool(marks)
+
+
+def _from_urdf(document: Document) -> Document:
+    """Has MuJoCo translate URDF, whose mesh paths used to lose their folders."""
+    if not document.setting("mujoco/compiler", "strippath"):
+        document.put_setting("mujoco/compiler", "strippath", "true")
+    source = Source(document)
+    spec = source.parse()
+    source.compile(spec)
+    name = f"{document.root.place.file} (as MJCF)"
+    return read(spec.to_xml(), name, document.directory)[0]
+
+
+def _rewrite(document: Document) -> dict[Element, float]:
+    """Applies the rules that need no compiled model, and returns each geom's old margin."""
+    syntax.refuse_removed_features(document)
+    syntax.unname_top_defaults(document)
+    numbers.read_as_before(document)
+    syntax.rename_settings(document)
+    syntax.drop_overruled_quats(document)
+    syntax.trim_user_data(document)
+    meaning.keep_limits(document)
+    syntax.choose_collisions(document)
+    coordinates.make_local(document)
+    inertia.pin_inertias(document)
+    meaning.keep_settings(document)
+    old_margins = margins.keep_margins(document)
+    place = document.root.place
+    mark = Element("text", {"name": _MARK, "data": _FORMAT_VERSION}, place)
+    document.root.add(Element("custom", {}, place)).add(mark)
+    return dict(zip(document.in_world("geom"), old_margins, strict=True))
+
+
+def upgrade_text(text: str, file: str, directory: str) -> Upgraded:
+    """Upgrades and compiles a model whose relative paths start at `directory`."""
+    document, read_files = read(text, file, directory)
+    if document.root.tag == "robot":
+        document = _from_urdf(document)
+    if document.root.tag != "mujoco":
+        raise Place(file, document.root.place.line).error(
+            f"A model starts with <mujoco> or <robot>, not <{document.root.tag}>. If this file is "
+            "meant to be included, load the file that includes it."
+        )
+    files.anchor_paths(document)
+    is_old = not _is_upgraded(document)
+    old_margins = _rewrite(document) if is_old else {}
+    compiled = Compiled(document)
+    for rule in constants.RULES if is_old else ():
+        count = len(document.changes)
+        rule(document, compiled)
+        if len(document.changes) > count:
+            compiled = Compiled(document)
+    geoms = compiled.elements(compiled.spec.geoms)
+    by_id = {index: old_margins[geom] for index, geom in geoms.items() if geom in old_margins}
+    return Upgraded(compiled.model, document, read_files, by_id)
+
+
+def upgrade_file(path: str) -> Upgraded:
+    return upgrade_text(read_text(path), path, os.path.dirname(os.path.abspath(path)))
+
+
+def upgrade_model(
+    path: str | os.PathLike[str], directory: str | os.PathLike[str], *, overwrite: bool = False
+) -> list[Change]:
+    """Writes an old model into `directory` for today's MuJoCo, and returns the changes made.
+
+    The result has the model's file name. It holds its includes, and its meshes and textures are
+    copied beside it. A file that is there already and differs is replaced only with `overwrite`,
+    and the old model never is.
+    """
+    upgraded = upgrade_file(os.fspath(path))
+    target = Path(directory) / Path(path).name
+    if target.exists() and any(target.samefile(file) for file in upgraded.files):
+        raise FileExistsError(f"{target} is part of the old model. Choose another folder.")
+    copies = files.gather_assets(upgraded.document, Path(directory), f"{target.stem}_assets")
+    files.write_model(target, upgraded.xml, copies, overwrite)
+    order = {file: index for index, file in enumerate(upgraded.files)}
+    return sorted(upgraded.document.changes, key=lambda c: (order.get(c.file, 0), c.line))

@@ -1,0 +1,91 @@
+"""A contact used to take the larger margin and gap of its two geoms, and now takes their sum."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from mjsim.compat._upgrade.inertia import Array
+from mjsim.compat._upgrade.tree import Document, Element, spell
+
+_MAX_KINDS = 1000  # beyond this, comparing all pairs of kinds is slow, and halving must do
+
+
+class Collider(NamedTuple):
+    """What decides whether two geoms can touch."""
+
+    contype: int
+    conaffinity: int
+    weld: int  # shared by the geoms that move as one
+
+
+def shares(values: Sequence[float], colliders: Sequence[Collider]) -> tuple[Array, bool]:
+    """Returns for each geom a share, such that two shares add up to the larger of two values.
+
+    Halves do that for equal values. A geom gets another share only if that makes all of its
+    contacts exact. Also returns whether every contact is.
+    """
+    members = defaultdict(list)
+    for index, (value, collider) in enumerate(zip(values, colliders, strict=True)):
+        members[value, collider.contype, collider.conaffinity].append(index)
+    result = np.array(values, dtype=np.float64) / 2
+    if len(set(values)) <= 1 or len(members) > _MAX_KINDS:
+        return result, len(set(values)) <= 1
+
+    kinds = sorted(members, reverse=True)
+    old = np.array([kind[0] for kind in kinds])
+    contype, conaffinity = np.array([[mask & 0xFFFFFFFF for mask in kind[1:]] for kind in kinds]).T
+    welds = [{colliders[index].weld for index in members[kind]} for kind in kinds]
+    only_weld = np.array([min(weld) if len(weld) == 1 else np.nan for weld in welds])
+    touch = (contype[:, None] & conaffinity) != 0
+    touch = (touch | touch.T) & (only_weld[:, None] != only_weld)
+
+    wanted, share = np.maximum(old[:, None], old), old / 2
+    for i in np.flatnonzero(touch.any(axis=1) & ~touch.diagonal()):
+        needed = (wanted[i] - share)[touch[i]]
+        if np.ptp(needed) < 1e-15:
+            share[i] = needed[0]
+    for kind, value in zip(kinds, share, strict=True):
+        result[members[kind]] = value
+    return result, bool((abs(share[:, None] + share - wanted)[touch] < 1e-15).all())
+
+
+def _collider(document: Document, geom: Element) -> Collider:
+    moving = (body for body in geom.ancestors() if body.find("joint") or body.find("freejoint"))
+    return Collider(*document.masks(geom), id(next(moving, document.root)) % (1 << 52))
+
+
+def keep_margins(document: Document) -> list[float]:
+    """Rewrites the margins and gaps, and returns the old margin of each geom in the file."""
+    geoms = document.in_world("geom")
+    old_margins, old_gaps = (
+        [float(document.numbers(geom, name, "0")[0]) for geom in geoms]
+        for name in ("margin", "gap")
+    )
+    if any(old_margins) or any(old_gaps):
+        colliders = [_collider(document, geom) for geom in geoms]
+        (margins, exact), (gaps, exact_gaps) = (
+            shares(v, colliders) for v in (old_margins, old_gaps)
+        )
+        # Force used to start at margin minus gap, and now starts at margin.
+        for name, before, after in (
+            ("margin", old_margins, margins - gaps),
+            ("gap", old_gaps, gaps),
+        ):
+            for geom, old, new in zip(geoms, before, after, strict=True):
+                if old != new:
+                    geom.attrs[name] = spell(new)
+                    document.note(geom, f"{name} {old:g} is now {new:g}, since two geoms' add up")
+        if not (exact and exact_gaps):
+            document.note(
+                document.root,
+                "NOT EXACT: some contacts between geoms of unequal margin or gap now take the "
+                "mean of the two, where they took the larger",
+            )
+    for pair in document.root.find("contact", "pair"):
+        margin, gap = (document.numbers(pair, name, "0")[0] for name in ("margin", "gap"))
+        if gap:
+            pair.attrs["margin"] = spell(margin - gap)
+            document.note(pair, f"margin {margin:g} is now {margin - gap:g}, without the gap")
+    return old_margins

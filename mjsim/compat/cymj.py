@@ -1,0 +1,29 @@
+"""The names that clients take from `mujoco_py.cymj`. `_mj_step` is `functions.mj_step`."""
+
+from mjsim.compat import _c_api
+from mjsim.compat._context import MjRenderContext, MjRenderContextOffscreen
+from mjsim.compat._data import PyMjData
+from mjsim.compat._loaders import load_model_from_mjb, load_model_from_path, load_model_from_xml
+from mjsim.compat._missing import Missing as _Missing
+from mjsim.compat._model import PyMjModel
+from mjsim.compat._sim import MjSim
+from mjsim.compat._state import MjSimState
+from mjsim.compat._warnings import get_warning_callback, set_warning_callback
+from mjsim.compat.mjviewer import MjRenderContextWindow
+
+__getattr__ = _Missing("cymj", lambda name: _c_api.find(name[1:]) if name[:1] == "_" else None)
+
+__all__ = [
+    "MjRenderContext",
+    "MjRenderContextOffscreen",
+    "MjRenderContextWindow",
+    "MjSim",
+    "MjSimState",
+    "PyMjData",
+    "PyMjModel",
+    "get_warning_callback",
+    "load_model_from_mjb",
+    "load_model_from_path",
+    "load_model_from_xml",
+    "set_warning_callback",
+]

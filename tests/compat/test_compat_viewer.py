@@ -1,0 +1,24 @@
+"""The viewer, in a real window on a virtual display."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+
+def test_a_subclassed_viewer_shows_the_sim_and_hears_keys(mjsim_alone):
+    script = Path(__file__).with_name("viewer_script.py")
+    display = ["xvfb-run", "--auto-servernum", "--server-args=-screen 0 1280x1024x24"]
+    result = subprocess.run(
+        [*display, sys.executable, "-m", "mjsim.compat", script],
+        env=mjsim_alone, cwd=script.parent, capture_output=True, text=True, timeout=120,
+    )  # fmt: skip
+    assert result.returncode == 0, result.stdout + result.stderr
+    report = json.loads(result.stdout)
+    assert report["registered"] and report["offscreen"] == [6, 8, 3]
+    assert report["site"][0] > report["site"][1] + 50
+    assert report["marker"][1] > report["marker"][0] + 50 and report["markers left"] == 0
+    assert report["patch"] == [[10, 20, 250], [0, 0, 0]]
+    assert report["half speed"] > 0.7  # 0.5 s of simulation; a busy machine only adds to it
+    assert report["keys"][:2] == [[ord("H"), 1], [ord("H"), 0]]
+    assert report["hidden after H"] is False and report["exit"] == 0
