@@ -40,6 +40,8 @@ def extension(pyx: Path) -> Extension:
     )
 
 
+# MJSIM_ONLY names one of these to build alone.
+EXTENSIONS = [extension(pyx) for pyx in sorted(Path("mjsim").rglob("*.pyx"))]
 write_if_changed(Path("mjsim/_core/capi.pxd"), capi_pxd())
 write_if_changed(Path("mjsim/_core/built.py"), f'MUJOCO_VERSION = "{VERSION}"\n')
 
@@ -47,7 +49,7 @@ setup(
     install_requires=[f"mujoco=={VERSION}", "numpy>=1.26", "PyOpenGL"],
     cmdclass={"build_ext": BuildExt},
     ext_modules=cythonize(
-        [extension(pyx) for pyx in sorted(Path("mjsim").rglob("*.pyx"))],
+        [found for found in EXTENSIONS if os.environ.get("MJSIM_ONLY") in (None, found.name)],
         build_dir="build/cython",
         compiler_directives={"language_level": 3, "embedsignature": True, "auto_pickle": False},
     ),

@@ -4,6 +4,7 @@ from cpython.exc cimport PyErr_Occurred
 from cpython.pythread cimport PyThread_get_thread_ident
 from libc.stdint cimport uintptr_t
 
+import threading
 import warnings
 
 import mujoco
@@ -13,6 +14,8 @@ from mjsim._core.errors import MujocoException, MujocoWarning
 
 cdef extern from "mjsim/_core/trap.h" nogil:
     void mjsim_run_trapped(Task task, void* argument, Report* report)
+    void* mjsim_start_listening(void (*listener)(const char*) noexcept nogil)
+    void mjsim_stop_listening(void* previous)
 
 
 cdef mjModel* model_pointer(model) except NULL:
@@ -55,6 +58,23 @@ cdef int call(Task task, void* argument) except -1:
     with nogil:
         trap(task, argument, &report)
     return check(&report)
+
+
+cdef object listening = threading.local()
+
+
+cdef void note_warning(const char* message) noexcept with gil:
+    listening.said.append(message.decode(errors="replace"))
+
+
+def collect_warnings(function, list said):
+    """Calls one of the official bindings, whose warnings go to `said` and not to a log file."""
+    listening.said = said
+    cdef void* previous = mjsim_start_listening(note_warning)
+    try:
+        return function()
+    finally:
+        mjsim_stop_listening(previous)
 
 
 cdef class Guard:

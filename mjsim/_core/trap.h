@@ -45,4 +45,20 @@ static void mjsim_run_trapped(void (*task)(void*), void* argument, mjsim_report*
   mjsim_active_trap = outer;
 }
 
+static void (*mjsim_listener)(const char*);
+
+static void mjsim_on_warning(const mjLogMessage* message) {
+  if (message->level == mjLOG_WARNING) mjsim_listener(message->subject);
+}
+
+// For code that traps errors itself: only this thread's warnings go to the listener.
+static void* mjsim_start_listening(void (*listener)(const char*)) {
+  mjsim_listener = listener;
+  return (void*)_mjPRIVATE_setTlsLogHandler(mjsim_on_warning);
+}
+
+static void mjsim_stop_listening(void* previous) {
+  _mjPRIVATE_setTlsLogHandler((mjfLogHandler)previous);
+}
+
 #endif  // MJSIM_CORE_TRAP_H_
