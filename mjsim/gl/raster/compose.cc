@@ -363,7 +363,7 @@ Item* Composer::add_item(const Part& part, const Form& form, const Affine& pose,
        part.casts && part.form.shape != Shape::kFace && form.shape != Shape::kMesh,
        past_sky && view.hidden < 0});
   item.material.color = item.material.color * view.brightness;
-  next_id_ += form.shape == Shape::kMesh ? form.mesh->facets.size() + 1 : 1;
+  next_id_ += form.ids();
   if (next_id_ > INT32_MAX)
     throw std::runtime_error("Over two billion triangles are in view. Hide some geom groups.");
   return &item;

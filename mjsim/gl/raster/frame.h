@@ -115,6 +115,11 @@ struct Form {
   float extent;  // of a capsule's axis from its centre, or a line's width in pixels
   Grid grid[2];  // of a face
   const Mesh* mesh;
+
+  // One for each triangle of a mesh, and a second for a cylinder's ends.
+  INLINE uint32_t ids() const {
+    return shape == Shape::kMesh ? mesh->facets.size() : shape == Shape::kCylinder ? 2 : 1;
+  }
 };
 
 // Something to draw. A line runs from local z = 0 to 1; boxes arrive as faces.
@@ -123,7 +128,7 @@ struct Item {
   Material material;
   Affine to_eye, to_local;
   Bounds bounds;
-  uint32_t id;  // samples hold this, plus the triangle's index for a mesh; 0 is the background
+  uint32_t id;  // samples hold this, or one of the next form.ids(); 0 is the background
   int part;     // what it came from, which never shadows itself unless it is a mesh
   int objid, objtype;
   bool transparent;

@@ -31,11 +31,16 @@ void draw_curved(Canvas& canvas, const Item& item, Rect rect) {
   const bool orthographic = canvas.lens.orthographic;
   Linear edges[2];
   outline(canvas, item, rays, edges);
+  // A cylinder's ends have an id of their own, so that a pixel on the rim is shaded twice.
+  Mask lid = {};
+  bool drawing_lid = false, saw_lid = false;
   const auto cover = [&](F x, F y, F& key) {
     F t;
-    const Mask hit = enter<shape>(rays.at(x, y), extent, t);
+    const Mask hit = enter<shape>(rays.at(x, y), extent, t, &lid);
     key = orthographic ? -(t + rays.depth) : inverse(t + rays.depth);
-    return hit;
+    if constexpr (shape != Shape::kCylinder) return hit;
+    saw_lid |= any(hit & lid);
+    return hit & (drawing_lid ? lid : ~lid);
   };
 
   for (int qy = rect.y0 / 2; qy <= rect.y1 / 2; qy++) {
@@ -44,7 +49,12 @@ void draw_curved(Canvas& canvas, const Item& item, Rect rect) {
       const float y = 2 * qy + 1;
       unsigned quads = bits(le(x, rect.x1 + 1) & le(-edges[0].reach(1), edges[0].at(x, y)) &
                             le(-edges[1].reach(1), edges[1].at(x, y)));
-      while (quads) canvas.draw_quad<false>(qx + pop(quads), qy, item.id, cover);
+      while (quads) {
+        const int column = qx + pop(quads);
+        drawing_lid = saw_lid = false;
+        canvas.draw_quad<false>(column, qy, item.id, cover);
+        if ((drawing_lid = saw_lid)) canvas.draw_quad<false>(column, qy, item.id + 1, cover);
+      }
     }
   }
 }

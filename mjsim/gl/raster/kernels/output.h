@@ -2,7 +2,6 @@
 #pragma once
 
 #include "canvas.h"
-#include "shade.h"
 
 namespace raster {
 namespace {
@@ -74,7 +73,7 @@ void write_geometry(Canvas& canvas) {
     for (int t = span.begin; t < span.end; t++) {
       Samples& samples = *blocks.samples[blocks.touched[t]];
       for (int i = 0; i < 64; i += N) {
-        const Mask own = lt(load(samples.id + i) - span.item->id, splat(id_count(*span.item)));
+        const Mask own = lt(load(samples.id + i) - span.item->id, splat(span.item->form.ids()));
         store(samples.color + i, select(own, splat(s + 1u), load(samples.color + i)));
       }
     }

@@ -28,8 +28,9 @@ INLINE void clip_to_slab(F origin, F direction, F& enter, F& exit) {
 }
 
 // Returns the rays that hit, and where they enter. The others get a `t` close to the shape.
+// `lid` receives those that enter a cylinder by a flat end.
 template <Shape shape>
-INLINE Mask enter(const Ray& ray, float extent, F& t) {
+INLINE Mask enter(const Ray& ray, float extent, F& t, Mask* lid = nullptr) {
   const Vec &o = ray.origin, &d = ray.direction;
   if constexpr (shape == Shape::kSphere) {
     return first_root(dot(d, d), dot(o, d), dot(o, o) - 1, t);
@@ -52,7 +53,9 @@ INLINE Mask enter(const Ray& ray, float extent, F& t) {
       return side & le(abs(o.z + t * d.z), 1);
     } else {
       F exit = -2 * b * rough_inverse(a) - t;
+      const F wall = t;
       clip_to_slab(o.z, d.z, t, exit);
+      if (lid) *lid = lt(wall, t);
       return side & le(t, exit);
     }
   }

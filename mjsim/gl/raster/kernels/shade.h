@@ -138,9 +138,9 @@ INLINE void shade_list(Fragments& list, int first, Shade& shade) {
 
 INLINE void clear(Fragments& list) { list.spot.clear(), list.id.clear(), list.color.clear(); }
 
-// Lists each triangle that shows in a pixel once, with the samples that it has there.
-INLINE void list_triangles(Fragments& list, const Samples& samples, int block, uint64_t wanted,
-                           uint32_t first, uint32_t size) {
+// Lists each id that shows in a pixel once, with the samples that it has there.
+INLINE void list_by_id(Fragments& list, const Samples& samples, int block, uint64_t wanted,
+                       uint32_t first, uint32_t size) {
   for (int i = 0; i < 64; i += N) {
     if (!(wanted >> i & kAllLanes)) continue;
     const U id = load(samples.id + i), own = splat(1u) << (lanes() & 3);
@@ -177,7 +177,7 @@ class Brush {
       for (int i = 0; i < 16; i += N)
         store(blocks.flat[block] + i, shade_(block << 8 | (lanes() + i) << 4 | 15, ids));
     } else if (size_ > 1) {
-      list_triangles(list_, *blocks.samples[block], block, wanted, first_, size_);
+      list_by_id(list_, *blocks.samples[block], block, wanted, first_, size_);
     } else {
       for (int quad = 0; quad < 4; quad++) {
         if (const unsigned covered = wanted >> 16 * quad & 0xffff)
@@ -200,10 +200,6 @@ class Brush {
   const bool whole_;
 };
 
-INLINE uint32_t id_count(const Item& item) {
-  return item.form.shape == Shape::kMesh ? item.form.mesh->facets.size() : 1;
-}
-
 INLINE uint32_t clear_color(const Frame& frame) {
   return frame.fog ? pack(fogged(frame, Vec{}, F{}))[0] : 0;
 }
@@ -216,7 +212,7 @@ INLINE void shade_items(Canvas& canvas, const Lighting& lighting, Workspace& wor
   for (const Blocks::Span& span : blocks.spans) {
     const Item& item = *span.item;
     with_shader(canvas, item, lighting, workspace.pending, [&](auto&& shade) {
-      Brush brush(canvas, workspace.fragments, shade, item.id, id_count(item),
+      Brush brush(canvas, workspace.fragments, shade, item.id, item.form.ids(),
                   item.form.shape == Shape::kFace);
       for (int i = span.begin; i < span.end; i++)
         brush.add(blocks.touched[i], allowed(blocks.touched[i]));

@@ -152,7 +152,7 @@ class CurvedSurface {
         lighting_(lighting),
         rays_(canvas.lens, item.to_local, item.to_eye.origin) {}
 
-  INLINE void at(const Spots& spots, const uint32_t*, Surface& out) const {
+  INLINE void at(const Spots& spots, const uint32_t* ids, Surface& out) const {
     const I covered = I(spots.spot);
     const Ray ray = rays_.at(spots.x + lookup(canvas_.pattern.centroid_x, covered),
                              spots.y + lookup(canvas_.pattern.centroid_y, covered));
@@ -169,9 +169,7 @@ class CurvedSurface {
       normal.z -= clamp(local.z, -item_.form.extent, item_.form.extent);
       round_end = lt(0, abs(normal.z));
     } else if (shape != Shape::kSphere) {
-      const Mask lid = lt(local.x * local.x + local.y * local.y,
-                          shape == Shape::kTube ? F{} : local.z * local.z) &
-                       lt(0.999f, abs(local.z));
+      const Mask lid = ~eq(load(ids), splat(item_.id));
       normal = select(lid, Vec{F{}, F{}, local.z}, Vec{local.x, local.y, F{}});
       round_side = ~lid, round_end = Mask{};
     }
