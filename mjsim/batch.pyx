@@ -9,6 +9,7 @@ from mjsim._batch.slots cimport Worker
 from mjsim._core cimport capi
 from mjsim._core.stepping cimport advance, divergence, refresh
 
+import copy
 import difflib
 import operator
 
@@ -285,10 +286,14 @@ cdef class MjSimBatch:
     def get_sim(self, index):
         """Returns an independent `MjSim` with one simulation's parameters and state."""
         state = self.get_state(index)
-        model = parameters.own_model(self.slots, index)
+        model = copy.copy(self.model)
+        self._impose(index, model)
         sim = MjSim(model, nsubsteps=self.substeps, backend=self.backend)
         sim.set_state(state)
         return sim
+
+    def _impose(self, int index, model):
+        parameters.impose(self.slots, index, model)
 
     cdef BatchRenderContext get_context(self):
         if self.context is None:

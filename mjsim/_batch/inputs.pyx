@@ -61,9 +61,3 @@ cdef cnp.ndarray read_actions(values, cnp.ndarray ids, int width, bint batched, 
                 "Nothing was stepped. Check the policy's output."
             )
     return array
-
-
-def check_actions(values, ids, int width):
-    """Returns checked actions as an array of shape `(len(ids), width)`."""
-    cdef Actions unused
-    return read_actions(values, ids, width, True, &unused)

@@ -9,7 +9,6 @@ from mjsim._core cimport capi
 from mjsim._core.engine cimport call, data_pointer, model_pointer
 from mjsim._core.stepping cimport recover
 
-import copy
 import difflib
 import re
 
@@ -35,16 +34,14 @@ def expand(Slots slots, name):
     return slots.parameters.add(name)
 
 
-def own_model(Slots slots, int sim):
-    """Returns a new `mujoco.MjModel` with the parameters of simulation `sim`."""
-    model = copy.copy(slots.model)
+def impose(Slots slots, int sim, model):
+    """Writes the parameters of simulation `sim` into a copy of the batch's model."""
     cdef capi.mjModel* m = model_pointer(model)
     cdef const Column* column
     cdef int i
     for i in range(slots.parameters.count):
         column = slots.parameters.items + i
         memcpy(locate(column, m), column.rows + sim * column.size, column.size)
-    return model
 
 
 cdef struct Job:

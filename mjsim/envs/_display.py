@@ -3,10 +3,14 @@
 from collections.abc import Mapping
 from typing import Any
 
+import mujoco
+import numpy as np
+
 from mjsim.batch import MjSimBatch
 from mjsim.envs._options import Options, whole
+from mjsim.gl._viewer import MjViewer
 
-MODES = ["rgb_array", "depth_array", "rgbd_tuple"]
+MODES = ["human", "rgb_array", "depth_array", "rgbd_tuple"]
 NAMES = (
     "render_mode",
     "width",
@@ -25,6 +29,28 @@ def adjust(batch: MjSimBatch, free_camera: Mapping[str, Any], flags: Mapping[int
         setattr(context.cam, name, value)
     for flag, value in flags.items():
         context.vopt.flags[flag] = value
+
+
+class _Window:
+    """A viewer on a copy of the first simulation."""
+
+    def __init__(self, batch: MjSimBatch, width: int, height: int, camera_id: int) -> None:
+        self.sim = batch.get_sim(0)
+        self.viewer = MjViewer(self.sim, width=width, height=height)
+        self.viewer._apply_settings(batch.render_context._settings())
+        if camera_id >= 0:
+            self.viewer.cam.type = mujoco.mjtCamera.mjCAMERA_FIXED
+            self.viewer.cam.fixedcamid = camera_id
+
+    def follow(self, batch: MjSimBatch) -> None:
+        model = self.sim.model
+        terrain = model.hfield_data.copy()
+        batch._impose(0, model)
+        if not np.array_equal(terrain, model.hfield_data):
+            for hfield in range(model.nhfield):
+                self.viewer.upload_hfield(hfield)
+        self.sim.set_state(batch.get_state(0))
+        self.viewer.render()
 
 
 class Display:
@@ -56,13 +82,26 @@ class Display:
         self.batch, self.mode = batch, render_mode
         self.size = whole("width", width, 1, 16384), whole("height", height, 1, 16384)
         self.camera_id = int(batch.render_context._camera_ids([camera])[0])
+        self._window: _Window | None = None
 
     def frames(self) -> tuple[Any, ...]:
         """Returns what the mode asks for, for each environment."""
         if self.mode is None:
             raise RuntimeError('There is nothing to render. Pass render_mode="rgb_array" to make.')
+        if self.mode == "human":
+            self._window = self._window or _Window(self.batch, *self.size, self.camera_id)
+            self._window.follow(self.batch)
+            return (None,)
         depth = self.mode != "rgb_array"
         result = self.batch.render(*self.size, camera_id=self.camera_id, depth=depth)
         if self.mode == "rgbd_tuple":
             return tuple(zip(*result, strict=True))
         return tuple(result[1] if depth else result)
+
+    def close(self) -> None:
+        if self._window is not None:
+            self._window.viewer.close()
+        self.batch.close()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_window": None}

@@ -80,18 +80,24 @@ class Env(_Environment, gymnasium.Env[Any, Any]):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
         """Begins an episode. With a seed, it is the original's first episode for that seed."""
-        return self._episodes.reset_one(seed)
+        result = self._episodes.reset_one(seed)
+        if self.render_mode == "human":
+            self.render()
+        return result
 
     def step(self, action: ArrayLike) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         """Returns the observation, reward, terminated, truncated and info."""
-        return self._episodes.step_one(action)
+        result = self._episodes.step_one(action)
+        if self.render_mode == "human":
+            self.render()
+        return result
 
     def render(self) -> Any:
         """Draws the current state as `render_mode` asks."""
         return self._display.frames()[0]
 
     def close(self) -> None:
-        self.batch.close()
+        self._display.close()
 
 
 class VectorEnv(_Environment, gymnasium.vector.VectorEnv[Any, Any, Any]):
@@ -115,6 +121,8 @@ class VectorEnv(_Environment, gymnasium.vector.VectorEnv[Any, Any, Any]):
         modes = [mode.value for mode in AutoresetMode]
         if autoreset_mode not in (*AutoresetMode, *modes):
             raise ValueError(f"autoreset_mode must be one of {modes}, not {autoreset_mode!r}.")
+        if options.get("render_mode") == "human":
+            raise ValueError('A window shows one environment. Use make, or "rgb_array".')
         self._open(task, num_envs, threads, options)
         self.num_envs = len(self.batch)
         self.metadata["autoreset_mode"] = self._mode = AutoresetMode(autoreset_mode)
@@ -171,7 +179,7 @@ class VectorEnv(_Environment, gymnasium.vector.VectorEnv[Any, Any, Any]):
         return self._display.frames()
 
     def close_extras(self, **kwargs: Any) -> None:
-        self.batch.close()
+        self._display.close()
 
     def __getstate__(self) -> dict[str, Any]:
         # Its bounds would be stored at full size.
