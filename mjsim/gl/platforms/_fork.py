@@ -1,11 +1,14 @@
 """Refuses OpenGL in a forked child, where a driver would wait for threads that are gone."""
 
 import contextlib
+import ctypes
 import os
 from pathlib import Path
 
 _started = False
 _inherited = False
+_libc = ctypes.CDLL(None)
+_joins_at_exit = False
 
 
 def _notice_other_libraries() -> None:
@@ -19,6 +22,16 @@ def _notice_other_libraries() -> None:
 def _inherit() -> None:
     global _inherited
     _inherited = _started
+    if _joins_at_exit and hasattr(_libc, "on_exit"):
+        # C's exit handlers run last first, after Python's: flush, then leave with the status.
+        _libc.on_exit(_libc._exit, None)
+        _libc["__cxa_atexit"](_libc.fflush, None, None)
+
+
+def skip_exit_handlers() -> None:
+    """For a library whose own handler would wait in a child for its threads."""
+    global _joins_at_exit
+    _joins_at_exit = True
 
 
 def inherited() -> bool:

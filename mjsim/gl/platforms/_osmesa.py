@@ -6,7 +6,7 @@ import functools
 import os
 from ctypes import c_char_p, c_int, c_ubyte, c_uint, c_void_p
 
-from mjsim.gl.platforms import _egl
+from mjsim.gl.platforms import _egl, _fork
 from mjsim.gl.platforms._base import Context, declare, is_global, is_loaded, load
 
 _REMEDY = 'Run `apt install libosmesa6`, or use backend="egl" or "cpu".'
@@ -16,6 +16,7 @@ _GL_RGBA, _GL_UNSIGNED_BYTE = 0x1908, 0x1401
 class _OsMesa:
     def __init__(self) -> None:
         mesa = load("OSMesa", _REMEDY)
+        _fork.skip_exit_handlers()
         self.address = declare(mesa, "OSMesaGetProcAddress", c_void_p, c_char_p)
         self.create_context = declare(
             mesa, "OSMesaCreateContextExt", c_void_p, c_uint, c_int, c_int, c_int, c_void_p

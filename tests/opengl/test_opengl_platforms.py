@@ -1,0 +1,151 @@
+"""Choosing a platform and a device, and what is said when that fails."""
+
+import json
+
+import pytest
+from opengl_support import PLATFORMS, digest, python, run, scene
+
+import mjsim
+from mjsim import _info
+from mjsim.gl.platforms import _devices, _egl
+from mjsim.gl.platforms._devices import Device
+
+
+def error_of(statement, **variables):
+    return run(f"try:\n  {statement}\nexcept RuntimeError as error:\n  print(error)", **variables)
+
+
+def test_info_names_the_device(sim, platform):
+    info = sim.render_context.info
+    assert info["backend"] == platform
+    assert info["platform"] in (PLATFORMS if platform == "gpu" else [platform])
+    assert info["hardware"] != ("llvmpipe" in info["device"] or "softpipe" in info["device"])
+    assert info["version"][0].isdigit() and info["max_size"] >= 4096
+
+
+def test_gpu_refuses_software(monkeypatch):
+    software = [device for device in _egl.devices() if device.software]
+    monkeypatch.setattr(_egl, "devices", lambda: software)
+    with pytest.raises(RuntimeError, match=r'no hardware OpenGL.*llvmpipe.*backend="cpu"'):
+        mjsim.MjRenderContextOffscreen(scene(), "gpu")
+
+
+def test_a_real_gpu_is_used(gpu):
+    info = mjsim.MjRenderContextOffscreen(scene(), "gpu", device_id=0).info
+    assert info["hardware"] and info["device_id"] == 0
+
+
+@pytest.mark.parametrize(
+    ("backend", "device_id", "error", "message"),
+    [
+        ("egl", 500, ValueError, "count from 0"),
+        ("gpu", 500, ValueError, "count from 0"),
+        ("egl", -1, ValueError, "counts from 0"),
+        ("egl", "0", TypeError, "whole number"),
+        ("egl", True, TypeError, "whole number"),
+        ("osmesa", 0, ValueError, "cannot choose"),
+        ("glfw", 0, ValueError, "cannot choose"),
+        ("vulkan", None, ValueError, "egl, osmesa, glfw"),
+    ],
+)
+def test_bad_choices(backend, device_id, error, message):
+    with pytest.raises(error, match=message):
+        mjsim.MjRenderContextOffscreen(scene(), backend, device_id)
+
+
+A, B, C = (Device(handle, uuid=bytes([handle]) * 16) for handle in (0xA1, 0xB2, 0xC3))
+
+
+@pytest.mark.parametrize(
+    ("visible", "cuda", "expected"),
+    [
+        (None, None, [A, B, C]),
+        ("2,0", None, [C, A]),
+        ("1,7,0", None, [B]),
+        ("-1", None, []),
+        ("", None, []),
+        ("GPU-c3c3c3c3-c3,GPU-a1", None, [C, A]),
+        ("0,1", [C.uuid, A.uuid], [C, A]),  # CUDA's own order decides where it runs
+        (None, [b"compute only....", B.uuid], [None, B]),
+    ],
+)
+def test_gpus_count_as_in_cuda(monkeypatch, visible, cuda, expected):
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    if visible is not None:
+        monkeypatch.setenv("CUDA_VISIBLE_DEVICES", visible)
+    monkeypatch.setattr(_devices, "cuda_uuids", lambda: cuda)
+    assert _devices.numbered([A, Device(1, software=True), B, C]) == expected
+
+
+@pytest.fixture
+def two_gpus(monkeypatch):
+    """A GPU that cannot start, and Mesa's software device in the place of a second."""
+    software = next(device for device in _egl.devices() if device.software)
+    listed = [Device(0), software._replace(software=False), software]
+    monkeypatch.setattr(_egl, "devices", lambda: listed)
+    monkeypatch.setattr(_devices, "cuda_uuids", lambda: None)
+
+
+def test_device_id_follows_cuda_visible_devices(two_gpus, monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "1,0")
+    context = mjsim.MjRenderContextOffscreen(scene(), "egl", device_id=0)
+    assert context.info["device_id"] == 0 and context.render(16, 16).any()
+    with pytest.raises(RuntimeError, match="GPU 1 could not start"):
+        mjsim.MjRenderContextOffscreen(scene(), "egl", device_id=1)
+    with pytest.raises(ValueError, match=r"2 GPU.*CUDA_VISIBLE_DEVICES='1,0'"):
+        mjsim.MjRenderContextOffscreen(scene(), "egl", device_id=2)
+
+
+def test_falling_to_software_is_not_silent(two_gpus, monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "0")
+    with pytest.warns(RuntimeWarning, match="GPU 0 could not start.*software"):
+        assert not mjsim.MjRenderContextOffscreen(scene(), "egl").info["hardware"]
+
+
+@pytest.mark.parametrize("display", [None, "not a display"])
+@pytest.mark.parametrize("statement", ["mjsim.MjViewer(scene())", "scene('glfw').render(8, 8)"])
+def test_no_display_points_offscreen(statement, display):
+    assert "render offscreen" in error_of(statement, DISPLAY=display)
+
+
+@pytest.mark.parametrize(("backend", "package"), [("egl", "libegl1"), ("osmesa", "libosmesa6")])
+def test_a_missing_library_names_its_package(backend, package):
+    hide = (
+        "from unittest import mock; from OpenGL.platform import ctypesloader; "
+        "ctypesloader.loadLibrary = mock.Mock(side_effect=OSError)"
+    )
+    assert f"apt install {package}" in error_of(f"{hide}; scene({backend!r}).render(8, 8)")
+
+
+def test_egl_without_a_driver_names_its_package():
+    error = error_of("scene('egl').render(8, 8)", __EGL_VENDOR_LIBRARY_FILENAMES="/nonexistent")
+    assert "libegl-mesa0" in error
+
+
+@pytest.mark.parametrize("name", PLATFORMS)
+def test_other_libraries_variables_do_not_matter(name):
+    code = f"print(digest(scene({name!r})))"
+    assert run(code, MUJOCO_GL="disable", PYOPENGL_PLATFORM="osmesa") == digest(scene(name))
+
+
+def test_info_reports_devices_and_remedies():
+    found = json.loads(python("-m", "mjsim", "info", "--json", DISPLAY=None).stdout)["backends"]
+    assert list(found) == ["cpu", "gpu", "egl", "osmesa", "glfw"]
+    assert found["osmesa"]["device"] == scene("osmesa").render_context.info["device"]
+    assert found["egl"]["works"] and found["egl"]["frame_ms"] > 0
+    assert not found["glfw"]["works"] and "DISPLAY" in found["glfw"]["reason"]
+
+
+@pytest.mark.parametrize(
+    ("driver", "reason"),
+    [("kill -SEGV $$", "crashed (Segmentation fault)"), ("exec sleep 9", "no answer")],
+)
+def test_info_survives_a_broken_driver(monkeypatch, tmp_path, capsys, driver, reason):
+    broken = tmp_path / "python"
+    broken.write_text(f"#!/bin/sh\nulimit -c 0\n{driver}\n")
+    broken.chmod(0o755)
+    monkeypatch.setattr("sys.executable", str(broken))
+    monkeypatch.setattr(_info, "_TIMEOUT", 0.5 if "sleep" in driver else 60)
+    monkeypatch.setattr(_info, "BACKENDS", ["egl"])
+    assert _info.report(as_json=False) == 1
+    assert reason in capsys.readouterr().out.splitlines()[-1]
