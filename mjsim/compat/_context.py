@@ -1,20 +1,21 @@
 """mujoco-py's offscreen contexts: pictures from the bottom up, with OpenGL's depth."""
 
 import os
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
-import mujoco
 import numpy as np
 
 import mjsim
+from mjsim.compat._drawing import draw, upside_down
 from mjsim.compat._fields import Array
 from mjsim.compat._view import View, checked_image
 
 BACKEND_VARIABLE = "MJSIM_COMPAT_BACKEND"
-_FREE, _FIXED = int(mujoco.mjtCamera.mjCAMERA_FREE), int(mujoco.mjtCamera.mjCAMERA_FIXED)
 
 
-class _Frame(NamedTuple):
+@dataclass(slots=True)
+class _Frame:
     """What mjsim drew, in its own conventions, with the clipping planes of the time."""
 
     rgb: Array
@@ -84,17 +85,11 @@ class MjRenderContext(View):
     def _draw(
         self, width: int, height: int, camera_id: int | None, depth: bool, segmentation: bool
     ) -> _Frame:
-        model = self.sim.model
-        if camera_id is not None:
-            if not -1 <= camera_id < model.ncam:
-                raise ValueError(f"No camera with id {camera_id} exists. The free one is -1.")
-            cam = self._native.cam
-            cam.type, cam.fixedcamid = _FREE if camera_id == -1 else _FIXED, camera_id
         self._prepare()
-        drawn = self._native.render(width, height, depth=depth, segmentation=segmentation)
+        drawn = draw(self._native, width, height, camera_id, depth, segmentation)
         if not depth:
             return _Frame(drawn[0], None, drawn[1]) if segmentation else _Frame(drawn)
-        planes, extent = model.vis.map, model.stat.extent
+        planes, extent = self.sim.model.vis.map, self.sim.model.stat.extent
         ids = drawn[2] if segmentation else None
         return _Frame(drawn[0], drawn[1], ids, planes.znear * extent, planes.zfar * extent)
 
@@ -102,11 +97,13 @@ class MjRenderContext(View):
         self, width: int, height: int, camera_id: int | None, depth: bool, segmentation: bool
     ) -> Any:
         """`render` and `read_pixels` in one, which spares the depth unless it is wanted."""
-        if type(self).render is MjRenderContext.render:
-            self._frame = self._draw(width, height, camera_id, depth, segmentation)
-        else:
+        if type(self) not in _STOCK_CLASSES:  # a subclass may override either
             self.render(width, height, camera_id=camera_id, segmentation=segmentation)
-        return self.read_pixels(width, height, depth=depth, segmentation=segmentation)
+            return self.read_pixels(width, height, depth=depth, segmentation=segmentation)
+        self._frame = frame = self._draw(width, height, camera_id, depth, segmentation)
+        if depth or segmentation:
+            return frame.read(width, height, depth, segmentation)
+        return upside_down(frame.rgb)
 
     def render(
         self, width: int, height: int, camera_id: int | None = None, segmentation: bool = False
@@ -152,3 +149,6 @@ class MjRenderContext(View):
 
 class MjRenderContextOffscreen(MjRenderContext):
     """The same as `MjRenderContext`."""
+
+
+_STOCK_CLASSES = (MjRenderContextOffscreen, MjRenderContext)

@@ -48,8 +48,8 @@ def _motion_members(kind: str, part: str) -> dict[str, Any]:
         out, size = named.pop(f"jac{part}", out), 3 * self._model.nv
         if out is None:
             out = np.empty(size)
-        if named or out.shape != (size,) or not out.flags.c_contiguous:
-            raise ValueError(f"Give one contiguous array jac{part} of shape ({size},), or none.")
+        if named or out.shape != (size,) or out.dtype != np.float64 or not out.flags.c_contiguous:
+            raise ValueError(f"Give one contiguous float64 jac{part} of shape ({size},), or none.")
         fill(self, getattr(self._model, lookup)(name), out.reshape(3, size // 3))
         return out
 

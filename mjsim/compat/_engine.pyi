@@ -2,8 +2,7 @@ from collections.abc import Callable
 from typing import Any
 
 import mujoco
-
-from mjsim.gl._context import RenderContext
+from numpy.typing import ArrayLike
 
 class Runner:
     model: Any
@@ -18,6 +17,13 @@ class Runner:
     def forward(self) -> None: ...
     def step(self, with_udd: bool = True) -> None: ...
     def substep_callback(self) -> None: ...
+    def ray(
+        self,
+        pnt: ArrayLike,
+        vec: ArrayLike,
+        include_static_geoms: bool = True,
+        exclude_body: int = -1,
+        group_filter: ArrayLike | None = None,
+    ) -> tuple[float, int]: ...
 
-def show_stored_poses(context: RenderContext) -> None: ...
 def copy_signature(target: mujoco.MjModel, source: mujoco.MjModel) -> None: ...

@@ -1,13 +1,14 @@
-"""What mujoco-py's conventions need from C: stepping through warnings, and stored poses."""
+"""What mujoco-py's conventions need from C: stepping through warnings, and old rays."""
 
 from libc.stdint cimport uintptr_t
 from libc.string cimport memcpy, memset
 
 from mjsim._core cimport capi
 from mjsim._core.capi cimport mjData, mjModel
-from mjsim._core.engine cimport Guard, Report, check, data_pointer, model_pointer, trap
+from mjsim._core.engine cimport Guard, Report, call, check, data_pointer, model_pointer, trap
 from mjsim._core.stepping cimport recover
-from mjsim.gl._context cimport RenderContext
+
+import numpy as np
 
 from mjsim.compat import _warnings
 
@@ -73,6 +74,25 @@ cdef Stage stage_named(str name) except NULL:
     if name == "mj_setConst":
         return <Stage>capi.mj_setConst
     raise KeyError(name)
+
+
+cdef struct Ray:
+    mjModel m  # a shallow copy
+    const mjData* d
+    double origin[3]
+    double direction[3]
+    const unsigned char* groups
+    bint with_world
+    int excluded
+    int geom
+    double distance
+
+
+cdef void ray_task(void* argument) noexcept nogil:
+    cdef Ray* r = <Ray*>argument
+    r.distance = capi.mj_ray(
+        &r.m, r.d, r.origin, r.direction, r.groups, r.with_world, r.excluded, &r.geom, NULL
+    )
 
 
 cdef class Runner:
@@ -166,12 +186,33 @@ cdef class Runner:
         elif self.substep_callback_ptr:
             self.run(<Stage>self.substep_callback_ptr, NULL, 1)
 
+    def ray(self, pnt, vec, include_static_geoms=True, exclude_body=-1, group_filter=None):
+        """Returns the distance to the first geom along a ray and its id, or (-1.0, -1).
 
-def show_stored_poses(RenderContext context not None):
-    """Has the next frame show the poses in the data, unless none have been computed yet."""
-    context.enter()
-    context.scene.stored_poses = context.d.xquat[0] != 0
-    context.guard.leave()
+        The static geoms are those of the world body itself.
+        """
+        cdef Ray ray
+        cdef unsigned char groups[capi.mjNGROUP]
+        cdef int[::1] welds
+        if len(pnt) != 3 or len(vec) != 3:
+            raise ValueError(f"pnt and vec must have 3 numbers each, not {pnt} and {vec}.")
+        ray.m, ray.d, ray.groups, ray.excluded = self.m[0], self.d, NULL, exclude_body
+        ray.origin, ray.direction, ray.with_world = pnt, vec, include_static_geoms
+        if group_filter is not None:
+            if len(group_filter) != capi.mjNGROUP:
+                raise ValueError(f"The group filter must have {capi.mjNGROUP} flags.")
+            groups = [bool(flag) for flag in group_filter]
+            ray.groups = groups
+        if not ray.with_world:
+            # MuJoCo now also skips what is welded to the world.
+            welds = np.arange(self.m.nbody, dtype=np.intc)
+            ray.m.body_weldid = &welds[0]
+        self._guard.enter()
+        try:
+            call(ray_task, &ray)
+        finally:
+            self._guard.leave()
+        return ray.distance, ray.geom
 
 
 def copy_signature(target, source):

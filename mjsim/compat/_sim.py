@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from numbers import Number
 from typing import IO, Any
 
-import mujoco
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -188,22 +187,6 @@ class MjSim(Runner):
         if context is None:
             context = MjRenderContextOffscreen(self, device_id=device_id)
         return context._picture(width, height, camera_id, depth, segmentation)
-
-    def ray(
-        self,
-        pnt: ArrayLike,
-        vec: ArrayLike,
-        include_static_geoms: bool = True,
-        exclude_body: int = -1,
-        group_filter: ArrayLike | None = None,
-    ) -> tuple[float, int]:
-        """Returns the distance to the first geom along a ray and its id, or (-1.0, -1)."""
-        hit = np.empty(1, np.int32)
-        groups = None if group_filter is None else np.asarray(group_filter, dtype=np.uint8)
-        distance = mujoco.mj_ray(
-            self.model, self.data, pnt, vec, groups, bool(include_static_geoms), exclude_body, hit
-        )
-        return distance, int(hit[0])
 
     def ray_fast_group(
         self, pnt: Array, vec: Array, geomgroup: Array, flg_static: int = 1, bodyexclude: int = -1

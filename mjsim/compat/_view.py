@@ -6,7 +6,6 @@ from typing import Any
 import mujoco
 import numpy as np
 
-from mjsim.compat._engine import show_stored_poses
 from mjsim.compat._fields import Array
 from mjsim.compat._missing import advice
 from mjsim.gl import _annotations
@@ -135,13 +134,12 @@ class View:
         columns[1] += f"{text2}\n"
 
     def _prepare(self, overlay: bool = True) -> None:
-        """Hands the next frame's poses, markers and text to the native context."""
+        """Hands the next frame's markers and text to the native context."""
         if self.sim.render_callback is not None:
             self.sim.render_callback(self.sim, self)
-        native = self._native
-        show_stored_poses(native)
         for marker in self._markers:
-            native.add_marker(**_marker(marker))
-        for gridpos, columns in self._overlay.items() if overlay else ():
-            texts = (_clip(text.removesuffix("\n"), _OVERLAY_BYTES) for text in columns)
-            native.add_overlay(gridpos, *texts)
+            self._native.add_marker(**_marker(marker))
+        if overlay and self._overlay:
+            for gridpos, columns in self._overlay.items():
+                texts = (_clip(text.removesuffix("\n"), _OVERLAY_BYTES) for text in columns)
+                self._native.add_overlay(gridpos, *texts)

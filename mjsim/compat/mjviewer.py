@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 import mjsim
+from mjsim.compat._drawing import show_stored_poses
 from mjsim.compat._fields import Array
 from mjsim.compat._missing import Missing as _Missing
 from mjsim.compat._view import View, checked_image
@@ -93,11 +94,15 @@ class MjRenderContextWindow(View):
         """Pastes a picture, bottom row first, over the next frame."""
         self._pictures.append((checked_image(image).copy(), int(left), int(bottom)))
 
+    def _compose(self) -> None:
+        self._prepare(overlay=not self._hide_overlay)
+        show_stored_poses(self._native)
+
     def render(self) -> None:
         """Shows the poses stored in the data. Raises SystemExit once the user closes the window."""
         native = self._native
         native.show_overlay = self._has_captions and not self._hide_overlay
-        self._prepare(overlay=not self._hide_overlay)
+        self._compose()
         if self.render_swap_callback is not None:
             self.render_swap_callback()
         pictures, self._pictures = self._pictures, []
@@ -107,7 +112,7 @@ class MjRenderContextWindow(View):
 
     def _read_pixels_as_in_window(self) -> Array:
         """Returns the window's picture, with row 0 at the top."""
-        self._prepare(overlay=not self._hide_overlay)
+        self._compose()
         try:
             return self._native.screenshot()
         finally:

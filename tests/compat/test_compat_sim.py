@@ -1,8 +1,10 @@
 """mujoco-py's conventions for sims, states, models and data."""
 
 import copy
+import gc
 import pickle
 import threading
+import weakref
 
 import mujoco
 import numpy as np
@@ -353,6 +355,19 @@ def test_rays(sim):
     assert sim.ray(above, -down) == (-1.0, -1)
 
 
+def test_a_ray_skips_the_world_body_alone_as_static():
+    fixed = '<body pos="{} 0 0"><geom size=".5"/></body>'
+    world = '<geom size=".5" pos="2 0 0"/>' + fixed.format(4) + fixed.format(6)
+    sim = compat.MjSim(
+        compat.load_model_from_xml(f"<mujoco><worldbody>{world}</worldbody></mujoco>")
+    )
+    sim.forward()
+    assert sim.ray([0, 0, 0], [1, 0, 0], include_static_geoms=False) == (3.5, 1)
+    assert sim.ray([0, 0, 0], [1, 0, 0], include_static_geoms=False, exclude_body=1) == (5.5, 2)
+    with pytest.raises(compat.MujocoException, match="length"):
+        sim.ray([0, 0, 0], [0, 0, 0])
+
+
 def test_functions_take_flat_arrays_and_sizes(sim):
     out = np.empty(9)
     functions.mju_quat2Mat(out, np.array([0.0, 1, 0, 0]))
@@ -416,3 +431,21 @@ def test_loaders_explain_what_they_cannot_read(sim, tmp_path, monkeypatch):
 def test_a_missing_name_says_what_to_use(sim, use, remedy):
     with pytest.raises(AttributeError, match=remedy):
         use(sim)
+
+
+def test_a_dropped_sim_is_freed_and_its_arrays_last():
+    sim = make(f"<equality>{WELD}{COUPLING}</equality>")
+    for owner in (sim.model, sim.data):
+        for name in ("opt", "body_names", *owner._arrays):
+            getattr(owner, name, None)
+    sim.render(8, 8, depth=True)
+    kept, options = sim.data.qpos, sim.model.opt
+    watched = [weakref.ref(thing) for thing in (sim, sim.data, sim.model)]
+    del sim, owner
+    gc.collect()
+    make().step()
+    assert kept[2] == 0.09 and options.timestep == 0.002
+    del kept, options
+    gc.collect()
+    gc.collect()  # MuJoCo's own link from a data to its model is hidden from the first pass
+    assert [reference() for reference in watched] == [None] * 3

@@ -156,6 +156,7 @@ def test_the_meshes_of_urdf_lose_their_folders_as_they_did(tmp_path, monkeypatch
         ('size=".1 .2"', 'size="big"', 4, "size"),
         ('size=".1 .2"', 'size="-1 .2"', 4, "size"),
         ('size=".1 .2"', 'size="0,1 0,2"', 4, 'was read as "0 0"'),
+        ('size=".1 .2"', 'size=".1 NaN"', 4, "NaN"),
         ('mesh="tip"', 'mesh="top"', 5, "top"),
         ("<joint", '<include file="gone.xml"/><joint', 3, "gone.xml"),
         ("<joint", '<include file="parts/arm.xml"/><joint', 3, "includes itself"),

@@ -150,6 +150,8 @@ def _write(body: Element, inertial: Inertial) -> None:
         inertial.mass,
         inertial.moments,
     )
+    if not np.isfinite(np.hstack(values)).all():
+        raise body.place.error(f"The inertia of {body} overflows. Check its sizes and densities.")
     attrs = dict(zip(("pos", "quat", "mass", "diaginertia"), map(spell, values), strict=True))
     body.add(Element("inertial", attrs, body.place), 0)
 
@@ -158,6 +160,7 @@ def _bound(document: Document, name: str) -> float:
     return numbers(document.root, name, document.setting("compiler", name, "0"), 1)[0]
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def pin_inertias(document: Document) -> None:
     """Writes an <inertial> for each body whose mass or inertia would otherwise change."""
     bodies = document.in_world("body")

@@ -6,7 +6,7 @@ from mjsim.compat._upgrade.tree import COMMENT, Document, Element
 
 _REAL = r"[+-]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][+-]?[0-9]++|(?![eE]))"
 _NEXT_REAL = re.compile(rf"\s*+({_REAL})")
-_CLEAN_REALS = re.compile(rf"\s*+(?:(?:{_REAL}|[+-]?(?:inf|nan))(?:\s++|$))*+", re.IGNORECASE)
+_CLEAN_REALS = re.compile(rf"\s*+(?:(?:{_REAL}|[+-]?inf)(?:\s++|$))*+", re.IGNORECASE)
 _INTEGER = re.compile(r"\s*+([+-]?[0-9]++)")
 
 _INTEGERS = {
@@ -88,6 +88,8 @@ def _old_reading(document: Document, element: Element, name: str, text: str) -> 
         form = 1
     if form is None or _CLEAN_REALS.fullmatch(text):
         return text
+    if "nan" in text.lower():
+        raise element.place.error(f"{name} of {element} holds NaN. Give it numbers.")
     words, failed = _reals(text)
     if not words:
         return text  # nothing to go by, so MuJoCo reports it

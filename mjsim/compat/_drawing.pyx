@@ -1,0 +1,50 @@
+"""Has mjsim's contexts draw as mujoco-py's did: the stored poses, from a sticky camera."""
+
+from cpython.buffer cimport PyBUF_SIMPLE, PyBuffer_Release, PyObject_GetBuffer
+from libc.string cimport memcpy
+
+from mjsim._core cimport capi
+from mjsim.gl._context cimport RenderContext
+from mjsim.gl._offscreen cimport MjRenderContextOffscreen
+
+import numpy as np
+
+cdef object empty_like = np.empty_like
+
+
+cpdef int show_stored_poses(RenderContext context) except -1:
+    """Has the next frame show the poses in the data, unless none have been computed yet."""
+    context.enter()
+    context.scene.stored_poses = context.d.xquat[0] != 0
+    context.guard.leave()
+    return 0
+
+
+def draw(MjRenderContextOffscreen context, width, height, camera_id, depth, segmentation):
+    """Renders the stored poses. `cam` keeps the camera that `camera_id`, unless None, chooses."""
+    cdef capi.mjvCamera* camera = context.scene.camera
+    try:
+        show_stored_poses(context)
+        if camera_id is not None:
+            if not -1 <= camera_id < context.m.ncam:
+                raise ValueError(f"No camera with id {camera_id} exists. The free one is -1.")
+            camera.fixedcamid = camera_id
+            camera.type = capi.mjCAMERA_FREE if camera.fixedcamid < 0 else capi.mjCAMERA_FIXED
+        return context.render_one(width, height, None, None, depth, segmentation, None)
+    finally:
+        context.scene.clear_annotations()
+
+
+def upside_down(picture):
+    """Returns `picture[::-1].copy()` for a C-contiguous array, in less time than NumPy takes."""
+    cdef Py_buffer source, target
+    cdef Py_ssize_t row, rows = len(picture)
+    result = empty_like(picture)
+    PyObject_GetBuffer(picture, &source, PyBUF_SIMPLE)
+    PyObject_GetBuffer(result, &target, PyBUF_SIMPLE)
+    cdef Py_ssize_t size = source.len // rows
+    for row in range(rows):
+        memcpy(<char*>target.buf + (rows - 1 - row) * size, <char*>source.buf + row * size, size)
+    PyBuffer_Release(&source)
+    PyBuffer_Release(&target)
+    return result
