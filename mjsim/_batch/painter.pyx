@@ -141,8 +141,11 @@ cdef class BatchRenderContext(RenderContext):
 
     cdef int paint_serially(self, cnp.ndarray ids, Cameras cameras, const Frames* out) except -1:
         expanded = self.slots.parameters.arrays
-        assets = [(capi.mjOBJ_HFIELD, i) for i in range(self.m.nhfield) if "hfield_data" in expanded]
-        assets += [(capi.mjOBJ_TEXTURE, i) for i in range(self.m.ntex) if "tex_data" in expanded]
+        assets = []
+        if "hfield_data" in expanded:
+            assets += [(capi.mjOBJ_HFIELD, i) for i in range(self.m.nhfield)]
+        if "tex_data" in expanded:
+            assets += [(capi.mjOBJ_TEXTURE, i) for i in range(self.m.ntex)]
         cdef int count = len(ids), group = 1 if assets else max(1, min(count, MAX_STANDS))
         cdef int first = 0, size, i, j, sim
         cdef Frames frames

@@ -12,7 +12,7 @@ from libc.string cimport memcpy
 from mjsim._batch.columns cimport Column, attach, locate
 from mjsim._core cimport capi
 from mjsim._core.engine cimport check, data_pointer, model_pointer, trap
-from mjsim._core.stepping cimport recover
+from mjsim._core.stepping cimport recover, refresh
 
 import ctypes
 import operator
@@ -61,6 +61,16 @@ cdef void run_job(void* argument, int index, int row) noexcept nogil:
     round.visit(worker)
 
 
+cdef void move_in_task(void* argument) noexcept nogil:
+    cdef Worker* worker = <Worker*>argument
+    (<Slots>worker.argument).load(worker)
+    refresh(&worker.m, worker.d)
+
+
+cdef void move_in(Worker* worker) noexcept nogil:
+    (<Slots>worker.argument).attempt(worker, move_in_task)
+
+
 cdef void* allocate(size_t count, size_t size) except NULL:
     cdef void* memory = calloc(count, size)
     if not memory:
@@ -93,7 +103,8 @@ cdef class Slots:
         self.nstate = capi.mj_stateSize(self.m, capi.mjSTATE_INTEGRATION)
         self.state = np.empty((count, self.nstate))
         self.rows = <double*>cnp.PyArray_DATA(self.state)
-        capi.mj_getState(self.m, data_pointer(self.data, model), self.rows, capi.mjSTATE_INTEGRATION)
+        cdef mjData* fresh = data_pointer(self.data, model)
+        capi.mj_getState(self.m, fresh, self.rows, capi.mjSTATE_INTEGRATION)
         self.state[1:] = self.state[0]
         self.failed, self.messages = np.zeros(count, bool), np.zeros(count, f"S{MESSAGE_CHARS}")
         self.flags = <char*>cnp.PyArray_DATA(self.failed)
@@ -130,13 +141,20 @@ cdef class Slots:
             refuse_python_callbacks()
         # These keep books outside the state, so simulations cannot share a data.
         if not self.datas and (self.m.nplugin or self.m.opt.enableflags & bookkeeping):
-            own_data = [mujoco.MjData(self.model) for _ in range(self.count)]
-            if not self.datas:
-                self.own_data = own_data
-                self.datas = <mjData**>allocate(self.count, sizeof(mjData*))
-                for i, data in enumerate(own_data):
-                    self.datas[<int>i] = data_pointer(data, self.model)
+            self._separate()
         return self._guard.enter()
+
+    def _separate(self):
+        """Gives each simulation a data of its own."""
+        self._guard.enter()
+        try:
+            self.own_data = [mujoco.MjData(self.model) for _ in range(self.count)]
+            self.datas = <mjData**>allocate(self.count, sizeof(mjData*))
+            for i, data in enumerate(self.own_data):
+                self.datas[<int>i] = data_pointer(data, self.model)
+            self.each(self.everyone, move_in, <void*>self)
+        finally:
+            self._guard.leave()
 
     cdef int each(self, cnp.ndarray ids, Visit visit, void* argument) except -1:
         """Calls `visit` for each of `ids`, on all threads and without the GIL."""

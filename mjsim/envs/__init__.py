@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 def _require(module: str, extra: str) -> None:
     if importlib.util.find_spec(module) is None:
         raise ModuleNotFoundError(
-            f'This needs {module}. Install mjsim with its `{extra}` extra: `pip install ".[{extra}]"`.',
+            f"This needs {module}. Install mjsim with its `{extra}` extra: "
+            f'`pip install ".[{extra}]"`.',
             name=module,
         )
 
@@ -60,7 +61,9 @@ def make_vec(task: str | Task, num_envs: int = 1, **options: Any) -> VectorEnv:
     return envs
 
 
-def make_dm_env(task: str | Task, random: int | None = None, **options: Any) -> "dm_env.Environment":
+def make_dm_env(
+    task: str | Task, random: int | None = None, **options: Any
+) -> "dm_env.Environment":
     """Makes a `dm_env.Environment`, as `suite.load` does, with the options of `make`.
 
     `random` is the seed. Observations are ordered dicts; `flatten=True` joins the state.

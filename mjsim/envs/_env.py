@@ -128,7 +128,9 @@ class VectorEnv(_Environment, gymnasium.vector.VectorEnv[Any, Any, Any]):
         self.metadata["autoreset_mode"] = self._mode = AutoresetMode(autoreset_mode)
         self.single_observation_space = _spaces.observation_space(self._episodes)
         self.single_action_space = self._episodes.task.action_space
-        self.action_space = gymnasium.vector.utils.batch_space(self.single_action_space, len(self.batch))
+        self.action_space = gymnasium.vector.utils.batch_space(
+            self.single_action_space, len(self.batch)
+        )
 
     @functools.cached_property
     def observation_space(self) -> gymnasium.Space[Any]:  # type: ignore[override]
@@ -157,7 +159,9 @@ class VectorEnv(_Environment, gymnasium.vector.VectorEnv[Any, Any, Any]):
         if seed is None:
             seeds = [None] * len(chosen)
         elif isinstance(seed, numbers.Integral):
-            seeds = [whole("seed", seed, 0, self._episodes.max_seed) + sim for sim in chosen.tolist()]
+            seeds = [
+                whole("seed", seed, 0, self._episodes.max_seed) + sim for sim in chosen.tolist()
+            ]
         else:
             rows = len(chosen) if mask is None else self.num_envs
             if np.shape(seed) != (rows,):  # type: ignore[arg-type]

@@ -52,7 +52,8 @@ cdef void push(
     cdef sample* target
     if not began and stack > 1:
         # With channels last, each pixel's newest frame gets its neighbour's oldest, until below.
-        memmove(kept, kept + frame * channel_step, layer.size - frame * channel_step * sizeof(sample))
+        source = kept + frame * channel_step
+        memmove(kept, source, layer.size - (source - kept) * sizeof(sample))
     for place in range(0 if began else (stack - 1) * cameras, stack * cameras):
         source = pictures + place % cameras * area * channels
         target = kept + place * channels * channel_step
@@ -78,7 +79,8 @@ cdef class Eyes:
         check_size(width, height, &self.raw)
         self.group = self.slots.threads
         if not self.context.is_native:
-            self.group = min(self.slots.count, SERIAL_PIXELS // (width * height * len(cameras)) or 1)
+            fitting = SERIAL_PIXELS // (width * height * len(cameras))
+            self.group = min(self.slots.count, fitting or 1)
         self.scratch = make_frames(
             width, height, self.group * len(cameras), options.depth, False, None, &self.raw
         )

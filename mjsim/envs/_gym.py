@@ -11,8 +11,9 @@ import mujoco
 import numpy as np
 from gymnasium import spaces
 
+from mjsim._loaders import load_model_from_path
 from mjsim.envs._options import whole
-from mjsim.envs._recipe import Recipe, fill, quiet_compiler
+from mjsim.envs._recipe import Recipe, fill, without_deprecations
 
 
 def _runs(forward: float | None, control: float, noise: float) -> dict[str, Any]:
@@ -111,8 +112,8 @@ def load(name: str, given: Mapping[str, Any]) -> tuple[mujoco.MjModel, Recipe]:
     kind = KINDS[name]
     xml_file, frame_skip, camera, defaults = _TASKS[kind]
     settings = fill(name, {"xml_file": xml_file, "frame_skip": frame_skip, **defaults}, given)
-    with quiet_compiler():
-        model = mujoco.MjModel.from_xml_path(str(_find_model(settings.pop("xml_file"))))
+    with without_deprecations():
+        model = load_model_from_path(_find_model(settings.pop("xml_file")))
     if "main_body" in settings:
         settings["main_body"] = _find_body(model, settings["main_body"])
 

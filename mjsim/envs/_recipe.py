@@ -8,7 +8,6 @@ import warnings
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-import mujoco
 import numpy as np
 from gymnasium import spaces
 
@@ -56,15 +55,8 @@ def fill(name: str, defaults: Mapping[str, Any], given: Mapping[str, Any]) -> di
 
 
 @contextlib.contextmanager
-def quiet_compiler() -> Iterator[None]:
-    """Keeps MuJoCo from writing a log file, and from warning of what others' models use."""
-    messages: list[str] = []
-    previous = mujoco.get_mju_user_warning()
-    mujoco.set_mju_user_warning(messages.append)
-    try:
+def without_deprecations() -> Iterator[None]:
+    """Hides the compiler's advice on others' models, which the user cannot act on."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "(?s).*deprecated", MujocoWarning)
         yield
-    finally:
-        mujoco.set_mju_user_warning(previous)
-    for message in messages:
-        if "deprecated" not in message:
-            warnings.warn(message, MujocoWarning, stacklevel=3)

@@ -18,7 +18,9 @@ def observation_space(episodes: Episodes) -> spaces.Space[Any]:
             parts[key] = spaces.Box(-np.inf, np.inf, shape, np.float64)
     if episodes.eyes is not None:
         for key, kept in episodes.eyes.kept.items():
-            parts[key] = spaces.Box(0, 255 if key == "pixels" else np.inf, kept.shape[1:], kept.dtype)
+            parts[key] = spaces.Box(
+                0, 255 if key == "pixels" else np.inf, kept.shape[1:], kept.dtype
+            )
     if options.flatten and len(parts) == 1:
         return parts.popitem()[1]
     return spaces.Dict(list(parts.items()))  # a dict would be sorted

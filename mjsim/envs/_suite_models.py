@@ -6,7 +6,8 @@ from xml.etree.ElementTree import Element, SubElement, parse, tostring
 
 import mujoco
 
-from mjsim.envs._recipe import quiet_compiler
+from mjsim._loaders import load_model_from_xml
+from mjsim.envs._recipe import without_deprecations
 
 _WALLS = ("wall_px", "wall_py", "wall_nx", "wall_ny")
 
@@ -31,8 +32,8 @@ def compile_model(domain: str, root: Element) -> mujoco.MjModel:
     folder = _folder()
     assets = {f"./common/{file.name}": file.read_bytes() for file in folder.glob("common/*.xml")}
     assets |= {file.name: file.read_bytes() for file in folder.glob(f"{domain}_assets/*.*")}
-    with quiet_compiler():
-        return mujoco.MjModel.from_xml_string(tostring(root, encoding="unicode"), assets)
+    with without_deprecations():
+        return load_model_from_xml(tostring(root, encoding="unicode"), assets)
 
 
 def _first(root: Element, path: str) -> Element:

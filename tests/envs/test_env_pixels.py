@@ -58,7 +58,12 @@ def grey(rgb):
 @pytest.mark.parametrize("mode", ["NextStep", "SameStep", "Disabled"])
 @pytest.mark.parametrize(
     ("cameras", "grayscale", "channels_first", "stack"),
-    [([1], False, False, 3), (["side", 1], True, True, 2), ([0, 1], False, True, 1), ([0], True, False, 4)],
+    [
+        ([1], False, False, 3),
+        (["side", 1], True, True, 2),
+        ([0, 1], False, True, 1),
+        ([0], True, False, 4),
+    ],
 )
 def test_layout_and_stacks_that_never_span_episodes(
     cameras, grayscale, channels_first, stack, mode, backend
@@ -173,7 +178,9 @@ def test_render_modes():
 
 def test_the_free_camera_and_visual_options_are_gymnasiums_arguments():
     def frame(**options):
-        env = mjsim.envs.make("gym/Hopper-v5", render_mode="rgb_array", width=40, height=40, **options)
+        env = mjsim.envs.make(
+            "gym/Hopper-v5", render_mode="rgb_array", width=40, height=40, **options
+        )
         env.reset(seed=0)
         return env.render().tobytes()
 

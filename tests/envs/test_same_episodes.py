@@ -67,9 +67,9 @@ def test_suite_task(name):
     # The models agree in everything, colours and cameras too.
     own_model = ours.env.batch.get_sim(0).model
     for field in dir(model):
-        if isinstance(getattr(model, field), np.ndarray) and not field.startswith(("_", "name")):
-            if "path" not in field:
-                assert_same(getattr(own_model, field), getattr(model, field), START)
+        is_text = field.startswith(("_", "name")) or "path" in field
+        if isinstance(getattr(model, field), np.ndarray) and not is_text:
+            assert_same(getattr(own_model, field), getattr(model, field), START)
 
 
 @pytest.mark.parametrize("name", [name for name in SUITE if "dog" not in name])

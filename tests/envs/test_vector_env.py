@@ -108,7 +108,10 @@ def test_subsets_step_and_reset_like_lone_environments(mode):
         ids = rng.permutation(5)[: rng.integers(6)]
         actions = rng.uniform(-1, 1, (len(ids), 2))
         if turn % 7 == 6:
-            ours, theirs = envs.reset(ids=ids, seed=turn), [lone[i].reset(seed=turn + i) for i in ids]
+            ours, theirs = (
+                envs.reset(ids=ids, seed=turn),
+                [lone[i].reset(seed=turn + i) for i in ids],
+            )
         else:
             ours = envs.step(actions, ids)
             theirs = [lone[i].step([action]) for i, action in zip(ids, actions, strict=True)]

@@ -1,0 +1,52 @@
+"""How cheetah-run scales with threads and environments, and the memory that it takes."""
+
+import multiprocessing
+import os
+import resource
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+import env_runs as runs
+from env_runs import CORES, print_row
+
+CHEETAH = "dmc/cheetah-run"
+SIZE = (84, 84)
+SECONDS = 2
+
+
+def rates(count: int, threads: list[int], pixels: tuple[int, int] | None) -> list[float]:
+    """Steps a second for each number of threads, over the early steps of an episode."""
+    rivals = {}
+    for number in threads:
+        envs = runs.make_ours(CHEETAH, count, number, pixels=pixels)
+        steps = (8192 if pixels else 65536) // count
+        rivals[str(number)] = runs.vector_run(envs, runs.random_actions(envs.action_space, steps))
+    return list(runs.race(rivals, SECONDS).values())
+
+
+def megabytes(count: int) -> tuple[float, float]:
+    """The size of one observation, and the peak of resident memory beyond that and the imports."""
+    before = int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+    envs = runs.make_ours(CHEETAH, count, CORES, pixels=SIZE)
+    for action in runs.random_actions(envs.action_space, 3):
+        output = envs.step(action)[0].nbytes
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+    return output / 1e6, (peak - before - output) / 1e6
+
+
+def main() -> None:
+    counts = (64, 256, 1024, 4096)
+    threads = sorted({1, CORES, *(2**i for i in range(CORES.bit_length()))})
+    # First, since a child's peak begins at its parent's.
+    with ProcessPoolExecutor(
+        1, multiprocessing.get_context("spawn"), max_tasks_per_child=1
+    ) as pool:
+        memory = list(pool.map(megabytes, counts))
+    titles = [f"{seen}, {n} thread{'s' * (n > 1)}" for seen in ("State", "Pixels") for n in threads]
+    runs.print_heading(["Environments", *titles, "Pixels returned, MB", "Other memory, MB"])
+    for count, sizes in zip(counts, memory, strict=True):
+        print_row(f"{count:,}", *rates(count, threads, None), *rates(count, threads, SIZE), *sizes)
+
+
+if __name__ == "__main__":
+    main()
