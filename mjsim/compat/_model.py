@@ -1,7 +1,6 @@
 """`PyMjModel`: an official model that shows mujoco-py's names and layouts."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any, Self
 
 import mujoco
@@ -72,8 +71,9 @@ class PyMjModel(OldStruct, Names, mujoco.MjModel, struct="mjModel"):
     nmeshtexvert = mujoco.MjModel.nmeshtexcoord
     uintptr = mujoco.MjModel._address
 
-    @cached_property
+    @property
     def opt(self) -> PyMjOption:
+        # Not cached: its link back to the model is hidden from the collector, so both would leak.
         return PyMjOption(_official(self, "opt"))
 
     @field
