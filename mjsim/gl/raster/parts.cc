@@ -307,10 +307,11 @@ void Parts::add_flex(const mjvGeom& geom) {
   if (radius <= 0 || geom.dataid > 0 || (scene_->flexskinopt && has_faces)) return;
   next_.material.mapping = Mapping::kNone;
   const float* vertices = scene_->flexvert + 3 * scene_->flexvertadr[id];
-  for (int i = 0; scene_->flexvertopt && i < scene_->flexvertnum[id]; i++) {
+  const bool rod = scene_->flexskinopt && model_->flex_dim[id] == 1;  // its skin is both
+  for (int i = 0; (rod || scene_->flexvertopt) && i < scene_->flexvertnum[id]; i++) {
     add_curved(Shape::kSphere, kIdentity.moved(vec3(vertices + 3 * i)), {radius, radius, radius});
   }
-  for (int i = 0; scene_->flexedgeopt && i < scene_->flexedgenum[id]; i++) {
+  for (int i = 0; (rod || scene_->flexedgeopt) && i < scene_->flexedgenum[id]; i++) {
     const int* ends = scene_->flexedge + 2 * (scene_->flexedgeadr[id] + i);
     const Affine axis = along(vec3(vertices + 3 * ends[0]), vec3(vertices + 3 * ends[1]));
     add_curved(Shape::kTube, axis.moved({0, 0, 0.5f}), {radius, radius, 0.5f});

@@ -200,10 +200,6 @@ class Brush {
   const bool whole_;
 };
 
-INLINE uint32_t clear_color(const Frame& frame) {
-  return frame.fog ? pack(fogged(frame, Vec{}, F{}))[0] : 0;
-}
-
 // `allowed(block)` gives the samples that are worth a colour.
 template <class Allowed>
 INLINE void shade_items(Canvas& canvas, const Lighting& lighting, Workspace& workspace,
@@ -221,17 +217,14 @@ INLINE void shade_items(Canvas& canvas, const Lighting& lighting, Workspace& wor
   }
 }
 
-void fill(Canvas& canvas, int block, uint32_t color) {
+void blacken(Canvas& canvas, int block) {
   Samples* samples = canvas.blocks.samples[block];
   uint32_t* colors = samples ? samples->color : canvas.blocks.flat[block];
-  for (int i = 0; i < (samples ? 64 : 16); i += N) store(colors + i, splat(color));
+  for (int i = 0; i < (samples ? 64 : 16); i += N) store(colors + i, U{});
 }
 
 void shade_background(Canvas& canvas, Workspace& workspace) {
-  if (!canvas.frame.sky) {
-    const uint32_t color = clear_color(canvas.frame);
-    return canvas.each_block([&](int block) { fill(canvas, block, color); });
-  }
+  if (!canvas.frame.sky) return canvas.each_block([&](int block) { blacken(canvas, block); });
   SkyShader shade(canvas);
   Brush brush(canvas, workspace.fragments, shade, 0, 1, false);
   canvas.each_block([&](int block) { brush.add(block, ~uint64_t{0}); });

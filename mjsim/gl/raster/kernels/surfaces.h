@@ -10,10 +10,6 @@
 #include "sampler.h"
 
 namespace raster {
-namespace {}
-}  // namespace raster
-#include <cstdlib>
-namespace raster {
 namespace {
 
 struct Surface {

@@ -82,8 +82,7 @@ void add_reflection(Canvas& canvas, Workspace& workspace) {
   const Frame& frame = canvas.frame;
   const Item& mirror = frame.direct.items[frame.mirror];
   const Layer& layer = frame.mirrored;
-  const uint32_t background = clear_color(frame);
-  bool shows = background;
+  bool shows = false;
   for (const Item& item : layer.items) shows = shows || !canvas.clip(item.bounds).empty();
   if (!shows || canvas.clip(mirror.bounds).empty()) return;
 
@@ -91,18 +90,18 @@ void add_reflection(Canvas& canvas, Workspace& workspace) {
   image.in_mirror = true;
   image.mirror_key = face_planes(canvas, mirror).key;
   for (const int index : layer.opaque) draw_item(image, layer.items[index]);
-  const bool everywhere = background || layer.transparent.size();
+  const bool everywhere = layer.transparent.size();
   const auto drawn = [&](int block) { return everywhere || image.blocks.id[block]; };
   const auto on_mirror = [&](int block) { return owned(canvas.blocks, block, mirror.id, 1); };
   image.each_block([&](int block) {
-    if (drawn(block)) fill(image, block, background);
+    if (drawn(block)) blacken(image, block);
   });
   shade_items(image, {layer.lights, frame.light_count, 1, frame.ambient}, workspace, on_mirror);
   if (layer.transparent.size()) draw_transparent(image, layer, -1, workspace);
 
   image.painted = true;
   image.each_block([&](int block) {
-    if (!(background || image.blocks.id[block]) || !on_mirror(block)) return;
+    if (!image.blocks.id[block] || !on_mirror(block)) return;
     Samples *const &to = canvas.blocks.samples[block], *const &from = image.blocks.samples[block];
     if (!to && !from) {
       uint32_t* flat = canvas.blocks.flat[block];
