@@ -18,7 +18,7 @@ def _require(module: str, extra: str) -> None:
 
 _require("gymnasium", "gym")
 
-from mjsim.envs import _registry  # noqa: E402
+from mjsim.envs import _registry, _rows  # noqa: E402
 from mjsim.envs._build import NAMES  # noqa: E402
 from mjsim.envs._env import Env, VectorEnv  # noqa: E402
 from mjsim.envs._task import Generators, Task  # noqa: E402
@@ -26,7 +26,21 @@ from mjsim.envs._task import Generators, Task  # noqa: E402
 if TYPE_CHECKING:
     import dm_env
 
-__all__ = ["NAMES", "Env", "Generators", "Task", "VectorEnv", "make", "make_dm_env", "make_vec"]
+    from mjsim.envs._sb3 import Sb3Env
+    from mjsim.envs._tianshou import TianshouEnv
+
+__all__ = [
+    "NAMES",
+    "Env",
+    "Generators",
+    "Task",
+    "VectorEnv",
+    "make",
+    "make_dm_env",
+    "make_sb3",
+    "make_tianshou",
+    "make_vec",
+]
 
 _registry.register()
 
@@ -40,6 +54,7 @@ def make(task: str | Task, **options: Any) -> Env:
     - `pixels=(width, height)`: observe pictures. With it go `cameras` (names or ids), `depth`,
       `grayscale`, `channels_first`, `frame_stack`, and `state` to keep the state beside them.
     - `action_repeat`, and `max_episode_steps`, which counts control steps.
+    - `discrete_actions`: numbers for actions, from levels for each actuator or from a table.
     - `backend` and `device_id` choose the renderer.
     - `render_mode`, `width`, `height`, `camera_name` and `camera_id` are for `render()`.
     """
@@ -72,3 +87,21 @@ def make_dm_env(
     from mjsim.envs._dm_env import DmEnv
 
     return DmEnv(make(task, **{"flatten": False, **options}), random)
+
+
+def make_tianshou(task: str | Task, num_envs: int = 1, **options: Any) -> "TianshouEnv":
+    """Makes a `tianshou.env.BaseVectorEnv` on one batch, with the options of `make_vec`."""
+    _require("tianshou", "tianshou")
+    from mjsim.envs._tianshou import TianshouEnv
+
+    _rows.refuse_autoreset(options)
+    return TianshouEnv(make_vec(task, num_envs, autoreset_mode="Disabled", **options))
+
+
+def make_sb3(task: str | Task, num_envs: int = 1, **options: Any) -> "Sb3Env":
+    """Makes a Stable-Baselines3 `VecEnv` on one batch, with the options of `make_vec`."""
+    _require("stable_baselines3", "sb3")
+    from mjsim.envs._sb3 import Sb3Env
+
+    _rows.refuse_autoreset(options)
+    return Sb3Env(make_vec(task, num_envs, autoreset_mode="Disabled", **options))

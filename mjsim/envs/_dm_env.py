@@ -50,6 +50,8 @@ class DmEnv(dm_env.Environment):
 
     def action_spec(self) -> specs.BoundedArray:
         box: Any = self.env.action_space
+        if isinstance(box, spaces.Discrete):
+            return specs.DiscreteArray(int(box.n))
         return specs.BoundedArray(box.shape, box.dtype, np.array(box.low), np.array(box.high))
 
     def control_timestep(self) -> float:

@@ -11,7 +11,7 @@ from gymnasium.vector import AutoresetMode
 from numpy.typing import ArrayLike, NDArray
 
 from mjsim.batch import MjSimBatch
-from mjsim.envs import _display, _spaces
+from mjsim.envs import _discrete, _display, _spaces
 from mjsim.envs._build import build
 from mjsim.envs._options import whole
 from mjsim.envs._task import Task
@@ -24,6 +24,9 @@ class _Environment:
 
     def _open(self, task: str | Task, count: int, threads: int | None, options: Any) -> None:
         self._episodes, self._display = build(task, count, threads, options)
+        box, discrete = self._episodes.task.action_space, self._episodes.options.discrete_actions
+        self._table = None if discrete is None else _discrete.make_table(box, discrete)
+        self._actions = box if self._table is None else gymnasium.spaces.Discrete(len(self._table))
         self.render_mode = self._display.mode
         self.metadata: dict[str, Any] = {
             "render_modes": _display.MODES,
@@ -42,6 +45,11 @@ class _Environment:
         return task if isinstance(task, Task) else None
 
     @property
+    def action_table(self) -> NDArray[np.float64] | None:
+        """With `discrete_actions`, the continuous action that each number stands for."""
+        return None if self._table is None else self._table.copy()
+
+    @property
     def dt(self) -> float:
         """Simulated seconds in one `step`."""
         substeps = self.batch.nsubsteps * self._episodes.options.action_repeat
@@ -57,7 +65,7 @@ class Env(_Environment, gymnasium.Env[Any, Any]):
     def __init__(self, task: str | Task, **options: Any) -> None:
         self._open(task, 1, 1, options)
         self.observation_space = _spaces.observation_space(self._episodes)
-        self.action_space = self._episodes.task.action_space
+        self.action_space = self._actions
 
     # Gymnasium's np_random and np_random_seed go through these.
     @property
@@ -87,6 +95,8 @@ class Env(_Environment, gymnasium.Env[Any, Any]):
 
     def step(self, action: ArrayLike) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         """Returns the observation, reward, terminated, truncated and info."""
+        if self._table is not None:
+            action = _discrete.look_up(self._table, action, 0)
         result = self._episodes.step_one(action)
         if self.render_mode == "human":
             self.render()
@@ -127,7 +137,7 @@ class VectorEnv(_Environment, gymnasium.vector.VectorEnv[Any, Any, Any]):
         self.num_envs = len(self.batch)
         self.metadata["autoreset_mode"] = self._mode = AutoresetMode(autoreset_mode)
         self.single_observation_space = _spaces.observation_space(self._episodes)
-        self.single_action_space = self._episodes.task.action_space
+        self.single_action_space = self._actions
         self.action_space = gymnasium.vector.utils.batch_space(
             self.single_action_space, len(self.batch)
         )
@@ -176,6 +186,8 @@ class VectorEnv(_Environment, gymnasium.vector.VectorEnv[Any, Any, Any]):
         self, actions: ArrayLike, ids: ArrayLike | None = None
     ) -> tuple[Any, NDArray[np.float64], Flags, Flags, dict[str, Any]]:
         """Returns the observations, rewards, terminations, truncations and infos."""
+        if self._table is not None:
+            actions = _discrete.look_up(self._table, actions, 1)
         return self._episodes.step(actions, ids, self._mode)
 
     def render(self) -> tuple[Any, ...]:

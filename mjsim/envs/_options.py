@@ -40,6 +40,7 @@ class Options:
     state: bool = False
     action_repeat: int = 1
     max_episode_steps: int | None = None
+    discrete_actions: Any = None  # checked against the task's actions
 
     def __post_init__(self) -> None:
         for name in ("flatten", "depth", "grayscale", "channels_first", "state"):
