@@ -1,0 +1,85 @@
+"""Runs the training examples one at a time, and tabulates what they learned and how fast.
+
+python benchmarks/training.py dqn-0 ppo-0
+
+Each run takes about two minutes and is kept in runs/. With no names, those not yet there are made.
+"""
+
+import argparse
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+
+import mjsim.envs
+
+ROOT = Path(__file__).parents[1]
+sys.path.insert(0, str(ROOT / "examples"))
+
+import train_pixels  # noqa: E402
+import train_state  # noqa: E402
+import training_log  # noqa: E402
+
+RUNS = ("dqn-0", "dqn-1", "dqn-2", "rainbow-0", "qrdqn-0", "ppo-0")
+BEST = 1000  # both tasks give at most 1 in each of 1,000 steps
+
+
+def train(name: str) -> None:
+    algorithm, seed = name.split("-")
+    script = (
+        ["train_state.py"] if algorithm == "ppo" else ["train_pixels.py", "--algorithm", algorithm]
+    )
+    options = ["--seed", seed, "--out", str(ROOT / "runs" / name)]
+    command = [sys.executable, str(ROOT / "examples" / script[0]), *script[1:], *options]
+    subprocess.run(command, check=True, stdout=sys.stderr)
+
+
+def random_return(name: str) -> float:
+    task, options = train_pixels.TASK, train_pixels.CONTROL
+    if name.startswith("ppo"):
+        task, options = train_state.TASK, {}
+    envs = mjsim.envs.make_vec(task, 100, threads=1, **options)
+    space = envs.single_action_space
+    space.seed(0)
+    return training_log.evaluate(envs, lambda rows: np.array([space.sample() for _ in rows]))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("runs", nargs="*", metavar="RUN", help=f"any of {', '.join(RUNS)}")
+    parser.add_argument("--plot", type=Path, default=ROOT / "runs/curves.png")
+    args = parser.parse_args()
+    if unknown := set(args.runs) - set(RUNS):
+        parser.error(f"there is no run {', '.join(unknown)}; there are {', '.join(RUNS)}")
+    files = {name: ROOT / "runs" / name / "results.json" for name in RUNS}
+    for name in args.runs or [name for name in RUNS if not files[name].exists()]:
+        train(name)
+
+    results = {name: json.loads(file.read_text()) for name, file in files.items() if file.exists()}
+    curves = {
+        name: [training_log.Point(**point) for point in result["points"]]
+        for name, result in results.items()
+    }
+    print("| Run | Steps | Random | Trained | Gap closed | Time | Steps/s | Last tenth / first |")
+    print("|---|--:|--:|--:|--:|--:|--:|--:|")
+    for name, points in curves.items():
+        last, chance = points[-1], random_return(name)
+        tenths = training_log.rates(points[:: training_log.POINTS // 10])
+        processor, wall = tenths[-1] / tenths[0]
+        print(
+            f"| {name} | {last.steps:,} | {chance:.0f} | {last.score:,.0f} "
+            f"| {(last.score - chance) / (BEST - chance):.0%} "
+            f"| {last.processor:.0f} ({last.wall:.0f}) s "
+            f"| {last.steps / last.processor:,.0f} ({last.steps / last.wall:,.0f}) "
+            f"| {processor:.0%} ({wall:.0%}) |"
+        )
+    print("\n| Run | Physics | Rendering | Buffer | Learner | Other |\n|---|--:|--:|--:|--:|--:|")
+    for name, result in results.items():
+        print(f"| {name} |", *(f"{share:.1%} |" for share in result["shares"].values()))
+    training_log.plot(curves).savefig(args.plot)
+
+
+if __name__ == "__main__":
+    main()
