@@ -6,7 +6,10 @@ import shutil
 import subprocess
 
 # The server must outlive every window, so it stops when this process's end closes the pipe.
-_SERVER = "Xvfb -displayfd 1 -screen 0 1280x1024x24 -noreset -nolisten tcp & exec >&-; read _; kill $!"
+_SERVER = """
+Xvfb -displayfd 1 -screen 0 1280x1024x24 -noreset -nolisten tcp &
+exec >&-; read _; kill $!
+"""
 
 
 @functools.cache
@@ -22,8 +25,13 @@ def _server():
     return process, f":{number}"
 
 
+def name():
+    """Starts the server if need be, and returns its value of DISPLAY."""
+    return _server()[1]
+
+
 def use(monkeypatch):
     """Points DISPLAY at the server, for as long as `monkeypatch` lasts."""
-    monkeypatch.setenv("DISPLAY", _server()[1])
+    monkeypatch.setenv("DISPLAY", name())
     monkeypatch.delenv("WAYLAND_DISPLAY", raising=False)
     monkeypatch.delenv("XDG_SESSION_TYPE", raising=False)

@@ -1,0 +1,137 @@
+"""Videos from every back end, read back from their files."""
+
+import sys
+
+import imageio.v3 as iio
+import numpy as np
+import pytest
+from opengl_support import run, scene
+from PIL import Image, ImageSequence
+
+import mjsim
+
+
+def read(path):
+    """Returns the frames, and how many seconds they play."""
+    if path.suffix == ".mp4":
+        frames = list(iio.imiter(path, plugin="FFMPEG"))
+        return np.array(frames), len(frames) / iio.immeta(path, plugin="FFMPEG")["fps"]
+    with Image.open(path) as gif:
+        shown = [(np.array(f.convert("RGB")), f.info["duration"]) for f in ImageSequence.Iterator(gif)]
+    return np.array([frame for frame, _ in shown]), sum(time for _, time in shown) / 1000
+
+
+@pytest.mark.parametrize("name", ["clip.mp4", "clip.gif"])
+@pytest.mark.parametrize("platform", ["cpu", "egl", "osmesa", "glfw", "gpu"], indirect=True)
+def test_a_video_plays_the_run_in_real_time(sim, tmp_path, name):
+    expected = []
+    sim.data.qvel[0] = 1.5
+    with mjsim.VideoRecorder(sim, tmp_path / name, 162, 122, fps=30, camera_name="front") as video:
+        for _ in range(200):
+            video.capture()
+            if video.frame_count > len(expected):
+                expected.append(sim.render(162, 122, camera_name="front"))
+            sim.step()
+    frames, seconds = read(tmp_path / name)
+    assert frames.shape == (12, 122, 162, 3) and seconds == pytest.approx(0.4)
+    errors = np.abs(frames[:, None] - np.array(expected, float)).mean(axis=(2, 3, 4))
+    assert errors.argmin(axis=1).tolist() == list(range(12)) and errors.diagonal().max() < 4
+
+
+def test_only_the_frames_that_are_due_are_drawn(tmp_path):
+    sim = scene()
+    context = mjsim.MjRenderContextOffscreen(sim, "egl")
+    with mjsim.VideoRecorder(context, tmp_path / "clip.gif", 32, 32, fps=10) as video:
+        for _ in range(101):
+            context.add_overlay("topleft", "x" * 400)  # two would not fit
+            video.capture()
+            sim.step()
+        assert video.frame_count == context.info["counts"]["passes"] == 3
+
+
+def test_long_steps_resets_and_jumps(tmp_path):
+    sim, counts = scene(), []
+    with mjsim.VideoRecorder(sim, tmp_path / "clip.mp4", 32, 32, fps=10) as video:
+        for sim.data.time in (0, 0.3, 0, 0, 1000):
+            video.capture()
+            counts.append(video.frame_count)
+    assert counts == [1, 4, 5, 6, 16]
+    assert len(read(tmp_path / "clip.mp4")[0]) == 16
+
+
+@pytest.mark.parametrize("name", ["vid\u00e9o 1.mp4", "-vid\u00e9o 1.gif"])
+def test_frames_of_your_own(tmp_path, name):
+    video = mjsim.VideoRecorder(scene(), tmp_path / name, 32, 16)
+    frame = np.zeros((32, 16, 3), np.uint8).transpose(1, 0, 2)
+    for frame[:] in (0, 100, 200):
+        video.add_frame(frame)
+    for wrong in (frame[1:], frame.astype(float), None):
+        with pytest.raises(ValueError, match=r"uint8 of shape \(16, 32, 3\)"):
+            video.add_frame(wrong)
+    video.close()
+    video.close()
+    np.testing.assert_allclose(read(tmp_path / name)[0].mean(axis=(1, 2, 3)), [0, 100, 200], atol=2)
+    with pytest.raises(RuntimeError, match="closed"):
+        video.capture()
+
+
+@pytest.mark.parametrize(
+    ("options", "error", "message"),
+    [
+        ({"path": "clip.avi"}, ValueError, ".mp4 or .gif"),
+        ({"path": "missing/clip.mp4"}, FileNotFoundError, "does not exist"),
+        ({"path": "."}, IsADirectoryError, "folder"),
+        ({"width": 85}, ValueError, "even"),
+        ({"height": 0}, ValueError, "between 1 and"),
+        ({"fps": 0}, ValueError, "between 1 and"),
+        ({"fps": float("nan")}, ValueError, "between 1 and"),
+        ({"fps": "30"}, TypeError, "number"),
+        ({"path": "clip.gif", "fps": 60}, ValueError, "between 1 and 50"),
+        ({"camera_name": "back"}, ValueError, "front"),
+        ({"source": None}, TypeError, "MjSim"),
+    ],
+)
+def test_bad_arguments_leave_no_file(tmp_path, monkeypatch, options, error, message):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(error, match=message):
+        mjsim.VideoRecorder(**{"source": scene(), "path": "clip.mp4", **options})
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(("name", "module"), [("a.mp4", "imageio_ffmpeg"), ("a.gif", "imageio.v3")])
+def test_the_missing_extra_is_named(tmp_path, monkeypatch, name, module):
+    monkeypatch.setitem(sys.modules, module, None)
+    with pytest.raises(ImportError, match="video extra"):
+        mjsim.VideoRecorder(scene(), tmp_path / name)
+
+
+@pytest.mark.parametrize("name", ["clip.mp4", "clip.gif"])
+def test_a_full_disk_is_an_error(tmp_path, name):
+    code = f"""
+        import resource
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
+        try:
+            with mjsim.VideoRecorder(scene(), {str(tmp_path / name)!r}, 32, 32) as video:
+                video.capture()
+        except OSError as error:
+            print("refused", error)
+    """
+    assert run(code).startswith("refused")
+
+
+@pytest.mark.parametrize("name", ["clip.mp4", "clip.gif"])
+def test_exit_completes_the_file_beside_a_forked_worker(tmp_path, name):
+    code = f"""
+        import multiprocessing, os, sys, time
+        sim = scene()
+        video = mjsim.VideoRecorder(sim, {str(tmp_path / name)!r}, 32, 32)
+        for frame in range(4):
+            video.add_frame(np.full((32, 32, 3), 50 * frame, np.uint8))
+            if frame == 1 and not os.fork():
+                sys.exit()
+        os.wait()
+        fork = multiprocessing.get_context("fork")
+        fork.Process(target=time.sleep, args=(60,), daemon=True).start()
+    """
+    run(code, timeout=40)
+    assert len(read(tmp_path / name)[0]) == 4
