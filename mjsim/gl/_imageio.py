@@ -5,6 +5,11 @@ import os
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
+_PICTURES = (".png", ".jpg", ".jpeg", ".bmp", ".webp")
+
 
 def library(name: str = "imageio.v3") -> Any:
     try:
@@ -26,3 +31,10 @@ def destination(path: str | os.PathLike[str]) -> Path:
     if not os.access(file if file.exists() else file.parent, os.W_OK):
         raise PermissionError(f"{file} cannot be written. Choose another place.")
     return file
+
+
+def save_picture(path: str | os.PathLike[str], picture: NDArray[np.uint8]) -> None:
+    file = destination(path)
+    if file.suffix.lower() not in _PICTURES:
+        raise ValueError(f"A picture's name must end in {', '.join(_PICTURES)}, not {file.name}.")
+    file.write_bytes(library().imwrite("<bytes>", picture, extension=file.suffix.lower()))

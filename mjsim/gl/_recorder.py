@@ -4,7 +4,6 @@ import math
 import numbers
 import os
 import weakref
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -12,55 +11,14 @@ from numpy.typing import NDArray
 
 from mjsim.gl import _imageio
 from mjsim.gl._offscreen import MjRenderContextOffscreen
+from mjsim.gl._video_files import Gif, Mp4
 
 _MAX_GAP = 1.0  # a longer jump in time is a restored state rather than a step
 _TOLERANCE = 1e-6  # in frames; summed time steps fall just short
+_FORMATS: dict[str, type[Mp4 | Gif]] = {".mp4": Mp4, ".gif": Gif}
 
 
-class _Mp4:
-    max_fps = 1000
-
-    def __init__(self, file: Path, width: int, height: int, fps: float) -> None:
-        if width % 2 or height % 2:
-            raise ValueError(f"An MP4 needs an even width and height, not {width}x{height}.")
-        _imageio.library("imageio_ffmpeg")
-        self._writer = _imageio.library("imageio.v2").get_writer(
-            file, format="FFMPEG", fps=fps, quality=8, macro_block_size=2
-        )
-
-    def add(self, frame: NDArray[np.uint8]) -> None:
-        self._writer.append_data(frame)
-
-    def close(self) -> None:
-        self._writer.close()
-
-
-class _Gif:
-    max_fps = 50  # browsers slow down anything faster
-    _MAX_BYTES = 2 << 30
-
-    def __init__(self, file: Path, width: int, height: int, fps: float) -> None:
-        self._write = _imageio.library().imwrite
-        self._file, self._fps = file, fps
-        self._frames: list[NDArray[np.uint8]] = []
-
-    def add(self, frame: NDArray[np.uint8]) -> None:
-        if (len(self._frames) + 1) * frame.nbytes > self._MAX_BYTES:
-            raise ValueError("A GIF is held in memory, and this one has 2 GiB. Record an MP4.")
-        self._frames.append(frame.copy())
-
-    def close(self) -> None:
-        frames, self._frames = self._frames, []
-        if frames:
-            # A GIF counts in hundredths of a second. Rounding the ends keeps the total right.
-            ends = 10 * np.round(100 / self._fps * np.arange(len(frames) + 1)).astype(int)
-            self._write(self._file, frames, plugin="pillow", duration=np.diff(ends).tolist(), loop=0)
-
-
-_FORMATS: dict[str, type[_Mp4 | _Gif]] = {".mp4": _Mp4, ".gif": _Gif}
-
-
-def _close(video: _Mp4 | _Gif, owner: int) -> None:
+def _close(video: Mp4 | Gif, owner: int) -> None:
     if os.getpid() == owner:  # a forked child must leave its parent's file alone
         video.close()
 
@@ -94,7 +52,9 @@ class VideoRecorder:
         if not isinstance(fps, numbers.Real):
             raise TypeError(f"fps must be a number, not {fps!r}.")
         if not 1 <= fps <= kind.max_fps:
-            raise ValueError(f"fps must be between 1 and {kind.max_fps} for {file.name}, not {fps}.")
+            raise ValueError(
+                f"fps must be between 1 and {kind.max_fps} for {file.name}, not {fps}."
+            )
         self._camera: dict[str, Any] = {"camera_name": camera_name, "camera_id": camera_id}
         lens = context.camera_matrices(width, height, **self._camera)  # checks size and camera
         self._context, self._fps = context, float(fps)

@@ -21,6 +21,7 @@ _SHIFT = 1
 _LEFT_BUTTON, _RIGHT_BUTTON = 0, 1
 _ESCAPE, _TAB, _BACKSPACE, _RIGHT = 256, 258, 259, 262
 
+_CONTACTS = (mujoco.mjtVisFlag.mjVIS_CONTACTPOINT, mujoco.mjtVisFlag.mjVIS_CONTACTFORCE)
 _ZOOM_PER_NOTCH = 0.05
 _HELP = {
     "Orbit, pan, zoom": "left, right drag, scroll",
@@ -83,7 +84,7 @@ class MjViewer(MjRenderContextWindow):
         elif key == ord("F"):
             self.go_fast = not self.go_fast
         elif key == ord("C"):
-            for flag in (mujoco.mjtVisFlag.mjVIS_CONTACTPOINT, mujoco.mjtVisFlag.mjVIS_CONTACTFORCE):
+            for flag in _CONTACTS:
                 self.vopt.flags[flag] = not self.vopt.flags[flag]
         elif key == ord("T"):
             self._save_screenshot()

@@ -235,5 +235,5 @@ cdef class MjRenderContextWindow(RenderContext):
         finally:
             self.guard.leave()
         if path is not None:
-            _imageio.library().imwrite(_imageio.destination(path), picture)
+            _imageio.save_picture(path, picture)
         return picture

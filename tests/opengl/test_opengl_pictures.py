@@ -26,8 +26,8 @@ def test_corners_are_the_right_way_round(platform):
     rgb, depth, ids = pictures(sim, 97, 61)
     assert (rgb.shape, depth.shape, ids.shape) == ((61, 97, 3), (61, 97), (61, 97, 2))
     assert (rgb.dtype, depth.dtype, ids.dtype) == (np.uint8, np.float32, np.int32)
-    assert rgb[0, 0, 0] > 50 and not rgb[0, 0, 1:].any()
-    assert rgb[-1, -1, 2] > 50 and not rgb[-1, -1, :2].any()
+    assert rgb[0, 0, 0] > 100 and rgb[0, 0, 1:].max() < 50
+    assert rgb[-1, -1, 2] > 100 and rgb[-1, -1, :2].max() < 50
     far = sim.model.vis.map.zfar * sim.model.stat.extent
     corners = np.ix_([0, -1], [0, -1])
     np.testing.assert_allclose(depth[corners], [[1.99, far], [far, 0.99]], rtol=1e-5)

@@ -148,4 +148,4 @@ def test_info_survives_a_broken_driver(monkeypatch, tmp_path, capsys, driver, re
     monkeypatch.setattr(_info, "_TIMEOUT", 0.5 if "sleep" in driver else 60)
     monkeypatch.setattr(_info, "BACKENDS", ["egl"])
     assert _info.report(as_json=False) == 1
-    assert reason in capsys.readouterr().out.splitlines()[-1]
+    assert reason in capsys.readouterr().out

@@ -17,7 +17,8 @@ def read(path):
         frames = list(iio.imiter(path, plugin="FFMPEG"))
         return np.array(frames), len(frames) / iio.immeta(path, plugin="FFMPEG")["fps"]
     with Image.open(path) as gif:
-        shown = [(np.array(f.convert("RGB")), f.info["duration"]) for f in ImageSequence.Iterator(gif)]
+        each = ImageSequence.Iterator(gif)
+        shown = [(np.array(frame.convert("RGB")), frame.info["duration"]) for frame in each]
     return np.array([frame for frame, _ in shown]), sum(time for _, time in shown) / 1000
 
 
@@ -120,7 +121,18 @@ def test_a_full_disk_is_an_error(tmp_path, name):
 
 
 @pytest.mark.parametrize("name", ["clip.mp4", "clip.gif"])
-def test_exit_completes_the_file_beside_a_forked_worker(tmp_path, name):
+def test_a_still_run_of_any_length(tmp_path, name):
+    for frames in (0, 1, 3):
+        with mjsim.VideoRecorder(scene(), tmp_path / name, 32, 32, fps=10) as video:
+            for _ in range(frames):
+                video.capture()
+        assert (tmp_path / name).exists() == (frames > 0)
+        assert not frames or read(tmp_path / name)[1] == pytest.approx(frames / 10)
+
+
+@pytest.mark.parametrize("closes", [False, True])
+@pytest.mark.parametrize("name", ["clip.mp4", "clip.gif"])
+def test_exit_completes_the_file_beside_a_forked_worker(tmp_path, name, closes):
     code = f"""
         import multiprocessing, os, sys, time
         sim = scene()
@@ -132,6 +144,8 @@ def test_exit_completes_the_file_beside_a_forked_worker(tmp_path, name):
         os.wait()
         fork = multiprocessing.get_context("fork")
         fork.Process(target=time.sleep, args=(60,), daemon=True).start()
+        if {closes}:
+            video.close()  # the worker has a copy of every descriptor
     """
     run(code, timeout=40)
     assert len(read(tmp_path / name)[0]) == 4

@@ -1,7 +1,6 @@
 """GLFW: a context in a window, shown or hidden, on the display's device."""
 
 import contextlib
-import ctypes
 import os
 import weakref
 from collections.abc import Callable
@@ -36,10 +35,6 @@ def _attempt(action: str, remedy: str, function: Callable[..., Any], *arguments:
         raise RuntimeError(f"GLFW could not {action} ({cause}). {remedy}")
     finally:
         glfw.ERROR_REPORTING = reporting
-
-
-def _address(window: Any) -> int | None:
-    return ctypes.cast(window, ctypes.c_void_p).value
 
 
 class GlfwContext(Context):
@@ -78,7 +73,7 @@ class GlfwContext(Context):
 
     def prepare(self) -> None:
         # A context can be current on one thread only.
-        if self.exists and _address(self._glfw.get_current_context()) == _address(self.window):
+        if self.exists and bytes(self._glfw.get_current_context()) == bytes(self.window):
             self._glfw.make_context_current(None)
 
     def attach(self) -> None:
