@@ -1,11 +1,12 @@
 """Runs of environments under random actions, resets included, and how they are timed."""
 
-import logging
+import contextlib
 import os
 import statistics
+import tempfile
 import time
 import warnings
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 os.environ.setdefault("MUJOCO_GL", "disable")  # or dm_control looks for a display
@@ -32,6 +33,19 @@ Run = Callable[[], float]  # returns steps a second
 Clock = Callable[[], float]
 
 warnings.simplefilter("ignore")
+
+
+@contextlib.contextmanager
+def hushed() -> Iterator[None]:
+    """The peers warn about their own models, on the terminal and in a file."""
+    terminal = os.dup(2)
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder), open("log", "w") as log:
+        os.dup2(log.fileno(), 2)
+        try:
+            yield
+        finally:
+            os.dup2(terminal, 2)
+            os.close(terminal)
 
 
 def random_actions(space: Any, steps: int) -> Actions:
@@ -63,13 +77,13 @@ def one_run(env: Any, actions: Actions, clock: Clock = time.perf_counter) -> Run
     return timed(play, len(actions), clock)
 
 
+@hushed()
 def original_run(name: str, actions: Actions, clock: Clock = time.perf_counter) -> Run:
     if name.startswith("gym/"):
         return one_run(gymnasium.make(name[4:], disable_env_checker=True), actions, clock)
 
     from dm_control import suite
 
-    logging.getLogger("absl").setLevel(logging.ERROR)
     domain, task = name[4:].split("-")
     env = suite.load(domain, task, {"random": 0})
     # The escape task would open an OpenGL context to upload its terrain.
@@ -101,6 +115,7 @@ def make_ours(name: str, count: int, threads: int, **options: Any) -> mjsim.envs
     return envs
 
 
+@hushed()
 def make_envpool(name: str, count: int, threads: int, **options: Any) -> Any:
     try:
         import envpool

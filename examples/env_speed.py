@@ -11,8 +11,8 @@ import itertools
 import multiprocessing
 import os
 import sys
+import tempfile
 import time
-import warnings
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from typing import Any, NamedTuple
@@ -24,6 +24,7 @@ import mjsim.envs
 CHEETAH, HALF_CHEETAH = "dmc/cheetah-run", "gym/HalfCheetah-v5"
 MOTORS = 6  # of either
 SIZE = (84, 84)
+SPAWN = multiprocessing.get_context("spawn")
 
 Step = Callable[[Any], Any]
 
@@ -100,7 +101,9 @@ STARTS = {
 
 def measure(library: str, work: Work, steps: float, seconds: float) -> float:
     """Returns environment steps a second, over `steps` or `seconds`, whichever ends first."""
-    warnings.simplefilter("ignore")
+    terminal = os.fdopen(os.dup(2), "w")
+    if library != "mjsim":  # the others warn about their own models, once for each environment
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
     step = STARTS[library](work)
     shape = (MOTORS,) if work.count is None else (work.count, MOTORS)
     actions = list(np.random.default_rng(0).uniform(-1, 1, (251, *shape)))
@@ -113,9 +116,9 @@ def measure(library: str, work: Work, steps: float, seconds: float) -> float:
         now = time.perf_counter()
         if done >= steps or now > start + seconds:
             break
-        if now > reported + 0.25 and sys.stderr.isatty():
+        if now > reported + 0.25 and terminal.isatty():
             reported = now
-            print(f"  {library:12}{done:12,} steps", end="\r", file=sys.stderr, flush=True)
+            print(f"  {library:12}{done:12,} steps", end="\r", file=terminal, flush=True)
     return done / (now - start)
 
 
@@ -132,7 +135,10 @@ def compare(work: Work, steps: float, seconds: float) -> None:
             print(f"  {library:12}is not installed", flush=True)
             continue
         # A process for each, since OpenGL is chosen at import and a bad choice can abort.
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        with (
+            tempfile.TemporaryDirectory() as folder,  # where the others leave MuJoCo's log
+            ProcessPoolExecutor(1, SPAWN, os.chdir, (folder,)) as pool,
+        ):
             try:
                 rate = pool.submit(measure, library, work, steps, seconds).result()
             except Exception as error:

@@ -33,8 +33,8 @@ class Push(mjsim.envs.Task):
     def reset(self, batch: MjSimBatch, ids: Array, rng: mjsim.envs.Generators) -> None:
         model, geom = self.model, self.model.geom("block").id
         start = model.joint(model.body_jntadr[self.block]).qposadr[0]
-        batch.qpos[ids, start : start + 2] += rng.uniform(-0.02, 0.02, 2)
-        batch.expand("site_pos")[ids, self.goal, :2] = rng.uniform([0.2, 0.05], [0.3, 0.2])
+        batch.qpos[ids, start : start + 2] = rng.uniform([0.195, -0.02], [0.21, 0])
+        batch.expand("site_pos")[ids, self.goal, :2] = rng.uniform([0.18, 0.05], [0.2, 0.12])
 
         # Physics. A new mass changes constants that MuJoCo derives from it.
         scale = rng.uniform(0.5, 2, 1)
@@ -67,11 +67,14 @@ class Push(mjsim.envs.Task):
         return batch.xpos[:, self.block, 2] < 0.3  # off the table
 
 
-def sweep(step: int) -> Array:
-    """Turns to the block's right, lowers the hand, and swings it to the left."""
-    turn = np.interp(step, [0, 10, 35, 100], [0, -0.25, -0.25, 0.3])
-    shoulder = np.interp(step, [10, 30], [0, 0.36])
-    return np.array([turn, shoulder, 0, 0, 0])
+def sweep(step: int, seen: dict[str, Array]) -> Array:
+    """Lowers the hand on the block's right, then turns for as long as the goal is to the left."""
+    actions = np.zeros((len(seen["joints"]), 5))
+    actions[:, 0] = (
+        -0.2 if step < 35 else seen["joints"][:, 0] + seen["to_goal"][:, 1].clip(0, 0.05)
+    )
+    actions[:, 1] = np.interp(step, [5, 25], [0, 0.43])
+    return actions
 
 
 def main() -> None:
@@ -85,12 +88,14 @@ def main() -> None:
     if args.picture.suffix.lower() != ".png" or not os.access(args.picture.parent, os.W_OK):
         parser.error("--picture must name a .png file in a folder that you can write to")
 
-    envs = mjsim.envs.make_vec(Push(), args.envs, pixels=(128, 128), cameras="front", state=True)
+    envs = mjsim.envs.make_vec(
+        Push(), args.envs, pixels=(128, 128), cameras="front", state=True, flatten=False
+    )
     observations, _ = envs.reset(seed=args.seed)
     rewards = []
     start = time.perf_counter()
     for step in range(100):
-        observations, reward, *_ = envs.step(np.tile(sweep(step), (args.envs, 1)))
+        observations, reward, *_ = envs.step(sweep(step, observations))
         rewards.append(reward.mean())
     print(f"{100 * args.envs / (time.perf_counter() - start):,.0f} steps/s from 128x128 pixels")
     print(

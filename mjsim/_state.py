@@ -47,6 +47,17 @@ def keeps_hidden_state(model: mujoco.MjModel) -> bool:
     return bool(model.opt.enableflags & _BOOKKEEPING)
 
 
+def recount_awake(data: mujoco.MjData) -> None:
+    """Mends an unpickled data, which has the lists of what is awake but not their sizes."""
+    model = data.model
+    if keeps_hidden_state(model):
+        awake = data.body_awake != int(mujoco.mjtSleepState.mjS_ASLEEP)
+        data.ntree_awake = np.count_nonzero(data.tree_awake)
+        data.nbody_awake = np.count_nonzero(awake)
+        data.nparent_awake = np.count_nonzero(awake[model.body_parentid[1:]])
+        data.nv_awake = np.count_nonzero(awake[model.dof_bodyid])
+
+
 class MjSimState:
     """All that an exact replay needs, as `MjSim.get_state` returns it.
 
@@ -110,3 +121,5 @@ class MjSimState:
         check_format(stored.get("format"), "saved state")
         for name in self.__slots__:
             setattr(self, name, stored[name])
+        if self._snapshot is not None:
+            recount_awake(self._snapshot)

@@ -19,7 +19,7 @@ import numpy as np
 from mjsim._batch import parameters
 from mjsim._batch.columns import DATA_MEMBERS
 from mjsim._core import names
-from mjsim._state import _PARTS, FORMAT_VERSION, MjSimState, check_format
+from mjsim._state import _PARTS, FORMAT_VERSION, MjSimState, check_format, recount_awake
 from mjsim.cymj import MjSim
 from mjsim.gl._backends import check_backend
 
@@ -373,6 +373,7 @@ cdef class MjSimBatch:
             self.slots.outputs.add(name)[...] = rows
             self.views[name] = read_only(self.slots.outputs.arrays[name])
         for data, original in zip(self.slots.own_data or (), stored["own_data"] or ()):
+            recount_awake(original)
             mujoco.mj_copyData(data, self.model, original)
         vars(self).update(stored["attributes"])
         if stored["view"] is not None:

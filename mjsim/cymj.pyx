@@ -20,7 +20,7 @@ import numpy as np
 
 from mjsim._core import names
 from mjsim._core.errors import MujocoException
-from mjsim._state import FORMAT_VERSION, MjSimState, check_format
+from mjsim._state import FORMAT_VERSION, MjSimState, check_format, recount_awake
 from mjsim.gl._backends import check_backend
 
 cdef double MAX_CONTROL = mujoco.mjMAXVAL
@@ -244,6 +244,7 @@ cdef class MjSim:
 
     def __setstate__(self, stored):
         check_format(stored.get("format"), "pickled MjSim")
+        recount_awake(stored["data"])
         self.bind(stored["data"].model, stored["data"], stored["nsubsteps"], stored["backend"])
         vars(self).update(stored["attributes"])
         if stored["view"] is not None:

@@ -222,10 +222,9 @@ cdef class Slots:
 
     cdef bint attempt(self, Worker* worker, Task task) noexcept nogil:
         """Runs `task(worker)` in the error trap. An error fails this simulation alone."""
-        cdef int disabled = worker.m.opt.disableflags
         trap(task, worker, &worker.report)
         if worker.report.failed:
-            worker.m.opt.disableflags = disabled
+            self.dress(&worker.m, worker.sim)  # the task may have been changing it
             recover(worker.d)
             self.fail(worker, worker.report.error)
         elif worker.report.warned and not worker.verdict.failed:

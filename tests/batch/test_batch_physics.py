@@ -155,6 +155,20 @@ def test_copies_go_on_alike(clone, flags):
     assert not np.shares_memory(other.state, batch.state)
 
 
+def test_pickles_keep_what_is_asleep():
+    sim = mjsim.MjSim(playground.model('<flag sleep="enable"/>'), nsubsteps=10)
+    for rows in actions(40, 3):
+        sim.step(rows[2])
+    assert sim.data.ntree_awake == 2
+    twin, batch = pickle.loads(pickle.dumps(sim)), mjsim.MjSimBatch(sim.model, 1, 10)
+    for count in ("ntree_awake", "nbody_awake", "nparent_awake", "nv_awake"):
+        assert getattr(twin.data, count) == getattr(sim.data, count)
+    batch.set_state(pickle.loads(pickle.dumps(sim.get_state())))
+    sim.step(), twin.step(), batch.step()
+    assert_same_states(batch, [sim])
+    assert twin.get_state() == sim.get_state()
+
+
 def test_a_later_format_is_refused():
     make, arguments, stored = mjsim.MjSimBatch(playground.model(), 1).__reduce__()
     with pytest.raises(ValueError, match="Upgrade mjsim"):

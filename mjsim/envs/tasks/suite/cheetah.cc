@@ -9,8 +9,7 @@ constexpr int kSettlingSteps = 200;
 
 class Cheetah : public SuiteTask {
  public:
-  explicit Cheetah(const Setup& setup)
-      : SuiteTask(setup, kMotion), speed_(setup.Sensor("torso_subtreelinvel")) {}
+  explicit Cheetah(const Setup& setup) : SuiteTask(setup, kTwists), torso_(setup.Body("torso")) {}
 
   void Place(Sim& s) const override {
     ForwardUnpowered(s);
@@ -19,21 +18,24 @@ class Cheetah : public SuiteTask {
     }
     // The original takes its first step with the forces of the pose before the draw.
     if (legacy_step_) mj_step2(s.m, s.d);
-    const int disabled = s.m->opt.disableflags;
-    s.m->opt.disableflags |= mjDSBL_SENSOR;
-    s.advance(s.m, s.d, kSettlingSteps - legacy_step_);
-    s.m->opt.disableflags = disabled;
+    AdvanceUnseen(s, kSettlingSteps - legacy_step_);
     s.d->time = 0;
   }
 
   void Observe(const Sim& s, Record& out) const override { PutState(s, out, 1); }
 
   double Reward(const Sim& s) const override {
-    return Linear(s.d->sensordata[speed_], {kRunSpeed, kInf}, kRunSpeed);
+    // What the torso's subtreelinvel sensor reads, without the angular momentum that it costs.
+    double momentum = 0;
+    for (int body = torso_; body < s.m->nbody; body++) {
+      const double *inertia = s.d->cinert + 10 * body, *twist = s.d->cvel + 6 * body;
+      momentum += inertia[9] * twist[3] + twist[1] * inertia[8] - twist[2] * inertia[7];
+    }
+    return Linear(momentum / s.m->body_subtreemass[torso_], {kRunSpeed, kInf}, kRunSpeed);
   }
 
  private:
-  const int speed_;
+  const int torso_;
 };
 
 const Kind kind("cheetah", Make<Cheetah>);

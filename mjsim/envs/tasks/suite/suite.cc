@@ -1,6 +1,7 @@
 #include "mjsim/envs/tasks/suite/suite.h"
 
 #include <cstdio>
+#include <tuple>
 
 namespace mjsim::suite {
 namespace {
@@ -46,19 +47,18 @@ bool SuiteTask::Simulate(Sim& s) const {
     if (s.advance(m, d, s.substeps) >= 0 || !EndedWell(s)) return false;
     if (legacy_step_) mj_step1(m, d);
   } else {
-    // Sensors and energy do not act on the state, and only their last values can be seen.
-    const int disabled = m->opt.disableflags;
+    // Only the sensors' last values can be seen.
     const int sensed = reads_ & kForces ? 1 : 0;
     m->opt.enableflags &= ~mjENBL_ENERGY;
-    m->opt.disableflags |= mjDSBL_SENSOR;
-    const bool diverged = s.advance(m, d, s.substeps - sensed) >= 0;
-    m->opt.disableflags = disabled;
-    if (diverged || s.advance(m, d, sensed) >= 0 || !EndedWell(s)) return false;
+    if (!AdvanceUnseen(s, s.substeps - sensed)) return false;
+    if (s.advance(m, d, sensed) >= 0 || !EndedWell(s)) return false;
 
     if (reads_ & kPoses) mj_kinematics(m, d);
-    if ((reads_ & kMotion) == kMotion) {
+    if ((reads_ & kTwists) == kTwists) {
       mj_comPos(m, d);
       mj_comVel(m, d);
+    }
+    if ((reads_ & kMotion) == kMotion) {
       d->flg_subtreevel = 0;
       mj_sensorPos(m, d);
       mj_sensorVel(m, d);
@@ -76,6 +76,16 @@ void SuiteTask::ShowReward(Sim& s) const {
       rgba[4 * shown + i] = glow * rgba[4 * lit + i] + (1 - glow) * rgba[4 * plain + i];
     }
   }
+}
+
+bool AdvanceUnseen(Sim& s, int substeps) {
+  mjModel* m = s.m;
+  const auto full = std::tuple(m->opt.disableflags, m->ncam, m->nlight);
+  m->opt.disableflags |= mjDSBL_SENSOR;
+  m->ncam = m->nlight = 0;
+  const bool sound = s.advance(m, s.d, substeps) < 0;
+  std::tie(m->opt.disableflags, m->ncam, m->nlight) = full;
+  return sound;
 }
 
 void ForwardUnpowered(Sim& s) {

@@ -13,8 +13,9 @@ namespace mjsim::suite {
 enum Reads {
   kState = 0,
   kPoses = 1,
-  kMotion = 2 | kPoses,  // body velocities, and the sensors of position and velocity
-  kForces = 4,           // the sensors of acceleration, force and touch
+  kTwists = 2 | kPoses,   // cinert and cvel
+  kMotion = 4 | kTwists,  // the sensors of position and velocity
+  kForces = 8,            // the sensors of acceleration, force and touch
 };
 
 class SuiteTask : public Task {
@@ -41,6 +42,10 @@ class SuiteTask : public Task {
   const bool shows_reward_;
   int materials_[3][3] = {};  // for the agent, its effector and the target: shown, plain, lit
 };
+
+// Steps without sensors, cameras and lights, none of which acts on the state.
+// False if the physics diverged.
+bool AdvanceUnseen(Sim& s, int substeps);
 
 // mj_forward without actuation, as dm_control runs it around a reset.
 void ForwardUnpowered(Sim& s);
