@@ -207,6 +207,8 @@ void Composer::add_shadow(const mjvLight& light, ShadowView& view) {
      : plane ? view.planes
              : view.solids)
         .push({part.form, pose, pose.inverse(), bounds, i});
+    // Light that enters a tube's open end meets its inner wall.
+    if (part.form.shape == Shape::kTube) view.solids.end()[-1].form.shape = Shape::kCylinder;
     if (!plane) (mesh ? view.around_meshes : view.around_solids).add(bounds);
   }
   view.around_meshes.clip({1, 1, view.size - 1, view.size - 1, 0, 0});

@@ -1,0 +1,36 @@
+import contextlib
+
+import pytest
+from hypothesis import HealthCheck, settings
+from reference import Reference
+from support import TABLETOP
+
+import mjsim
+from mjsim.gl._cpu import simd_targets
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def reference():
+    with contextlib.closing(Reference()) as renderer:
+        yield renderer
+
+
+@pytest.fixture(params=simd_targets())
+def simd(request, monkeypatch):
+    """Runs a test on each set of kernels that this processor has."""
+    monkeypatch.setenv("MJSIM_SIMD", request.param)
+    return request.param
+
+
+@pytest.fixture
+def tabletop():
+    return mjsim.MjSim(mjsim.load_model_from_path(TABLETOP), nsubsteps=4)
