@@ -68,7 +68,7 @@ def lump(rings: int = 16, textured: bool = True) -> bytes:
 def shapes(style: str = "", tag: str = "geom") -> str:
     """One of each primitive."""
     return "".join(
-        f'<{tag} {shape} {style or f"rgba={color!r}"}/>'
+        f"<{tag} {shape} {style or f'rgba={color!r}'}/>"
         for shape, color in (
             ('type="sphere" size=".22" pos="-.6 0 .3"', ".9 .2 .2 1"),
             ('type="capsule" size=".1 .2" pos="-.1 .3 .4" euler="30 40 0"', ".2 .8 .3 1"),
@@ -89,13 +89,14 @@ class Feature(NamedTuple):
     toggle: Sequence[str] = ()  # of mjtRndFlag
     options: Sequence[tuple[str, Any]] = ()  # of MjvOption
     markers: Sequence[tuple[Any, ...]] = ()
+    rings: int = 16  # of the mesh "lump"
 
     def xml(self) -> str:
         return _STAGE.format(**self._asdict())
 
     def sim(self) -> mjsim.MjSim:
         assets = {"rgb.png": _png(3), "rgba.png": _png(4)}
-        assets |= {"lump.obj": lump(), "plain.obj": lump(textured=False)}
+        assets |= {"lump.obj": lump(self.rings), "plain.obj": lump(textured=False)}
         sim = mjsim.MjSim(mjsim.load_model_from_xml(self.xml(), assets))
         context = sim.render_context
         for name in self.show:
@@ -152,7 +153,9 @@ _FLEXES = """
 FEATURES = {
     "primitives": Feature(),
     "sites": Feature(shapes(tag="site")),
-    "coarse": Feature(settings='<visual><quality numslices="7" numstacks="4" numquads="1"/></visual>'),
+    "coarse": Feature(
+        settings='<visual><quality numslices="7" numstacks="4" numquads="1"/></visual>'
+    ),
     "aliased": Feature(settings='<visual><quality offsamples="0"/></visual>'),
     "texture_2d": Feature(shapes('material="photo"')),
     "texture_repeat": Feature(shapes('material="tiled"')),
@@ -238,7 +241,8 @@ FEATURES = {
         )
     ),
     "mirror": Feature(
-        shapes() + _TOPS.replace('0 .4"', '.9 .4"'), _material('reflectance=".6" rgba=".2 .2 .3 1"'),
+        shapes() + _TOPS.replace('0 .4"', '.9 .4"'),
+        _material('reflectance=".6" rgba=".2 .2 .3 1"'),
         floor=_MIRROR,
     ),
     "mirror_box": Feature(

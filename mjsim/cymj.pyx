@@ -13,6 +13,7 @@ from mjsim._core cimport capi
 from mjsim._core.engine cimport Report, check, data_pointer, model_pointer, trap
 from mjsim._core.stepping cimport advance, recover, refresh
 
+import copy
 import operator
 
 import mujoco
@@ -227,6 +228,10 @@ cdef class MjSim:
 
     def __exit__(self, *exception):
         self.close()
+
+    def __copy__(self):
+        # Two sims on one data would step each other.
+        return copy.deepcopy(self)
 
     def __reduce__(self):
         self._guard.enter()

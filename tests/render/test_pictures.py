@@ -6,6 +6,7 @@ import mujoco
 import numpy as np
 import pytest
 from features import FEATURES
+from reference import Pictures, away_from_outlines
 from support import everything, run_python, same, wander, world
 
 import mjsim
@@ -54,7 +55,9 @@ def test_every_pixel_is_written_and_nothing_beside(tabletop, size):
         assert all((a[::2] == filler).all() for a in padded)
 
 
-@pytest.mark.parametrize("distant", ["", '<body pos="100 0 0"><freejoint/><geom size=".1"/></body>'])
+@pytest.mark.parametrize(
+    "distant", ["", '<body pos="100 0 0"><freejoint/><geom size=".1"/></body>']
+)
 def test_depth_is_metres_along_the_axis(distant):
     sim = world(FLOOR + distant)
     assert sim.model.vis.map.znear * sim.model.stat.extent < 2
@@ -67,17 +70,17 @@ def test_ids_are_never_blended_and_depth_agrees_with_rays():
     hidden.append('<geom type="box" size=".3 .3 .3" pos=".3 .1 0" euler="20 30 0"/>')
     sim = world("".join(hidden))
     assert sim.model.vis.quality.offsamples > 0
-    _, depth, ids = everything(sim, 64, 64)
+    _, depth, ids = pictures = Pictures(*everything(sim, 64, 64))
     assert np.unique(ids[..., 0]).tolist() == [-1, 7, 299]
 
     errors, geom = [], np.zeros(1, np.int32)
-    for row, column in np.argwhere(ids[..., 0] >= 0):
+    for row, column in np.argwhere((ids[..., 0] >= 0) & away_from_outlines(pictures)):
         slope = np.tan(np.radians(22.5)) / 32
         way = np.array([(column - 31.5) * slope, (31.5 - row) * slope, -1])
         distance = mujoco.mj_ray(sim.model, sim.data, [0, 0, 2], way, None, True, -1, geom)
-        assert geom[0] == ids[row, column, 0] or depth[row, column] > 1.7
+        assert geom[0] == ids[row, column, 0]
         errors.append(abs(depth[row, column] / distance - 1))
-    assert np.median(errors) < 1e-3 and max(errors) < 0.02
+    assert np.median(errors) < 1e-3 and max(errors) < 0.005
 
 
 def test_colour_is_the_same_with_or_without_the_other_outputs(tabletop):

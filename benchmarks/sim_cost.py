@@ -1,0 +1,103 @@
+"""What a simulation costs: a step, memory, its first frame, and more geoms or triangles."""
+
+import os
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import mujoco
+import numpy as np
+import scenes
+from features import Feature
+from timing import best_of
+
+import mjsim
+
+
+def _resident() -> int:
+    return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE")
+
+
+def added_memory(name: str, count: int = 40) -> float:
+    """Bytes that one more sim of a model already drawn makes resident, beyond its MjData."""
+    model, camera = scenes.load(name)
+    datas = [mujoco.MjData(model) for _ in range(count + 1)]
+    for data in datas:
+        mujoco.mj_forward(model, data)
+    sims, sizes = [], []
+    for data in datas:
+        sims.append(mjsim.MjSim(model, data))
+        sims[-1].render(84, 84, camera_id=camera)
+        sizes.append(_resident())
+    return (sizes[-1] - sizes[0]) / count
+
+
+def step_ratio(name: str) -> float:
+    """Our rate of steps over that of `mujoco.mj_step` called from Python."""
+    sim = mjsim.MjSim(scenes.load(name).model)
+    model, data = sim.model, sim.data
+    step, mj_step = sim.step, mujoco.mj_step
+
+    def ours() -> None:
+        sim.reset()
+        for _ in range(500):
+            step()
+
+    def theirs() -> None:
+        sim.reset()
+        for _ in range(500):
+            mj_step(model, data)
+
+    mine, other = best_of([ours, theirs], rounds=30)
+    return other / mine
+
+
+def _stage(things: str, rings: int = 4) -> mjsim.MjSim:
+    return Feature(things, rings=rings).sim()
+
+
+def _one_mesh(triangles: int, x: float = 0) -> mjsim.MjSim:
+    mesh = f'<geom type="mesh" mesh="lump" pos="{x} 0 .5" contype="0" conaffinity="0"/>'
+    return _stage(mesh, round((triangles / 4) ** 0.5))
+
+
+def _capsules(count: int, x: float = 0) -> mjsim.MjSim:
+    places = np.random.default_rng(0).uniform([x - 1, -1, 0], [x + 1, 1, 1], (count, 3))
+    geom = '<geom type="capsule" size=".02 .05" pos="{} {} {}" contype="0" conaffinity="0"/>'
+    return _stage("".join(geom.format(*place) for place in places))
+
+
+def first_frame(triangles: int) -> float:
+    """Seconds, with the mesh's preparation."""
+    model = _one_mesh(triangles).model
+    start = time.perf_counter()
+    mjsim.MjSim(model).render(84, 84, camera_id=0)
+    return time.perf_counter() - start
+
+
+def _growth(make: Callable[[int, float], mjsim.MjSim], count: int, x: float) -> str:
+    sims = [make(count, x), make(10 * count, x)]
+    few, many = best_of([partial(s.render, 84, 84, camera_id=0) for s in sims], rounds=50)
+    return f"{few * 1e6:.0f} to {many * 1e6:.0f} µs, {many / few:.1f}x"
+
+
+def main() -> None:
+    memory = {name: added_memory(name) for name in ("dmc/humanoid", "robot/fetch")}
+    ratios = [step_ratio(name) for name in scenes.PRIMITIVES]
+    rows = {
+        "`sim.step()` against `mujoco.mj_step`": f"{min(ratios):.2f}x to {max(ratios):.2f}x",
+        **{f"One more sim of {name}": f"{size / 1e6:.2f} MB" for name, size in memory.items()},
+        "First frame of 300,000 triangles": f"{first_frame(300_000):.2f} s",
+        "30,000 to 300,000 triangles in view": _growth(_one_mesh, 30_000, 0),
+        "The same, off screen": _growth(_one_mesh, 30_000, 50),
+        "100 to 1,000 capsules in view": _growth(_capsules, 100, 0),
+        "The same, off screen ": _growth(_capsules, 100, 50),
+    }
+    print("| Measure | Result |\n|---|---|")
+    for title, result in rows.items():
+        print(f"| {title.strip()} | {result} |")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,56 @@
+import itertools
+import os
+import subprocess
+
+import pytest
+from support import TABLETOP, python_command, run_python
+
+DRAW = f"print(mjsim.MjSim(mjsim.load_model_from_path({str(TABLETOP)!r})).render(8, 8).any())"
+
+
+def test_a_bare_machine_needs_no_opengl(tmp_path):
+    """Every graphics library is made unloadable, and the environment is emptied."""
+    libraries = ["GL.so.1", "EGL.so.1", "OSMesa.so.8", "OpenGL.so.0", "GLX.so.0", "X11.so.6"]
+    for name in libraries:
+        (tmp_path / f"lib{name}").touch()
+    code = f"import mjsim\n{DRAW}\nassert 'OpenGL' not in sys.modules"
+    done = subprocess.run(
+        python_command(code), env={"LD_LIBRARY_PATH": str(tmp_path)}, capture_output=True, text=True
+    )
+    assert (done.stdout, done.stderr) == ("True\n", "")
+
+
+def test_eight_imports_at_once_write_nothing(tmp_path):
+    def package_files():
+        return {path: path.stat().st_mtime_ns for path in TABLETOP.parents[1].rglob("*")}
+
+    before = package_files()
+    home = {name: str(tmp_path) for name in ("HOME", "TMPDIR")}
+    environment = {"PATH": os.environ["PATH"], "PYTHONDONTWRITEBYTECODE": "1", **home}
+    command = python_command(f"import mjsim\n{DRAW}")
+    children = [
+        subprocess.Popen(command, cwd=tmp_path, env=environment, stdout=-1, stderr=-1)
+        for _ in range(8)
+    ]
+    assert [child.communicate() for child in children] == 8 * [(b"True\n", b"")]
+    assert not list(tmp_path.iterdir()) and package_files() == before
+
+
+@pytest.mark.parametrize(
+    "order", list(itertools.permutations(["mjsim", "mujoco", "torch"])), ids="-".join
+)
+def test_any_order_of_imports(order):
+    assert run_python(f"import {', '.join(order)}\n{DRAW}") == "True"
+
+
+def test_another_mujoco_says_how_to_rebuild():
+    code = """
+    import mujoco
+    mujoco.__version__ = "9.9.9"
+    try:
+        import mjsim
+    except ImportError as error:
+        print(error)
+    """
+    message = run_python(code)
+    assert "9.9.9" in message and "--no-build-isolation" in message
