@@ -183,8 +183,8 @@ FEATURES = {
     "sdf": Feature('<geom type="sdf" mesh="plain" pos="0 0 .4" rgba=".3 .7 .9 1"/>'),
     "height_field": Feature(
         '<geom type="hfield" hfield="hills" pos="0 0 .1" material="photo"/>',
-        f'<asset><hfield name="hills" nrow="12" ncol="12" size=".8 .7 .3 .08" elevation="{_HILLS}"/>'
-        "</asset>",
+        '<asset><hfield name="hills" nrow="12" ncol="12" size=".8 .7 .3 .08" '
+        f'elevation="{_HILLS}"/></asset>',
     ),
     "skin": Feature(_ARM, _SKIN.format('material="photo"')),
     "flex": Feature(_FLEXES),

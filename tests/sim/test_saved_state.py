@@ -13,7 +13,8 @@ CLUTTER = """
 <body name="hand" mocap="true" pos="0 0 .12"><geom size=".08"/></body>
 <body pos=".1 0 .3"><freejoint/><geom type="box" size=".1 .1 .1"/></body>
 <body pos=".12 .05 .55"><freejoint/><geom type="capsule" size=".05 .1"/></body>
-<body pos="-.3 0 .1"><joint name="arm"/><geom type="capsule" size=".04" fromto="0 0 0 .3 0 0"/></body>
+<body pos="-.3 0 .1"><joint name="arm"/>
+  <geom type="capsule" size=".04" fromto="0 0 0 .3 0 0"/></body>
 """
 MOTOR = '<actuator><general joint="arm" dyntype="filter" dynprm=".1"/></actuator>'
 
