@@ -111,9 +111,7 @@ def main() -> None:
     print("\n| DQN's training, drawn by | Steps/s | A whole run |\n|---|--:|--:|")
     for name, rates in (("mjsim", ours), ("`mujoco.Renderer`", theirs)):
         minutes = train_pixels.STEPS / rates / 60
-        print(
-            f"| {name} | {rates[0]:,.0f} ({rates[1]:,.0f}) | {minutes[0]:.1f} ({minutes[1]:.1f}) min |"
-        )
+        print("| {} | {:,.0f} ({:,.0f}) | {:.1f} ({:.1f}) min |".format(name, *rates, *minutes))
     print("| Ratio | {:.0f}x ({:.0f}x) | |".format(*ours / theirs))
 
 

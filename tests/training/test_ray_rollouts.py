@@ -1,0 +1,97 @@
+"""The Ray example against its single-process run. Every Ray here stays on loopback."""
+
+import contextlib
+import os
+import re
+import socket
+import subprocess
+import sys
+
+import pytest
+from training_commands import ROOT, run
+
+SCRIPT = "examples/ray_rollouts.py"
+WORK = "--envs", 2, "--rounds", 3, "--steps", 100  # episodes end in the third round
+
+# A head and a second node, with one CPU each, until the standard input closes.
+TWO_NODES = """
+import os, pathlib, subprocess, sys, time
+import ray_rollouts
+ray_rollouts.keep_ray_private(pathlib.Path(sys.argv[1]))
+import ray
+small = {"num_cpus": 1, "object_store_memory": 2**27}
+address = ray.init("local", include_dashboard=False, **small).address_info["gcs_address"]
+start = [sys.executable, "-m", "ray.scripts.scripts", "start", "--block", f"--address={address}"]
+options = [f"--{name.replace('_', '-')}={value}" for name, value in small.items()]
+node = subprocess.Popen(start + options, stdout=sys.stderr)
+try:
+    deadline = time.monotonic() + 300
+    while len(ray.nodes()) < 2:
+        assert node.poll() is None and time.monotonic() < deadline
+        time.sleep(0.2)
+    print("ready", address, flush=True)
+    sys.stdin.read()
+finally:
+    node.terminate()
+    node.wait()
+    ray.shutdown()
+"""
+
+
+def rounds(printed):
+    return re.findall(r"^Round \d+: (.*);", printed, re.MULTILINE)
+
+
+@contextlib.contextmanager
+def two_nodes(home):
+    arguments = [sys.executable, "-c", TWO_NODES, home]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen(arguments, cwd=ROOT / "examples", **pipes) as head:
+        yield next(line.split()[1] for line in head.stdout if line.startswith("ready"))
+
+
+@pytest.fixture(scope="module")
+def expected():
+    found = rounds(run(SCRIPT, *WORK, "--no-ray"))
+    assert len(set(found)) == 3 and "4 episodes ended" in found[2]
+    return found
+
+
+def test_another_seed_gives_other_results(expected):
+    assert not set(rounds(run(SCRIPT, *WORK, "--no-ray", "--seed", 9))) & set(expected)
+
+
+def test_local_actors_equal_one_process(expected):
+    printed = run(SCRIPT, *WORK)
+    assert "2 actors on 1 node(s)" in printed and "died" not in printed
+    assert rounds(printed) == expected
+
+
+def test_two_nodes_equal_one_process_though_an_actor_is_killed(expected, tmp_path):
+    environment = {**os.environ, "HOME": str(tmp_path), "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+    with two_nodes(tmp_path) as address:
+        assert address.startswith("127.0.0.1:")
+        printed = run(SCRIPT, *WORK, "--address", address, "--kill", 2, env=environment)
+        too_many = run(SCRIPT, "--actors", 3, "--address", address, status=1, env=environment)
+    assert "2 actors on 2 node(s)" in printed and "Actor 0 died" in printed
+    assert rounds(printed) == expected
+    assert "has 2 CPUs" in too_many
+
+
+def test_an_address_without_a_head_is_refused():
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        address = "{}:{}".format(*silent.getsockname())
+        assert "No Ray head answers" in run(SCRIPT, "--address", address, status=1)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "message"),
+    [
+        (["--task", "dmc/cheetah-rum"], 1, "Did you mean"),
+        (["--kill", 9], 2, "--kill must be"),
+        (["--actors", 0], 2, "at least 1"),
+    ],
+)
+def test_bad_options_are_refused(arguments, status, message):
+    assert message in run(SCRIPT, *arguments, status=status)

@@ -1,0 +1,82 @@
+import json
+import signal
+import subprocess
+import time
+
+import imageio.v2 as imageio
+import numpy as np
+import pytest
+from training_commands import command, run
+
+
+def results(folder):
+    """Checks all that a run leaves behind, and returns its curve."""
+    found = json.loads((folder / "results.json").read_text())
+    assert list(found["shares"]) == ["physics", "rendering", "buffer", "learner", "other"]
+    assert sum(found["shares"].values()) == pytest.approx(1)
+    assert min(found["shares"][part] for part in ("physics", "buffer", "learner")) > 0
+    assert imageio.imread(folder / "curves.png").std() > 10
+    with imageio.get_reader(folder / "policy.mp4") as video:
+        frames = np.array(list(video.iter_data()))
+    assert frames.shape[1:] == (240, 320, 3) and (frames[0] != frames[-1]).any()
+    return found["points"]
+
+
+def test_dqn_learns_from_pixels(tmp_path):
+    """A quarter of the published run. A random policy gets 330, and doing nothing 760."""
+    printed = run("examples/train_pixels.py", "--steps", 32_000, cwd=tmp_path)
+    assert "16,000 of 32,000 steps" in printed and "rendering" in printed
+    points = results(tmp_path / "runs/dqn-0")
+    assert points[-1]["steps"] == 32_000
+    assert points[-1]["score"] > 600
+
+
+@pytest.mark.parametrize("algorithm", ["rainbow", "qrdqn"])
+def test_the_distributional_agents_run(tmp_path, algorithm):
+    run("examples/train_pixels.py", "--algorithm", algorithm, "--steps", 48, "--out", tmp_path)
+    assert [point["steps"] for point in results(tmp_path)] == [0, 16, 32, 48]
+
+
+def test_ppo_solves_its_task(tmp_path):
+    run("examples/train_state.py", cwd=tmp_path)
+    points = results(tmp_path / "runs/ppo-0")
+    assert points[0]["score"] < 100 and points[-1]["score"] >= 950
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [(["--steps", 0], "--steps must be between"), (["--out", "file/run"], "can write to")],
+)
+def test_bad_options_are_refused_before_training(tmp_path, arguments, message):
+    (tmp_path / "file").touch()
+    assert message in run("examples/train_state.py", *arguments, status=2, cwd=tmp_path)
+
+
+def test_a_short_soak_keeps_its_memory():
+    row = run("benchmarks/soak.py", "--steps", 40_000, "--size", 16).splitlines()[2]
+    steps, resets, *_, growth = (cell.strip() for cell in row.strip("|").split("|"))
+    assert (steps, resets) == ("40,000", "40")
+    assert float(growth.removesuffix(" MB")) < 1
+
+
+@pytest.mark.parametrize(
+    "script", ["benchmarks/soak.py", "examples/train_pixels.py", "examples/train_state.py"]
+)
+def test_ctrl_c_ends_a_run_cleanly(tmp_path, script):
+    with subprocess.Popen(
+        command(script),
+        cwd=tmp_path,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # as in a terminal
+    ) as process:
+        try:
+            assert process.stdout.readline()
+            time.sleep(0.5)
+            process.send_signal(signal.SIGINT)
+            # A run takes minutes. The benchmarks measure the delay; a busy machine stretches it.
+            assert process.wait(10) == 130
+            assert process.stdout.read().endswith("Interrupted.\n")
+        finally:
+            process.kill()
