@@ -15,6 +15,10 @@ from mjsim._core.errors import MujocoWarning
 
 _MJB_SIGNATURE = (54321).to_bytes(4, "little")
 _LINE = re.compile(r",? line (\d+)|Line number=(\d+)")
+_UPGRADE = (
+    "If the model was written for mujoco-py or MuJoCo 2, "
+    "`python -m mjsim upgrade FILE -o FOLDER` converts it."
+)
 
 Load = Callable[[], mujoco.MjModel]
 
@@ -57,7 +61,7 @@ def _explain(
         except expat.ExpatError as error:
             return (
                 f"{name}, line {error.lineno}, column {error.offset + 1}: the XML is malformed "
-                f"({expat.ErrorString(error.code)}). Check the tags and quotes there."
+                f"({expat.ErrorString(error.code)}). Check the tags and quotes there. {_UPGRADE}"
             )
 
     name, line = sources.name, _line_in(message)
@@ -70,10 +74,7 @@ def _explain(
             if _LINE.sub("", str(error)) in _LINE.sub("", message) and 0 < flat_line <= len(places):
                 name, line = places[flat_line - 1]
     cause = ". ".join(part.strip(" .") for part in _LINE.sub("", message).strip().split("\n"))
-    return (
-        f"{name}{f', line {line}' if line else ''}: {cause}. If the model was written for "
-        "mujoco-py or MuJoCo 2, `python -m mjsim upgrade FILE -o FOLDER` converts it."
-    )
+    return f"{name}{f', line {line}' if line else ''}: {cause}. {_UPGRADE}"
 
 
 def _compile(

@@ -9,6 +9,7 @@ from mjsim.compat._missing import Missing as _Missing
 from mjsim.compat._sim import MjSim
 from mjsim.compat._state import MjSimState
 from mjsim.compat._upgrade import upgrade_model
+from mjsim.compat._view import GlfwContext
 from mjsim.compat._warnings import ignore_mujoco_warnings
 from mjsim.compat.mjrenderpool import MjRenderPool
 from mjsim.compat.mjviewer import MjRenderContextWindow, MjViewer, MjViewerBasic
@@ -17,6 +18,7 @@ from mjsim.compat.version import __version__, get_version
 __getattr__ = _Missing("mujoco_py")
 
 __all__ = [
+    "GlfwContext",
     "MjRenderContext",
     "MjRenderContextOffscreen",
     "MjRenderContextWindow",

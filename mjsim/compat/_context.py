@@ -1,49 +1,15 @@
-"""mujoco-py's offscreen contexts: pictures from the bottom up, with OpenGL's depth."""
+"""mujoco-py's offscreen contexts."""
 
 import os
-from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 import mjsim
-from mjsim.compat._drawing import draw, upside_down
+from mjsim.compat._drawing import upside_down
 from mjsim.compat._fields import Array
+from mjsim.compat._frame import Frame
 from mjsim.compat._view import View, checked_image
 
 BACKEND_VARIABLE = "MJSIM_COMPAT_BACKEND"
-
-
-@dataclass(slots=True)
-class _Frame:
-    """What mjsim drew, in its own conventions, with the clipping planes of the time."""
-
-    rgb: Array
-    metres: Array | None = None
-    ids: Array | None = None
-    near: float = 0
-    far: float = 0
-
-    def holds(self, width: int, height: int, depth: bool, segmentation: bool) -> bool:
-        return (
-            0 < height <= self.rgb.shape[0]
-            and 0 < width <= self.rgb.shape[1]
-            and not (depth and self.metres is None)
-            and not (segmentation and self.ids is None)
-        )
-
-    def read(self, width: int, height: int, depth: bool, segmentation: bool) -> Any:
-        """Copies out the lower left corner, in mujoco-py's conventions."""
-        corner = slice(None, -height - 1, -1), slice(width)
-        image = self.rgb[corner]
-        if segmentation and self.ids is not None:
-            image = self.ids[corner][..., ::-1]
-        if not depth or self.metres is None:
-            return image.copy()
-        metres = self.metres[corner]
-        values = (1 - self.near / metres.astype(np.float64)) / (1 - self.near / self.far)
-        values[metres >= self.far * (1 - 1e-6)] = 1
-        return image.copy(), values.astype(np.float32)
 
 
 class MjRenderContext(View):
@@ -67,7 +33,7 @@ class MjRenderContext(View):
         if offscreen is False:
             raise ValueError("This context draws offscreen. For a window, use MjViewer.")
         self._device_id = None if device_id is None or device_id < 0 else device_id
-        self._frame: _Frame | None = None
+        self._frame: Frame | None = None
         self._attach(sim)
 
     def _open(self, sim: Any) -> mjsim.MjRenderContextOffscreen:
@@ -84,14 +50,9 @@ class MjRenderContext(View):
 
     def _draw(
         self, width: int, height: int, camera_id: int | None, depth: bool, segmentation: bool
-    ) -> _Frame:
-        self._prepare()
-        drawn = draw(self._native, width, height, camera_id, depth, segmentation)
-        if not depth:
-            return _Frame(drawn[0], None, drawn[1]) if segmentation else _Frame(drawn)
-        planes, extent = self.sim.model.vis.map, self.sim.model.stat.extent
-        ids = drawn[2] if segmentation else None
-        return _Frame(drawn[0], drawn[1], ids, planes.znear * extent, planes.zfar * extent)
+    ) -> Frame:
+        self._prepare(self._native)
+        return Frame.drawn(self._native, width, height, camera_id, depth, segmentation)
 
     def _picture(
         self, width: int, height: int, camera_id: int | None, depth: bool, segmentation: bool

@@ -116,6 +116,8 @@ class PyMjData(OldStruct, _Getters, mujoco.MjData, struct="mjData", first_moving
     xpos, xquat, xmat = map(_renamed, ("xpos", "xquat", "xmat"))
     qacc_unc = field(mujoco.MjData.qacc_smooth.fget)
     qfrc_unc = field(mujoco.MjData.qfrc_smooth.fget)
+    wrap_obj = field(lambda self: mujoco.MjData.wrap_obj.fget(self).reshape(-1))
+    wrap_xpos = field(lambda self: mujoco.MjData.wrap_xpos.fget(self).reshape(-1, 3))
     efc_diagApprox = mujoco.MjData.efc_diagA
     uintptr = mujoco.MjData._address
 
@@ -138,6 +140,13 @@ class PyMjData(OldStruct, _Getters, mujoco.MjData, struct="mjData", first_moving
     def ten_J(self) -> Array | None:
         model, values = self._model, mujoco.MjData.ten_J.fget(self)
         return _dense(values, model.ten_J_rownnz, model.ten_J_rowadr, model.ten_J_colind, model.nv)
+
+    @property
+    def efc_J(self) -> Array | None:
+        values, width = mujoco.MjData.efc_J.fget(self), self._model.nv
+        if not mujoco.mj_isSparse(self._model):
+            return values.reshape(self.nefc, width)
+        return _dense(values, self.efc_J_rownnz, self.efc_J_rowadr, self.efc_J_colind, width)
 
     @property
     def solver_iter(self) -> int:

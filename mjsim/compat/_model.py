@@ -33,7 +33,8 @@ class PyMjModel(OldStruct, Names, mujoco.MjModel, struct="mjModel"):
         mujoco.MjModel.__setstate__(self, mujoco.MjModel.__getstate__(source))
         self._mirrors: list[Mirror] = []
         self._xml: str | None = None  # the upgraded text, unless the source was binary
-        self._old_margins = 2 * (_official(self, "geom_margin") + _official(self, "geom_gap"))
+        margin, gap = _official(self, "geom_margin"), _official(self, "geom_gap")
+        self._old_margins = 2 * np.column_stack([margin + gap, gap])
         # Clients move and resize geoms in place, which would leave the midphase's boxes behind.
         _official(self, "opt").disableflags |= _MIDPHASE
         welds = _official(self, "eq_type") == int(mujoco.mjtEq.mjEQ_WELD)
@@ -97,20 +98,21 @@ class PyMjModel(OldStruct, Names, mujoco.MjModel, struct="mjModel"):
         rows = _official(self, "tendon_lengthspring")
         return self._mirror(lambda: rows[:, 0], lambda old: np.copyto(rows, old[:, None]))
 
-    @field
-    def geom_margin(self) -> Array:
-        """A contact takes the larger margin of its two geoms."""
-        old_margins, new_margins = self._old_margins, _official(self, "geom_margin")
-        gaps, welds = _official(self, "geom_gap"), self.body_weldid[_official(self, "geom_bodyid")]
+    def _margin_mirror(self, column: int) -> Array:
+        """Mirrors `geom_margin` or `geom_gap`, of which a contact took its two geoms' larger."""
+        old, new = self._old_margins, [_official(self, f"geom_{name}") for name in margins.NAMES]
+        welds = self.body_weldid[_official(self, "geom_bodyid")]
         masks = _official(self, "geom_contype"), _official(self, "geom_conaffinity")
 
         def write(values: Array) -> None:
-            columns = (column.tolist() for column in (*masks, welds))
-            colliders = list(map(margins.Collider, *columns))
-            old_margins[:] = values
-            new_margins[:] = margins.shares(values.tolist(), colliders)[0] - gaps
+            old[:, column] = values
+            colliders = map(margins.Collider, *(each.tolist() for each in (*masks, welds)))
+            new[0][:], new[1][:] = margins.convert(old, list(colliders))[0].T
 
-        return self._mirror(lambda: old_margins, write)
+        return self._mirror(lambda: old[:, column], write)
+
+    geom_margin = field(lambda self: self._margin_mirror(0))
+    geom_gap = field(lambda self: self._margin_mirror(1))
 
     def _address_of(self, joint: str, addresses: Array, part: int) -> Any:
         index = self.joint_name2id(joint)

@@ -47,6 +47,16 @@ def checked_image(image: Any) -> Array:
     return image
 
 
+class GlfwContext:
+    """Clients made one so that offscreen rendering would start. It now starts by itself."""
+
+    def __init__(self, offscreen: bool = False, quiet: bool = False) -> None:
+        self.window: Any = None
+
+    def make_context_current(self) -> None:
+        """Has no work to do: a context is made current when it draws."""
+
+
 class View:
     """Shows a sim through one of mjsim's own contexts, which the subclass opens."""
 
@@ -93,6 +103,12 @@ class View:
         """What `functions.mjr_upload*` take as their context."""
         return self._native
 
+    @property
+    def opengl_context(self) -> GlfwContext:
+        context = GlfwContext()
+        context.window = None if self.offscreen else self._native.window
+        return context
+
     def update_sim(self, new_sim: Any) -> None:
         """Shows another sim from now on, with the same camera and options."""
         if new_sim is self.sim:
@@ -133,13 +149,13 @@ class View:
         columns[0] += f"{text1}\n"
         columns[1] += f"{text2}\n"
 
-    def _prepare(self, overlay: bool = True) -> None:
-        """Hands the next frame's markers and text to the native context."""
+    def _prepare(self, native: Any, overlay: bool = True) -> None:
+        """Hands the next frame's markers and text to one of mjsim's contexts."""
         if self.sim.render_callback is not None:
             self.sim.render_callback(self.sim, self)
         for marker in self._markers:
-            self._native.add_marker(**_marker(marker))
+            native.add_marker(**_marker(marker))
         if overlay and self._overlay:
             for gridpos, columns in self._overlay.items():
                 texts = (_clip(text.removesuffix("\n"), _OVERLAY_BYTES) for text in columns)
-                self._native.add_overlay(gridpos, *texts)
+                native.add_overlay(gridpos, *texts)

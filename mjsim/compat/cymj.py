@@ -8,12 +8,14 @@ from mjsim.compat._missing import Missing as _Missing
 from mjsim.compat._model import PyMjModel
 from mjsim.compat._sim import MjSim
 from mjsim.compat._state import MjSimState
+from mjsim.compat._view import GlfwContext
 from mjsim.compat._warnings import get_warning_callback, set_warning_callback
 from mjsim.compat.mjviewer import MjRenderContextWindow
 
 __getattr__ = _Missing("cymj", lambda name: _c_api.find(name[1:]) if name[:1] == "_" else None)
 
 __all__ = [
+    "GlfwContext",
     "MjRenderContext",
     "MjRenderContextOffscreen",
     "MjRenderContextWindow",

@@ -8,6 +8,7 @@ from typing import Any
 import mjsim
 from mjsim.compat._drawing import show_stored_poses
 from mjsim.compat._fields import Array
+from mjsim.compat._frame import Frame
 from mjsim.compat._missing import Missing as _Missing
 from mjsim.compat._view import View, checked_image
 from mjsim.gl._pacing import Pacer
@@ -95,7 +96,7 @@ class MjRenderContextWindow(View):
         self._pictures.append((checked_image(image).copy(), int(left), int(bottom)))
 
     def _compose(self) -> None:
-        self._prepare(overlay=not self._hide_overlay)
+        self._prepare(self._native, overlay=not self._hide_overlay)
         show_stored_poses(self._native)
 
     def render(self) -> None:
@@ -110,8 +111,20 @@ class MjRenderContextWindow(View):
         if not native.render():
             raise SystemExit(0)
 
-    def _read_pixels_as_in_window(self) -> Array:
+    def read_pixels(
+        self, width: int, height: int, depth: bool = True, segmentation: bool = False
+    ) -> Any:
+        """Draws the window's view at this size, on the CPU. See `MjRenderContext.read_pixels`."""
+        with mjsim.MjRenderContextOffscreen(self.sim) as context:
+            context._apply_settings(self._native._settings())
+            self._prepare(context, overlay=not self._hide_overlay)
+            frame = Frame.drawn(context, width, height, None, depth, segmentation)
+        return frame.read(width, height, depth, segmentation)
+
+    def _read_pixels_as_in_window(self, resolution: tuple[int, int] | None = None) -> Array:
         """Returns the window's picture, with row 0 at the top."""
+        if resolution is not None:
+            return self.read_pixels(*resolution, depth=False)[::-1]
         self._compose()
         try:
             return self._native.screenshot()

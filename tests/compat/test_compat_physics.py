@@ -117,6 +117,14 @@ def test_an_edited_margin_has_its_old_meaning():
     assert rest_height(edited) == pytest.approx(0.13, abs=1e-3)
 
 
+def test_an_edited_gap_has_its_old_meaning():
+    assert load("gap").geom_gap.tolist() == [0, 0.02]
+    edited = compat.load_model_from_xml(model(FLOOR.format("") + ball('margin=".03"')))
+    edited.geom_gap[1] = 0.02
+    assert_as_before("gap", *old_models.measure(compat, edited).values())
+    assert edited.geom_margin.tolist() == [0, 0.03]
+
+
 def test_edited_masks_and_sizes_take_effect():
     unseen = 'contype="0" conaffinity="0"'
     edited = compat.load_model_from_xml(model(FLOOR.format("") + ball(unseen)))

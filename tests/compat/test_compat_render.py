@@ -139,6 +139,13 @@ def test_every_constructor_form_draws_on_the_cpu(sim, arguments, options, monkey
     assert context.vopt.geomgroup.tolist() == [1, 1, 1, 0, 0, 0] and sim.data.geom_xpos.any()
 
 
+def test_the_old_ways_to_start_opengl_need_no_display(sim, context, monkeypatch):
+    monkeypatch.delenv("DISPLAY", raising=False)
+    compat.GlfwContext(offscreen=True)
+    context.opengl_context.make_context_current()
+    assert context.opengl_context.window is None and hue(top(sim)[RED]) == "r"
+
+
 def test_a_gpu_is_asked_for_by_its_id_and_the_variable_overrides(sim, monkeypatch):
     monkeypatch.delenv("MJSIM_COMPAT_BACKEND", raising=False)
     with pytest.raises(Exception, match="MJSIM_COMPAT_BACKEND=cpu"):

@@ -193,6 +193,23 @@ def test_contacts(sim):
     assert force[0] == pytest.approx(sim.data.efc_force.sum())
 
 
+@pytest.mark.parametrize("layout", ["dense", "sparse"])
+def test_the_constraint_jacobian_has_a_row_for_each_constraint(layout):
+    sim = make(f'<option jacobian="{layout}"/>')
+    assert sim.data.efc_J.shape == (0, 10)
+    sim.forward()
+    np.testing.assert_allclose(sim.data.efc_force @ sim.data.efc_J, sim.data.qfrc_constraint)
+    assert sim.data.qfrc_constraint[2] > 0
+
+
+def test_a_tendons_path_has_a_row_for_each_point():
+    path = '<tendon><spatial><site site="tip"/><site site="hook"/></spatial></tendon>'
+    sim = make(f'<worldbody><site name="hook" pos="0 0 2"/></worldbody>{path}')
+    sim.forward()
+    assert sim.data.wrap_xpos[:2].tolist() == [[1.5, 0, 1], [0, 0, 2]]
+    assert sim.data.wrap_obj[:2].tolist() == [-1, -1]
+
+
 @pytest.mark.parametrize("equalities", [WELD, WELD + COUPLING])
 def test_a_weld_takes_a_row_of_seven(equalities):
     sim = make(f"<equality>{equalities}</equality>", nsubsteps=1000)

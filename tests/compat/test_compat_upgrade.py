@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from old_models import MODELS, arm, model
 from PIL import Image
 
+import mjsim
 from mjsim import compat
 from mjsim.compat._upgrade import reader, tree
 
@@ -130,6 +131,35 @@ def test_contacts_that_cannot_be_kept_exactly_are_reported(tmp_path):
         (tmp_path / f"{name}.xml").write_text(text)
         changes = compat.upgrade_model(tmp_path / f"{name}.xml", tmp_path / "new")
         assert any("NOT EXACT" in change.text for change in changes) == (name == "mixed")
+
+
+@pytest.mark.parametrize(
+    ("before", "geom", "cause"),
+    [('<option><flag override="enable"/></option>', "", "override"), ("", 'solmix="9"', "solmix")],
+)
+def test_settings_that_cannot_be_kept_are_reported(tmp_path, before, geom, cause):
+    (tmp_path / "old.xml").write_text(model(arm(geom=geom), before))
+    changes = compat.upgrade_model(tmp_path / "old.xml", tmp_path / "new")
+    (inexact,) = [change.text for change in changes if "NOT EXACT" in change.text]
+    assert cause in inexact
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "apirate", "unquoted attribute", "named top default", "division in a vector",
+        "junk in an integer", "mpr settings", "passive flag", "predefined collisions",
+        "global coordinates",
+    ],
+)  # fmt: skip
+def test_mjsims_own_loaders_point_to_the_upgrade(name, tmp_path):
+    (path := tmp_path / "old.xml").write_text(MODELS[name])
+    with pytest.raises(ValueError, match="python -m mjsim upgrade"):
+        mjsim.load_model_from_xml(MODELS[name])
+    with pytest.raises(ValueError, match=r"(?s)old\.xml.*python -m mjsim upgrade"):
+        mjsim.load_model_from_path(path)
+    compat.upgrade_model(path, tmp_path / "new")
+    assert mjsim.load_model_from_path(tmp_path / "new/old.xml").njnt
 
 
 def test_the_meshes_of_urdf_lose_their_folders_as_they_did(tmp_path, monkeypatch):

@@ -55,8 +55,12 @@ report["registered"] = sim._render_context_window is viewer and sim.render(mode=
 
 sim.data.site_xpos[0] = 0
 report["site"] = pixel_on_screen(viewer, 480, 360)
+pixels, depth = viewer.read_pixels(40, 30)
+report["read"] = [pixels[15, 20].tolist(), depth[0, 0].item()]
+report["handle"] = viewer.opengl_context.window is viewer.window
 viewer.add_marker(pos=[0, 0, 1], rgba=[0, 1, 0, 1])
 report["marker"] = viewer._read_pixels_as_in_window()[360, 480].tolist()
+report["small marker"] = viewer._read_pixels_as_in_window((80, 60))[30, 40].tolist()
 viewer.render()
 report["markers left"] = len(viewer._markers)
 patch = np.zeros((21, 21, 3), np.uint8)

@@ -28,7 +28,7 @@ class Upgraded(NamedTuple):
     model: mujoco.MjModel
     document: Document
     files: list[str]  # the XML files that were read
-    old_margins: dict[int, float]  # by geom id
+    old_margins: dict[int, inertia.Array]  # margin and gap, by geom id
 
     @property
     def xml(self) -> str:
@@ -56,8 +56,8 @@ def _from_urdf(document: Document) -> Document:
     return read(spec.to_xml(), name, document.directory)[0]
 
 
-def _rewrite(document: Document) -> dict[Element, float]:
-    """Applies the rules that need no compiled model, and returns each geom's old margin."""
+def _rewrite(document: Document) -> dict[Element, inertia.Array]:
+    """Applies the rules that need no compiled model, and returns each geom's old margins."""
     syntax.refuse_removed_features(document)
     syntax.unname_top_defaults(document)
     numbers.read_as_before(document)
@@ -73,7 +73,7 @@ def _rewrite(document: Document) -> dict[Element, float]:
     place = document.root.place
     mark = Element("text", {"name": _MARK, "data": _FORMAT_VERSION}, place)
     document.root.add(Element("custom", {}, place)).add(mark)
-    return dict(zip(document.in_world("geom"), old_margins, strict=True))
+    return old_margins
 
 
 def upgrade_text(text: str, file: str, directory: str) -> Upgraded:

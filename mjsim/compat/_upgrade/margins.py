@@ -9,6 +9,7 @@ import numpy as np
 from mjsim.compat._upgrade.inertia import Array
 from mjsim.compat._upgrade.tree import Document, Element, spell
 
+NAMES = ("margin", "gap")
 _MAX_KINDS = 1000  # beyond this, comparing all pairs of kinds is slow, and halving must do
 
 
@@ -20,7 +21,7 @@ class Collider(NamedTuple):
     weld: int  # shared by the geoms that move as one
 
 
-def shares(values: Sequence[float], colliders: Sequence[Collider]) -> tuple[Array, bool]:
+def _shares(values: Sequence[float], colliders: Sequence[Collider]) -> tuple[Array, bool]:
     """Returns for each geom a share, such that two shares add up to the larger of two values.
 
     Halves do that for equal values. A geom gets another share only if that makes all of its
@@ -51,41 +52,37 @@ def shares(values: Sequence[float], colliders: Sequence[Collider]) -> tuple[Arra
     return result, bool((abs(share[:, None] + share - wanted)[touch] < 1e-15).all())
 
 
+def convert(old: Array, colliders: Sequence[Collider]) -> tuple[Array, bool]:
+    """Returns today's row of margin and gap for each old one, and whether all are exact."""
+    (margins, exact), (gaps, exact_gaps) = (_shares(each.tolist(), colliders) for each in old.T)
+    # Force used to start at margin minus gap, and now starts at margin.
+    return np.column_stack([margins - gaps, gaps]), exact and exact_gaps
+
+
 def _collider(document: Document, geom: Element) -> Collider:
     moving = (body for body in geom.ancestors() if body.find("joint") or body.find("freejoint"))
     return Collider(*document.masks(geom), id(next(moving, document.root)) % (1 << 52))
 
 
-def keep_margins(document: Document) -> list[float]:
-    """Rewrites the margins and gaps, and returns the old margin of each geom in the file."""
+def keep_margins(document: Document) -> dict[Element, Array]:
+    """Rewrites the margins and gaps, and returns the old two of each geom."""
     geoms = document.in_world("geom")
-    old_margins, old_gaps = (
-        [float(document.numbers(geom, name, "0")[0]) for geom in geoms]
-        for name in ("margin", "gap")
-    )
-    if any(old_margins) or any(old_gaps):
-        colliders = [_collider(document, geom) for geom in geoms]
-        (margins, exact), (gaps, exact_gaps) = (
-            shares(v, colliders) for v in (old_margins, old_gaps)
-        )
-        # Force used to start at margin minus gap, and now starts at margin.
-        for name, before, after in (
-            ("margin", old_margins, margins - gaps),
-            ("gap", old_gaps, gaps),
-        ):
-            for geom, old, new in zip(geoms, before, after, strict=True):
-                if old != new:
-                    geom.attrs[name] = spell(new)
-                    document.note(geom, f"{name} {old:g} is now {new:g}, since two geoms' add up")
-        if not (exact and exact_gaps):
+    old = np.array([[document.numbers(geom, name, "0")[0] for name in NAMES] for geom in geoms])
+    if old.any():
+        new, exact = convert(old, [_collider(document, geom) for geom in geoms])
+        for at in map(tuple, np.argwhere(old != new)):
+            geom, name = geoms[at[0]], NAMES[at[1]]
+            geom.attrs[name] = spell(new[at])
+            document.note(geom, f"{name} {old[at]:g} is now {new[at]:g}, since two geoms' add up")
+        if not exact:
             document.note(
                 document.root,
                 "NOT EXACT: some contacts between geoms of unequal margin or gap now take the "
                 "mean of the two, where they took the larger",
             )
     for pair in document.root.find("contact", "pair"):
-        margin, gap = (document.numbers(pair, name, "0")[0] for name in ("margin", "gap"))
+        margin, gap = (document.numbers(pair, name, "0")[0] for name in NAMES)
         if gap:
             pair.attrs["margin"] = spell(margin - gap)
             document.note(pair, f"margin {margin:g} is now {margin - gap:g}, without the gap")
-    return old_margins
+    return dict(zip(geoms, old, strict=True))

@@ -14,6 +14,11 @@ def keep_settings(document: Document) -> None:
     for path, name, value, meaning in _OLD_SETTINGS:
         if not document.setting(path, name):
             document.note(document.put_setting(path, name, value), f'{name}="{value}": {meaning}')
+    if document.setting("option/flag", "override") == "enable":
+        document.note(
+            document.root.find("option", "flag")[-1],
+            "NOT EXACT: override now also replaces the friction of each contact, with o_friction",
+        )
     for texture in document.root.find("asset", "texture"):
         from_file = any(name.startswith("file") for name in texture.attrs)
         if from_file and "colorspace" not in texture.attrs:

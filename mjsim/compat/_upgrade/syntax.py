@@ -67,7 +67,11 @@ def rename_settings(document: Document) -> None:
             document.note(holder, f"{name} is now {' and '.join(successors)}")
     for element in document.root.walk():
         if element.tag == "geom" and element.attrs.pop("solmix", ""):
-            document.note(element, "dropped solmix: solref and solimp are now averaged evenly")
+            document.note(
+                element,
+                "NOT EXACT: dropped solmix, so solref and solimp are averaged evenly. To have this "
+                "geom's prevail, with its friction, give it a priority",
+            )
 
 
 def choose_collisions(document: Document) -> None:
