@@ -7,6 +7,7 @@ has each parameter's name, kind and default right.
 import ast
 import importlib
 import inspect
+import re
 from pathlib import Path
 
 import pytest
@@ -63,7 +64,8 @@ def parameters(arguments):
 
 def compiled_parameters(cls, name):
     if name == "__init__":  # Python cannot inspect it, but Cython heads the docstring with it
-        text = cls.__doc__.splitlines()[0].removeprefix(cls.__name__).replace(", *)", ")")
+        text = cls.__doc__.splitlines()[0].removeprefix(cls.__name__)
+        text = re.sub(r", \*(?=[,)])", "", text)
     else:
         text = str(inspect.signature(getattr(cls, name)))
     return parameters(ast.parse(f"def f{text}: ...").body[0].args)
