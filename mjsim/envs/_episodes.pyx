@@ -93,7 +93,11 @@ cdef class Episodes:
         return pictures
 
     cdef dict restart(self, cnp.ndarray ids, bint batched):
-        self.books["pending"][ids] = True
+        cdef Py_ssize_t row
+        cdef int sim
+        for row in range(cnp.PyArray_SIZE(ids)):
+            sim = (<int*>cnp.PyArray_DATA(ids))[row]
+            self.b.pending[sim], self.b.steps[sim] = True, -1  # no episode, should the start raise
         return self.advance(ids, None, NULL, batched)
 
     cdef object observation(self, cnp.ndarray ids, dict pictures, bint batched):

@@ -22,7 +22,12 @@ def _rows(task: Task, batch: MjSimBatch, method: str) -> dict[str, NDArray[np.fl
     """Calls one of the task's methods, and returns its arrays by key."""
     result = getattr(task, method)(batch)
     parts = result if isinstance(result, Mapping) else {"state": result}
-    arrays = {key: np.asarray(part, np.float64) for key, part in parts.items()}
+    try:
+        arrays = {key: np.asarray(part, np.float64) for key, part in parts.items()}
+    except (TypeError, ValueError) as error:
+        raise TypeError(
+            f"{type(task).__name__}.{method}() must return arrays of numbers: {error}"
+        ) from None
     for key, array in arrays.items():
         if not isinstance(key, str) or key in ("pixels", "depth"):
             raise ValueError(f"{method}() returned the key {key!r}. Use another string.")

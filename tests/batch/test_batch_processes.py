@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import playground
 import pytest
+import virtual_display
 
 import mjsim
 from mjsim._batch import cpus
@@ -81,6 +82,23 @@ def test_a_forked_child_steps_renders_and_exits():
             sys.exit()  # frees one pool that the fork left behind, and one that is new
         assert os.waitpid(child, 0)[1] == 0
         assert os.read(read, len(result)) == result
+    """)
+
+
+@pytest.mark.parametrize("backend", ["osmesa", "glfw"])
+def test_the_other_opengl_platforms_draw_batches(backend, monkeypatch):
+    virtual_display.use(monkeypatch)
+    monkeypatch.delenv("MUJOCO_GL", raising=False)
+    monkeypatch.delenv("PYOPENGL_PLATFORM", raising=False)
+    run(f"""
+        model = playground.model()
+        model.vis.quality.shadowsize = 256
+        batch = mjsim.MjSimBatch(model, 3, 20, backend={backend!r})
+        batch.expand("geom_rgba")[1, :, 0] = 1
+        batch.step(playground.actions(1, 3)[0])
+        pictures = batch.render(31, 20)
+        assert np.array_equal(pictures, [batch.get_sim(i).render(31, 20) for i in range(3)])
+        assert len(np.unique(pictures, axis=0)) == 3
     """)
 
 

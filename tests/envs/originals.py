@@ -1,6 +1,9 @@
 """The environments that ours must equal."""
 
+import contextlib
 import logging
+import tempfile
+import warnings
 
 import gymnasium
 import mujoco
@@ -14,7 +17,8 @@ STATE = mujoco.mjtState.mjSTATE_INTEGRATION
 
 
 def suite_original(name, seed, environment_kwargs=None, visualize_reward=False, **task_kwargs):
-    from dm_control import suite
+    with warnings.catch_warnings(action="ignore"):  # it looks for a display
+        from dm_control import suite
 
     logging.getLogger("absl").setLevel(logging.ERROR)
     domain, task = name.removeprefix("dmc/").split("-")
@@ -27,7 +31,9 @@ def suite_original(name, seed, environment_kwargs=None, visualize_reward=False, 
 
 
 def gym_original(name, **kwargs):
-    return gymnasium.make(name.removeprefix("gym/"), disable_env_checker=True, **kwargs)
+    # Gymnasium lets MuJoCo write its log file.
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        return gymnasium.make(name.removeprefix("gym/"), disable_env_checker=True, **kwargs)
 
 
 def state_of(model, data):

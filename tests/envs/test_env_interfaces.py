@@ -84,6 +84,38 @@ def test_making_environments_is_silent_and_leaves_dm_control_alone(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+def test_one_environment_or_one_core_starts_no_thread(tmp_path):
+    code = """
+import os, mjsim.envs
+before = os.listdir("/proc/self/task")
+made = [mjsim.envs.make("gym/Ant-v5"), mjsim.envs.make_vec("gym/Ant-v5", 1, pixels=(8, 8))]
+os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+for env in [*made, mjsim.envs.make_vec("gym/Ant-v5", 8, pixels=(8, 8))]:
+    env.reset(), env.step(env.action_space.sample())
+    assert os.listdir("/proc/self/task") == before
+"""
+    assert run(code, tmp_path).stderr == ""
+
+
+def test_a_forked_child_goes_on_with_the_same_episodes(tmp_path):
+    code = """
+import os, signal, mjsim.envs
+envs = mjsim.envs.make_vec("dmc/reacher-easy", 4, threads=2, pixels=(16, 16), max_episode_steps=2)
+envs.reset(seed=0)
+actions = envs.action_space.sample()
+read, write = os.pipe()
+child = os.fork()
+signal.alarm(60)
+seen = b"".join(envs.step(actions)[0].tobytes() for _ in range(4))
+if child:
+    assert os.waitpid(child, 0)[1] == 0 and os.read(read, len(seen)) == seen
+else:
+    os.write(write, seen)
+"""
+    result = run(code, tmp_path)
+    assert result.returncode == 0, result.stderr
+
+
 @pytest.mark.parametrize(
     ("module", "extra"), [("gymnasium", "gym"), ("dm_control", "dmc"), ("dm_env", "dmc")]
 )

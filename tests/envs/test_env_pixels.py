@@ -218,3 +218,18 @@ before = resident(300)
 print(resident(3000) - before)
 """
     assert int(subprocess.check_output([sys.executable, "-c", code])) < 500_000
+
+
+def test_4096_cheetahs_with_pixels_fit_in_300_mb():
+    code = """
+import mjsim.envs
+def status(key):
+    return 1024 * int(open("/proc/self/status").read().split(key)[1].split()[0])
+before = status("VmRSS:")
+envs = mjsim.envs.make_vec("dmc/cheetah-run", 4096, pixels=(84, 84))
+envs.reset(seed=0)
+assert envs.observation_space.shape == (4096, 84, 84, 3)
+pixels = envs.step(envs.action_space.sample())[0]
+print(status("VmHWM:") - before - pixels.nbytes)
+"""
+    assert int(subprocess.check_output([sys.executable, "-c", code])) < 300e6

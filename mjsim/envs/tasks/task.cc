@@ -4,6 +4,7 @@
 #include <cstring>
 #include <stdexcept>
 #include <string>
+#include <tuple>
 
 namespace mjsim {
 namespace {
@@ -33,6 +34,16 @@ void Setup::Require(bool condition, const char* what) const {
   if (!condition) {
     throw std::invalid_argument(std::string("This task needs a model with ") + what + ".");
   }
+}
+
+bool AdvanceUnseen(Sim& s, int substeps) {
+  mjModel* m = s.m;
+  const auto full = std::tuple(m->opt.disableflags, m->ncam, m->nlight);
+  m->opt.disableflags |= mjDSBL_SENSOR;
+  m->ncam = m->nlight = 0;
+  const bool sound = s.advance(m, s.d, substeps) < 0;
+  std::tie(m->opt.disableflags, m->ncam, m->nlight) = full;
+  return sound;
 }
 
 bool EndedWell(const Sim& s) {

@@ -163,6 +163,10 @@ Task* Make(const Setup& setup) {
   return new T(setup);
 }
 
+// Steps without sensors, cameras and lights, none of which acts on the state.
+// False if the physics diverged.
+bool AdvanceUnseen(Sim& s, int substeps);
+
 // Whether the state that a step ended in is usable. mj_step only checks the one that it began with.
 bool EndedWell(const Sim& s);
 

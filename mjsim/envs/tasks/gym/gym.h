@@ -21,7 +21,10 @@ class GymTask : public Task {
     const Vec3 before = Tracked(s);
     s.notes->task[0] = before.x;
     s.notes->task[1] = before.y;
-    if (s.advance(s.m, s.d, s.substeps) >= 0 || !EndedWell(s)) return false;
+    // In a user's model, a sensor may feed a delay line or a plugin.
+    const bool whole = s.thorough || s.m->nsensor;
+    const bool sound = whole ? s.advance(s.m, s.d, s.substeps) < 0 : AdvanceUnseen(s, s.substeps);
+    if (!sound || !EndedWell(s)) return false;
     if (reads_contacts_ || s.thorough) mj_rnePostConstraint(s.m, s.d);
     return true;
   }

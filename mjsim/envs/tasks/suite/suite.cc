@@ -1,7 +1,6 @@
 #include "mjsim/envs/tasks/suite/suite.h"
 
 #include <cstdio>
-#include <tuple>
 
 namespace mjsim::suite {
 namespace {
@@ -76,16 +75,6 @@ void SuiteTask::ShowReward(Sim& s) const {
       rgba[4 * shown + i] = glow * rgba[4 * lit + i] + (1 - glow) * rgba[4 * plain + i];
     }
   }
-}
-
-bool AdvanceUnseen(Sim& s, int substeps) {
-  mjModel* m = s.m;
-  const auto full = std::tuple(m->opt.disableflags, m->ncam, m->nlight);
-  m->opt.disableflags |= mjDSBL_SENSOR;
-  m->ncam = m->nlight = 0;
-  const bool sound = s.advance(m, s.d, substeps) < 0;
-  std::tie(m->opt.disableflags, m->ncam, m->nlight) = full;
-  return sound;
 }
 
 void ForwardUnpowered(Sim& s) {

@@ -43,10 +43,6 @@ class SuiteTask : public Task {
   int materials_[3][3] = {};  // for the agent, its effector and the target: shown, plain, lit
 };
 
-// Steps without sensors, cameras and lights, none of which acts on the state.
-// False if the physics diverged.
-bool AdvanceUnseen(Sim& s, int substeps);
-
 // mj_forward without actuation, as dm_control runs it around a reset.
 void ForwardUnpowered(Sim& s);
 
