@@ -32,7 +32,7 @@ def compile_replay() -> Any:
     package = Path(mujoco.__file__).parent
     with tempfile.TemporaryDirectory() as folder:
         source, library = Path(__file__).with_name("replay.c"), Path(folder, "replay.so")
-        flags = ["-O2", "-shared", "-fPIC", "-I", package / "include", "-o", library]
+        flags = ["-O2", "-shared", "-fPIC", f"-I{package}/include", f"-o{library}"]
         compiler = os.environ.get("CC", "cc").split()
         subprocess.run([*compiler, *flags, source, *package.glob("libmujoco.*")], check=True)
         replay = ctypes.CDLL(str(library)).replay

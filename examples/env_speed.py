@@ -31,7 +31,7 @@ Step = Callable[[Any], Any]
 
 class Work(NamedTuple):
     task: str
-    count: int | None  # None is one environment without a batch axis
+    envs: int | None  # None is one environment without a batch axis
     threads: int
     pixels: bool
 
@@ -48,9 +48,9 @@ def with_resets(env: Any) -> Step:
 
 def start_mjsim(work: Work) -> Step:
     pixels = SIZE if work.pixels else None
-    if work.count is None:
+    if work.envs is None:
         return with_resets(mjsim.envs.make(work.task, pixels=pixels))
-    envs = mjsim.envs.make_vec(work.task, work.count, threads=work.threads, pixels=pixels)
+    envs = mjsim.envs.make_vec(work.task, work.envs, threads=work.threads, pixels=pixels)
     envs.reset(seed=0)
     return envs.step
 
@@ -70,9 +70,9 @@ def start_dm_control(work: Work) -> Step:
 def start_gymnasium(work: Work) -> Step:
     import gymnasium
 
-    if work.count is None:
+    if work.envs is None:
         return with_resets(gymnasium.make("HalfCheetah-v5"))
-    envs = gymnasium.make_vec("HalfCheetah-v5", work.count, "sync")
+    envs = gymnasium.make_vec("HalfCheetah-v5", work.envs, "sync")
     envs.reset(seed=0)
     return envs.step
 
@@ -83,12 +83,12 @@ def start_envpool(work: Work) -> Step:
     view = {"render_width": SIZE[0], "render_height": SIZE[1], "render_camera_id": 0}
     envs = envpool.make_gymnasium(
         "CheetahRun-v1" if work.task == CHEETAH else "HalfCheetah-v5",
-        num_envs=work.count or 1,
+        num_envs=work.envs or 1,
         num_threads=work.threads,
         **({"from_pixels": True, **view} if work.pixels else {}),
     )
     envs.reset()
-    return envs.step if work.count else lambda action: envs.step(action[None])
+    return envs.step if work.envs else lambda action: envs.step(action[None])
 
 
 STARTS = {
@@ -105,14 +105,14 @@ def measure(library: str, work: Work, steps: float, seconds: float) -> float:
     if library != "mjsim":  # the others warn about their own models, once for each environment
         os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
     step = STARTS[library](work)
-    shape = (MOTORS,) if work.count is None else (work.count, MOTORS)
+    shape = (MOTORS,) if work.envs is None else (work.envs, MOTORS)
     actions = list(np.random.default_rng(0).uniform(-1, 1, (251, *shape)))
     step(actions[0])
     start = reported = time.perf_counter()
     done = 0
     for action in itertools.cycle(actions):
         step(action)
-        done += work.count or 1
+        done += work.envs or 1
         now = time.perf_counter()
         if done >= steps or now > start + seconds:
             break
@@ -123,13 +123,13 @@ def measure(library: str, work: Work, steps: float, seconds: float) -> float:
 
 
 def compare(work: Work, steps: float, seconds: float) -> None:
-    many = f"{work.count} environments on {work.threads} thread(s)"
+    many = f"{work.envs} environments on {work.threads} thread(s)"
     seen = "{}x{} pixels".format(*SIZE) if work.pixels else "the state"
-    print(f"\n{work.task}, {many if work.count else 'one environment'}, from {seen}", flush=True)
+    print(f"\n{work.task}, {many if work.envs else 'one environment'}, from {seen}", flush=True)
     original = "dm_control" if work.task == CHEETAH else "gymnasium"
     ours = 0.0
     for library in ("mjsim", original, "envpool"):
-        if library == "dm_control" and work.count:
+        if library == "dm_control" and work.envs:
             continue  # it has no batches
         if importlib.util.find_spec(library) is None:
             print(f"  {library:12}is not installed", flush=True)

@@ -165,6 +165,8 @@ cdef class MjSimBatch:
         close = difflib.get_close_matches(name, [*DATA_MEMBERS, "time"])
         if name in parameters.MODEL_MEMBERS:
             close = [f"expand({name!r})"]
+        elif name == "contact" or name.startswith("efc_"):  # their sizes vary
+            close = [f"get_sim(i).data.{name}"]
         hint = f" Did you mean {' or '.join(close)}?" if close else ""
         raise AttributeError(f"MjSimBatch has no attribute {name!r}.{hint}")
 

@@ -44,6 +44,8 @@ def choose(threads: int | None, jobs: int) -> int:
     """Returns the number of threads to use: as asked, but no more than there are jobs."""
     if threads is None:
         return min(available(), jobs, MAX_THREADS)
+    if not hasattr(threads, "__index__"):
+        raise TypeError(f"threads must be None or a whole number, not {threads!r}.")
     if not 1 <= operator.index(threads) <= MAX_THREADS:
         raise ValueError(f"threads must be None or between 1 and {MAX_THREADS}, not {threads}.")
     return min(operator.index(threads), jobs)

@@ -35,6 +35,16 @@ def read_ids(ids, int count):
     return wide.astype(np.int32)
 
 
+cdef object as_float64(values):
+    try:
+        array = np.asarray(values)
+    except ValueError:
+        raise ValueError("The rows of actions differ in length. Make them one array.") from None
+    if array.dtype.kind not in "biuf":
+        raise TypeError(f"The actions must be real numbers, not {values!r:.80}.")
+    return np.array(array, np.float64, order="C")
+
+
 cdef cnp.ndarray read_actions(values, cnp.ndarray ids, int width, bint batched, Actions* actions):
     """Points `actions` at a row for each of `ids`, and returns the array that holds them."""
     cdef Py_ssize_t i, rows = cnp.PyArray_SIZE(ids)
@@ -42,7 +52,7 @@ cdef cnp.ndarray read_actions(values, cnp.ndarray ids, int width, bint batched, 
         cnp.PyArray_CheckExact(values) and cnp.PyArray_ISCARRAY_RO(values)
         and cnp.PyArray_TYPE(values) in (cnp.NPY_FLOAT64, cnp.NPY_FLOAT32)
     ):
-        values = np.array(values, np.float64, order="C")
+        values = as_float64(values)
     cdef cnp.ndarray array = values
     if (
         cnp.PyArray_NDIM(array) != 1 + batched or cnp.PyArray_DIM(array, batched) != width

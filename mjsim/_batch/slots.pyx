@@ -15,7 +15,7 @@ from mjsim._core.engine cimport check, data_pointer, model_pointer, trap
 from mjsim._core.stepping cimport recover, refresh
 
 import ctypes
-import operator
+import numbers
 
 import mujoco
 import numpy as np
@@ -92,7 +92,9 @@ cdef int refuse_python_callbacks() except -1:
 cdef class Slots:
     def __cinit__(self, model, count, threads):
         self.m = model_pointer(model)
-        if not 1 <= operator.index(count) <= MAX_SIMULATIONS:
+        if isinstance(count, bool) or not isinstance(count, numbers.Integral):
+            raise TypeError(f"The number of simulations must be a whole number, not {count!r}.")
+        if not 1 <= count <= MAX_SIMULATIONS:
             raise ValueError(f"A batch holds 1 to {MAX_SIMULATIONS:,} simulations, not {count}.")
         self.model, self.count, self.threads = model, count, cpus.choose(threads, count)
         self._guard = Guard()

@@ -13,6 +13,14 @@ from mjsim.envs._scripted import ScriptedEpisodes
 from mjsim.envs._task import Task
 
 NAMES = (*sorted(_suite.ENTRIES), *sorted(_gym.KINDS))
+_MISPLACED = {
+    **dict.fromkeys(("seed", "random"), "Use reset(seed=...)"),
+    **dict.fromkeys(("num_envs", "threads", "autoreset_mode"), "Use make_vec"),
+    **dict.fromkeys(("task_kwargs", "environment_kwargs"), "Pass its items as keywords"),
+    "from_pixels": "Use pixels=(width, height)",
+    "flat_observation": "Use flatten",
+    "num_threads": "Use threads",
+}
 
 
 def _take(arguments: dict[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
@@ -32,6 +40,8 @@ def build(
     task: str | Task, count: int, threads: int | None, given: Mapping[str, Any]
 ) -> tuple[Episodes, _display.Display]:
     arguments = dict(given)
+    for name in arguments.keys() & _MISPLACED.keys():
+        raise TypeError(f"There is no option {name!r} here. {_MISPLACED[name]}.")
     options = _options.Options(**_take(arguments, _options.NAMES))
     renderer = _take(arguments, ("backend", "device_id"))
     shown = _take(arguments, _display.NAMES)

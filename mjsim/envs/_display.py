@@ -21,14 +21,18 @@ NAMES = (
     "visual_options",
     "max_geom",
 )
+_CAMERA_KEYS = [name for name in dir(mujoco.MjvCamera) if not name.startswith("_")]
 
 
 def adjust(batch: MjSimBatch, free_camera: Mapping[str, Any], flags: Mapping[int, bool]) -> None:
     context = batch.render_context
     for name, value in free_camera.items():
+        if name not in _CAMERA_KEYS:
+            raise ValueError(f"default_camera_config takes {_CAMERA_KEYS}, not {name!r}.")
         setattr(context.cam, name, value)
     for flag, value in flags.items():
-        context.vopt.flags[flag] = value
+        last = len(context.vopt.flags) - 1
+        context.vopt.flags[whole("An mjtVisFlag in visual_options", int(flag), 0, last)] = value
 
 
 class _Window:
@@ -77,7 +81,8 @@ class Display:
         if camera is None and default_camera_config is not None:
             camera = -1
         elif camera is None:
-            camera = options.cameras[0] if options.cameras else 0 if batch.model.ncam else -1
+            cameras: Any = options.cameras or [0 if batch.model.ncam else -1]
+            camera = cameras[0]
         adjust(batch, default_camera_config or {}, visual_options or {})
         self.batch, self.mode = batch, render_mode
         self.size = whole("width", width, 1, 16384), whole("height", height, 1, 16384)

@@ -73,7 +73,7 @@ class Env(_Environment, gymnasium.Env[Any, Any]):
         return self._episodes.generators[0]
 
     @_np_random.setter
-    def _np_random(self, generator: np.random.Generator) -> None:
+    def _np_random(self, generator: np.random.Generator | None) -> None:
         self._episodes.set_generator(0, generator, -1)
 
     @property
@@ -81,7 +81,7 @@ class Env(_Environment, gymnasium.Env[Any, Any]):
         return self._episodes.seeds[0]
 
     @_np_random_seed.setter
-    def _np_random_seed(self, seed: int) -> None:
+    def _np_random_seed(self, seed: int | None) -> None:
         self._episodes.seeds[0] = seed
 
     def reset(
