@@ -9,6 +9,7 @@ import statistics
 import sys
 import tempfile
 import time
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -87,6 +88,7 @@ def physics_row(name: str, path: Path, old: dict[str, Any]) -> str:
 
 
 def main() -> None:
+    warnings.simplefilter("ignore", mjsim.MujocoWarning)  # about the models that are not upgraded
     paths = old_models.client_models(folder("gym"), folder("gymnasium_robotics"))
     print(
         "| Model | Step, mjsim (µs) | compat | Ratio | 84x84 frame, mjsim (µs) | compat | Ratio |"
@@ -99,6 +101,10 @@ def main() -> None:
     print("|---|--:|--:|--:|--:|")
     for name, path in paths.items():
         print(physics_row(name, path, results[name]))
+    with tempfile.TemporaryDirectory() as scratch:
+        for name, text in old_models.INEXACT.items():
+            (path := Path(scratch, "small.xml")).write_text(text)
+            print(physics_row(name, path, results[name]))
 
 
 if __name__ == "__main__":

@@ -1,7 +1,6 @@
 """`python -m mjsim`: the command line. Each subcommand sets `run`, which returns the exit code."""
 
 import argparse
-import os
 import sys
 
 from mjsim import _info
@@ -9,6 +8,7 @@ from mjsim import _info
 
 def _upgrade(arguments: argparse.Namespace) -> int:
     from mjsim.compat import MujocoException, upgrade_model
+    from mjsim.compat._upgrade import target_of
 
     try:
         changes = upgrade_model(arguments.model, arguments.output, overwrite=arguments.overwrite)
@@ -17,7 +17,7 @@ def _upgrade(arguments: argparse.Namespace) -> int:
         return 1
     for change in changes:
         print(change)
-    target = os.path.join(arguments.output, os.path.basename(arguments.model))
+    target = target_of(arguments.model, arguments.output)
     print(f"Wrote {target} with {len(changes)} change(s).")
     return 0
 

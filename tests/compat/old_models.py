@@ -110,13 +110,23 @@ MODELS = {
         after='<equality><weld body1="hand" body2="tool"/></equality>',
     ),
 }
+# Each shows a difference that no upgrade removes.
+BOX = '<geom type="box" size=".1 .1 .1" pos="0 0 {}"/>'
+SLIDER = '<body pos="{} 0 .11"><joint type="slide"/>{}</body>'
+INEXACT = {
+    "box on a box": model(BOX.format(-0.1) + SLIDER.format(0, BOX.format(0))),
+    "mixed margins": model(
+        FLOOR.format("") + "".join(ball(f'margin="{x // 2 / 100}"', x) for x in range(4))
+    ),
+    "solmix": model(FLOOR.format("") + ball('solmix="1000" solref=".1 1"')),
+}
 ENDLESS_PLANE = model('<geom type="plane" size="0 0 1"/>' + ball())
 
 GYM = [
     "ant", "half_cheetah", "hopper", "humanoid", "humanoidstandup", "inverted_double_pendulum",
     "inverted_pendulum", "pusher", "reacher", "swimmer", "walker2d",
 ]  # fmt: skip
-ROBOTICS = ["fetch/pick_and_place", "hand/manipulate_egg", "hand/manipulate_pen"]
+ROBOTICS = ["fetch/pick_and_place", *(f"hand/manipulate_{x}" for x in ("block", "egg", "pen"))]
 
 
 def drive(model, data, step):
@@ -156,7 +166,8 @@ def loadable(mujoco_py, folder):
 if __name__ == "__main__":
     import mujoco_py
 
-    models = {name: mujoco_py.load_model_from_xml(text) for name, text in MODELS.items()}
+    texts = {**MODELS, **INEXACT}
+    models = {name: mujoco_py.load_model_from_xml(text) for name, text in texts.items()}
     for name, path in client_models(*sys.argv[1:3]).items():
         models[name] = mujoco_py.load_model_from_path(str(path))
     rows = {"about": "Measured by old_models.py with mujoco-py on MuJoCo 2.1.0, x86-64 Linux."}

@@ -26,6 +26,8 @@ QPOS_TOLERANCES = {
     # Welds have gained a velocity term. Without the upgrade these are 1e-2 and 2e-3.
     "weld": 5e-4,
     "fetch/pick_and_place": 5e-4,
+    # Two boxes now collide otherwise.
+    "hand/manipulate_block": 3e-3,
     # Single-precision vertices, and the tolerance of convex collisions.
     "mesh": 1e-6,
     "hand/manipulate_egg": 1e-6,
@@ -55,6 +57,12 @@ def measure_officially(official):
 @pytest.mark.parametrize("name", [*MODELS, *CLIENT_MODELS])
 def test_a_model_behaves_as_it_did(name):
     assert_as_before(name, *old_models.measure(compat, load(name)).values())
+
+
+@pytest.mark.parametrize("name", old_models.INEXACT)
+def test_a_documented_difference_is_real_and_under_a_centimetre(name):
+    now = old_models.measure(compat, compat.load_model_from_xml(old_models.INEXACT[name]))
+    assert 1e-5 < np.abs(np.subtract(now["qpos"], OLD[name]["qpos"])).max() < 1e-2
 
 
 @pytest.mark.parametrize("name", MODELS)

@@ -120,6 +120,8 @@ def test_the_command_overwrites_only_when_told_and_never_the_source(main, run_py
     assert compat.upgrade_model("new/main.xml", "newer") == []
     with pytest.raises(FileExistsError, match="part of the old model"):
         compat.upgrade_model(main, main.parent, overwrite=True)
+    with pytest.raises(NotADirectoryError, match="Name a folder"):
+        compat.upgrade_model(main, "new/main.xml")
 
 
 def test_contacts_that_cannot_be_kept_exactly_are_reported(tmp_path):
@@ -165,13 +167,16 @@ def test_mjsims_own_loaders_point_to_the_upgrade(name, tmp_path):
 def test_the_meshes_of_urdf_lose_their_folders_as_they_did(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "tip.stl").write_bytes(stl())
-    loaded = compat.load_model_from_xml(
+    (tmp_path / "r.urdf").write_text(
         """<robot name="r"><link name="base"/><link name="tip">
           <collision><geometry><mesh filename="package://r/tip.stl"/></geometry></collision></link>
           <joint name="j" type="continuous"><parent link="base"/><child link="tip"/></joint>
         </robot>"""
     )
+    loaded = compat.load_model_from_path("r.urdf")
     assert loaded.joint_names == ("j",) and loaded.nmeshvert == 4
+    compat.upgrade_model("r.urdf", "new")
+    assert mjsim.load_model_from_path("new/r.xml").nmeshvert == 4
 
 
 @pytest.mark.parametrize(
@@ -187,6 +192,9 @@ def test_the_meshes_of_urdf_lose_their_folders_as_they_did(tmp_path, monkeypatch
         ('size=".1 .2"', 'size="-1 .2"', 4, "size"),
         ('size=".1 .2"', 'size="0,1 0,2"', 4, 'was read as "0 0"'),
         ('size=".1 .2"', 'size=".1 NaN"', 4, "NaN"),
+        ('size=".1 .2"', 'size=".1 .2" margin="1e308"', 4, "margin"),
+        ('size=".1 .2"', 'size=".1 1e200"', 2, "overflows"),
+        ("<joint", '<equality><body><geom type="capsule"/></body></equality><joint', 3, "equality"),
         ('mesh="tip"', 'mesh="top"', 5, "top"),
         ("<joint", '<include file="gone.xml"/><joint', 3, "gone.xml"),
         ("<joint", '<include file="parts/arm.xml"/><joint', 3, "includes itself"),
@@ -206,7 +214,7 @@ def test_missing_files_and_fragments(main):
     (main.parents[1] / "shapes/tip.stl").unlink()
     with pytest.raises(compat.MujocoException, match=r"options\.xml, line 3: .*tip\.stl"):
         compat.load_model_from_path(main)
-    with pytest.raises(FileNotFoundError):
+    with pytest.raises(FileNotFoundError, match=r"gone\.xml\. Check the path"):
         compat.load_model_from_path("gone.xml")
 
 

@@ -104,17 +104,24 @@ def upgrade_file(path: str) -> Upgraded:
     return upgrade_text(read_text(path), path, os.path.dirname(os.path.abspath(path)))
 
 
+def target_of(path: str | os.PathLike[str], directory: str | os.PathLike[str]) -> Path:
+    """Returns the file that `upgrade_model` writes."""
+    return Path(directory, f"{Path(path).stem}.xml")
+
+
 def upgrade_model(
     path: str | os.PathLike[str], directory: str | os.PathLike[str], *, overwrite: bool = False
 ) -> list[Change]:
     """Writes an old model into `directory` for today's MuJoCo, and returns the changes made.
 
-    The result has the model's file name. It holds its includes, and its meshes and textures are
-    copied beside it. A file that is there already and differs is replaced only with `overwrite`,
-    and the old model never is.
+    The result is MJCF, with the model's file name and the ending .xml. It holds its includes, and
+    its meshes and textures are copied beside it. A file that is there already and differs is
+    replaced only with `overwrite`, and the old model never is.
     """
     upgraded = upgrade_file(os.fspath(path))
-    target = Path(directory) / Path(path).name
+    target = target_of(path, directory)
+    if target.parent.is_file():
+        raise NotADirectoryError(f"{target.parent} is a file. Name a folder to write into.")
     if target.exists() and any(target.samefile(file) for file in upgraded.files):
         raise FileExistsError(f"{target} is part of the old model. Choose another folder.")
     copies = files.gather_assets(upgraded.document, Path(directory), f"{target.stem}_assets")

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mjsim.compat._upgrade.compiler import Source
-from mjsim.compat._upgrade.tree import Document, Element, numbers, spell
+from mjsim.compat._upgrade.tree import HUGE, Document, Element, numbers, spell
 
 Array = NDArray[np.float64]
 _G = mujoco.mjtGeom
@@ -116,11 +116,17 @@ class Probe:
         mass = geom.density * volume if np.isnan(geom.mass) else geom.mass * (volume > 0)
         return Inertial(mass, model.geom_pos[geom.id], model.geom_quat[geom.id], mass * moments)
 
+    @np.errstate(over="ignore", invalid="ignore")
     def inertial(self, body: Element) -> Inertial:
         """Returns what 2.1 gave a body, before bounds and scaling."""
         parts = [self._of_geom(geom) for geom in _weighed_geoms(self.document, body)]
-        if parts := [part for part in parts if part.mass > _NEGLIGIBLE_MASS]:
-            return _combine(parts)
+        if parts := [part for part in parts if not part.mass <= _NEGLIGIBLE_MASS]:
+            whole = _combine(parts)
+            if not (abs(np.hstack([whole.mass, *whole[1:]])) < HUGE).all():
+                raise body.place.error(
+                    f"The inertia of {body} overflows. Check its sizes and densities."
+                )
+            return whole
         model, index = self.model, self.bodies[body].id
         return Inertial(
             model.body_mass[index],
@@ -144,14 +150,7 @@ def _has_changed(document: Document, body: Element) -> bool:
 def _write(body: Element, inertial: Inertial) -> None:
     for given in body.find("inertial"):
         given.remove()
-    values: tuple[Array | float, ...] = (
-        inertial.pos,
-        inertial.quat,
-        inertial.mass,
-        inertial.moments,
-    )
-    if not np.isfinite(np.hstack(values)).all():
-        raise body.place.error(f"The inertia of {body} overflows. Check its sizes and densities.")
+    values = inertial.pos, inertial.quat, np.array(inertial.mass), inertial.moments
     attrs = dict(zip(("pos", "quat", "mass", "diaginertia"), map(spell, values), strict=True))
     body.add(Element("inertial", attrs, body.place), 0)
 
@@ -160,7 +159,6 @@ def _bound(document: Document, name: str) -> float:
     return numbers(document.root, name, document.setting("compiler", name, "0"), 1)[0]
 
 
-@np.errstate(over="ignore", invalid="ignore")
 def pin_inertias(document: Document) -> None:
     """Writes an <inertial> for each body whose mass or inertia would otherwise change."""
     bodies = document.in_world("body")

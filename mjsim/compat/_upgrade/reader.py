@@ -122,7 +122,9 @@ class _Parser:
 
 
 def read_text(path: str) -> str:
-    if os.path.exists(path) and not os.path.isfile(path):
+    if not os.path.exists(path):
+        raise FileNotFoundError(f"There is no model file at {path}. Check the path.")
+    if not os.path.isfile(path):
         raise ValueError(f"{path} is not a file. Give the path of the model's XML file.")
     with open(path, "rb") as file:
         content = file.read(4 * MAX_CHARACTERS + 1)

@@ -12,6 +12,7 @@ from mjsim._core.errors import MujocoException
 COMMENT = "!--"
 ORIENTATIONS = ("axisangle", "xyaxes", "zaxis", "euler")  # the alternatives to quat
 ACTUATORS = ("general", "motor", "position", "velocity", "cylinder", "muscle")
+HUGE = 1e100  # products of smaller numbers do not overflow
 
 # Elements that share one entry of a default class.
 _DEFAULT_KIND = {
@@ -177,8 +178,10 @@ def numbers(element: Element, name: str, text: str, count: int) -> NDArray[np.fl
         values = np.array([float(word) for word in text.split()])
     except ValueError:
         values = np.empty(0)
-    if len(values) != count or not np.isfinite(values).all():
-        raise element.place.error(f'{name} of {element} must be {count} number(s), not "{text}".')
+    if len(values) != count or not (abs(values) < HUGE).all():
+        raise element.place.error(
+            f'{name} of {element} must be {count} number(s) under {HUGE:g}, not "{text}".'
+        )
     return values
 
 
@@ -194,7 +197,9 @@ def lines(root: Element, skip: Iterable[str] = ()) -> list[tuple[str, Element]]:
             text = element.attrs["text"].replace("--", "- -").replace("--", "- -")
             written += [(line, element) for line in f"{indent}<!-- {text} -->".split("\n")]
         else:
-            children = [child for child in element.children if child.tag not in skip]
+            # Misplaced ones stay, for MuJoCo to report.
+            skipped = skip if element.tag in ("mujoco", "asset", "default") else ()
+            children = [child for child in element.children if child.tag not in skipped]
             attrs = "".join(f" {name}={quoteattr(text)}" for name, text in element.attrs.items())
             written.append((f"{indent}<{element.tag}{attrs}{'>' if children else '/>'}", element))
             if children:
