@@ -5,13 +5,15 @@ import subprocess
 import sys
 from pathlib import Path
 
+import virtual_display
+
 
 def test_a_subclassed_viewer_shows_the_sim_and_hears_keys(mjsim_alone):
     script = Path(__file__).with_name("viewer_script.py")
-    display = ["xvfb-run", "--auto-servernum", "--server-args=-screen 0 1280x1024x24"]
+    environment = mjsim_alone | {"DISPLAY": virtual_display.name()}
     result = subprocess.run(
-        [*display, sys.executable, "-m", "mjsim.compat", script],
-        env=mjsim_alone, cwd=script.parent, capture_output=True, text=True, timeout=120,
+        [sys.executable, "-m", "mjsim.compat", script],
+        env=environment, cwd=script.parent, capture_output=True, text=True, timeout=120,
     )  # fmt: skip
     assert result.returncode == 0, result.stdout + result.stderr
     report = json.loads(result.stdout)
