@@ -36,14 +36,20 @@ def train(name: str) -> None:
     subprocess.run(command, check=True, stdout=sys.stderr)
 
 
-def random_return(name: str) -> float:
+def baselines(name: str) -> tuple[float, float]:
+    """The returns of random actions, and of applying no force."""
     task, options = train_pixels.TASK, train_pixels.CONTROL
     if name.startswith("ppo"):
         task, options = train_state.TASK, {}
     envs = mjsim.envs.make_vec(task, 100, threads=1, **options)
     space = envs.single_action_space
     space.seed(0)
-    return training_log.evaluate(envs, lambda rows: np.array([space.sample() for _ in rows]))
+    table = envs.action_table
+    still = np.zeros(1) if table is None else np.abs(table).argmin()
+    return (
+        training_log.evaluate(envs, lambda rows: np.array([space.sample() for _ in rows])),
+        training_log.evaluate(envs, lambda rows: np.array([still] * len(rows))),
+    )
 
 
 def main() -> None:
@@ -62,14 +68,14 @@ def main() -> None:
         name: [training_log.Point(**point) for point in result["points"]]
         for name, result in results.items()
     }
-    print("| Run | Steps | Random | Trained | Gap closed | Time | Steps/s | Last tenth / first |")
-    print("|---|--:|--:|--:|--:|--:|--:|--:|")
+    print("| Run | Steps | Random | Idle | Trained | Gap closed | Time | Steps/s | Last / first |")
+    print("|---|" + "--:|" * 8)
     for name, points in curves.items():
-        last, chance = points[-1], random_return(name)
+        last, (chance, idle) = points[-1], baselines(name)
         tenths = training_log.rates(points[:: training_log.POINTS // 10])
         processor, wall = tenths[-1] / tenths[0]
         print(
-            f"| {name} | {last.steps:,} | {chance:.0f} | {last.score:,.0f} "
+            f"| {name} | {last.steps:,} | {chance:.0f} | {idle:.0f} | {last.score:,.0f} "
             f"| {(last.score - chance) / (BEST - chance):.0%} "
             f"| {last.processor:.0f} ({last.wall:.0f}) s "
             f"| {last.steps / last.processor:,.0f} ({last.steps / last.wall:,.0f}) "

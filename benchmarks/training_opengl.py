@@ -99,6 +99,7 @@ def main() -> None:
         if run.startswith("ppo") or not (ROOT / "runs" / run / "policy.pt").exists():
             parser.error(f"runs/{run} holds no pixel policy. Make one with benchmarks/training.py")
     torch.set_num_threads(1)
+    torch.set_flush_denormal(True)
 
     with make_renderer() as renderer:
         print("| Run | Return on our pictures | On `mujoco.Renderer`'s | Kept |\n|---|--:|--:|--:|")

@@ -172,6 +172,7 @@ def main() -> None:
     parser.add_argument("--algorithm", choices=("dqn", "rainbow", "qrdqn"), default="dqn")
     args = training_log.parse(parser, STEPS, least=ENVS)
     torch.set_num_threads(args.threads)
+    torch.set_flush_denormal(True)  # Adam's averages for dead units decay into slow numbers
 
     agent, log = train(args.algorithm, make_envs(args.threads), args.steps, args.seed)
     log.save(args.out, args.algorithm, drawing_share())

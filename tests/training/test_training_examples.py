@@ -23,12 +23,12 @@ def results(folder):
 
 
 def test_dqn_learns_from_pixels(tmp_path):
-    """A quarter of the published run. A random policy gets 330, and doing nothing 760."""
-    printed = run("examples/train_pixels.py", "--steps", 32_000, cwd=tmp_path)
-    assert "16,000 of 32,000 steps" in printed and "rendering" in printed
+    """Half of the published run. A random policy gets 225, and doing nothing 750."""
+    printed = run("examples/train_pixels.py", "--steps", 48_000, cwd=tmp_path)
+    assert "24,000 of 48,000 steps" in printed and "rendering" in printed
     points = results(tmp_path / "runs/dqn-0")
-    assert points[-1]["steps"] == 32_000
-    assert points[-1]["score"] > 600
+    assert points[-1]["steps"] == 48_000
+    assert points[-1]["score"] > 800
 
 
 @pytest.mark.parametrize("algorithm", ["rainbow", "qrdqn"])
