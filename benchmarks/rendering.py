@@ -69,9 +69,8 @@ def warp(scene: scenes.Scene, size: Size) -> Iterator[Painter]:
         mujoco_warp.render(model, data, context)
 
     def ready(sim: mjsim.MjSim) -> Callable[[], None]:
-        for name in ("geom_xpos", "geom_xmat", "cam_xpos", "cam_xmat", "light_xpos", "light_xdir"):
-            array = getattr(data, name).numpy()
-            array[0] = getattr(sim.data, name).reshape(array.shape[1:])
+        data.qpos.numpy()[0] = sim.data.qpos
+        mujoco_warp.fwd_kinematics(model, data)
         return draw
 
     yield ready

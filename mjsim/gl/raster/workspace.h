@@ -64,6 +64,7 @@ struct Workspace {
   Buffer<int> layer_ends;
   Pending pending[kMaxLights];
   Probes near_mesh, near_group;
+  Buffer<uint32_t> chosen;
 };
 
 // Each writes its part of frame.picture, and may throw std::bad_alloc.

@@ -195,12 +195,9 @@ class Canvas {
     if (shown) list_quad(*overlay, block, quad, shown, id, whole_quads_);
   }
 
+  // In a mixed block.
   INLINE void paint(uint32_t spot, uint32_t color) {
-    if (Samples* samples = blocks.samples[spot >> 8]) {
-      store_samples(samples->color + (spot >> 2 & 60), spot, color + U4{});
-    } else {
-      blocks.flat[spot >> 8][spot >> 4 & 15] = color;
-    }
+    store_samples(blocks.samples[spot >> 8]->color + (spot >> 2 & 60), spot, color + U4{});
   }
 
   INLINE void brighten(uint32_t spot, uint32_t color) {

@@ -49,9 +49,11 @@ class MeshCaster {
         lens_(lens),
         to_light_(caster.to_light),
         to_texels_(to_pixels(lens, caster.to_light)),
+        near_key_(lens.key(lens.near)),
         all_(all),
         near_mesh_(workspace.near_mesh),
-        near_group_(workspace.near_group) {}
+        near_group_(workspace.near_group),
+        chosen_(workspace.chosen) {}
 
   void cast(const Bounds& bounds) {
     if (!thin<true>(all_, bounds, near_mesh_)) return;
@@ -63,6 +65,12 @@ class MeshCaster {
         for (unsigned left = project(mesh_.groups[group], packets); left;) {
           const int j = pop(left);
           cast_packet(mesh_.packets[group * kPacket + j], packets.at(j));
+        }
+        for (int k = 0; k < near_group_.x.size(); k += N) {
+          for (unsigned blocked = bits(le(load(&near_group_.z[k]), kBlocked) &
+                                       first_lanes(near_group_.x.size() - k));
+               blocked;)
+            all_.z[near_group_.tag[k + pop(blocked)]] = kBlocked;
         }
       }
     }
@@ -92,55 +100,64 @@ class MeshCaster {
     return found;
   }
 
+  // Linear functions of the texel, measured from one nearby so that tiny triangles stay exact.
+  // Homogeneous edges need no clipping.
   struct Triangles {
-    Vec corner[3];
-    F w[3], slope;
+    Vec edge[3], key;
+    F bias;
   };
 
-  INLINE Triangles prepare(const Packet& packet, int lane) const {
+  INLINE Triangles prepare(const Packet& packet, int lane, float x, float y) const {
+    const bool parallel = lens_.orthographic;
+    Vec p[3], h[3];
+    for (int k = 0; k < 3; k++) {
+      p[k] = to_texels_.point(load(packet.corner[k], lane));
+      const F w = parallel ? splat(1.0f) : p[k].z;
+      p[k].x -= w * x, p[k].y -= w * y;
+      h[k] = {p[k].x, p[k].y, w};
+    }
+    const Vec n = cross(p[1] - p[0], p[2] - p[0]);
+    const F offset = dot(n, p[0]), toward = parallel ? n.z : offset;
     Triangles t;
     for (int k = 0; k < 3; k++) {
-      t.corner[k] = to_texels_.point(load(packet.corner[k], lane));
-      t.w[k] = lens_.orthographic ? splat(1.0f) : t.corner[k].z;
+      const Vec e = cross(h[(k + 1) % 3], h[(k + 2) % 3]);
+      t.edge[k] = {flip_by_sign(e.x, toward), flip_by_sign(e.y, toward), flip_by_sign(e.z, toward)};
     }
-    const Vec normal = cross(t.corner[1] - t.corner[0], t.corner[2] - t.corner[0]);
-    const F toward = lens_.orthographic ? normal.z : dot(normal, t.corner[0]);
-    t.slope = kSlopeBias * max(abs(normal.x), abs(normal.y)) * rough_inverse(abs(toward));
+    // Without an area the key is NaN, which blocks nothing.
+    t.key = Vec{n.x, n.y, parallel ? -offset : n.z} * inverse(toward);
+    t.bias = kSlopeBias * max(abs(t.key.x), abs(t.key.y));
     return t;
   }
 
-  // Moving the ray to the origin first needs no clipping, and keeps tiny triangles exact.
-  INLINE Mask blocks(const Triangles& t, float x, float y, float z) const {
-    F dx[3], dy[3], side[3];
-    for (int k = 0; k < 3; k++)
-      dx[k] = t.corner[k].x - t.w[k] * x, dy[k] = t.corner[k].y - t.w[k] * y;
-    for (int k = 0; k < 3; k++)
-      side[k] = dx[(k + 1) % 3] * dy[(k + 2) % 3] - dy[(k + 1) % 3] * dx[(k + 2) % 3];
-    const Mask hit = le(0, min(side[0], side[1], side[2])) | le(max(side[0], side[1], side[2]), 0);
-    const F per = inverse(side[0] + side[1] + side[2]), base = t.corner[0].z;
-    const F depth =
-        base + (side[1] * (t.corner[1].z - base) + side[2] * (t.corner[2].z - base)) * per;
-    const F bias = lens_.orthographic ? t.slope : t.slope * depth * z;
-    return hit & le(lens_.near, depth) & lt(depth + bias, z * (1 - kDepthBias));
+  INLINE Mask blocks(const Triangles& t, float x, float y, float key) const {
+    const auto at = [&](const Vec& f) { return f.x * x + (f.y * y + f.z); };
+    const F own = at(t.key);
+    return le(0, min(at(t.edge[0]), at(t.edge[1]), at(t.edge[2]))) & le(own, near_key_) &
+           lt(key, own - t.bias);
   }
 
   INLINE void cast_packet(const Packet& packet, const Bounds& box) {
     Probes& probes = near_group_;
-    const auto behind = [&](int i) {
-      return bits(within(box, load(&probes.x[i]), load(&probes.y[i]), load(&probes.z[i])));
-    };
-    int first = 0;
-    while (first < probes.x.size() && !behind(first)) first += N;
-    if (first >= probes.x.size()) return;
+    const int size = probes.x.size();
+    // Gathering the candidates first leaves the tests no branch to mispredict.
+    uint32_t* const chosen = chosen_.reset(size + N);
+    int candidates = 0;
+    for (int i = 0; i < size; i += N) {
+      const Mask behind = within(box, load(&probes.x[i]), load(&probes.y[i]), load(&probes.z[i]));
+      store(chosen + candidates, compress(behind, lanes() + i));
+      candidates += count(behind);
+    }
+    if (!candidates) return;
 
+    const float *xs = probes.x.begin(), *ys = probes.y.begin(), x = xs[*chosen], y = ys[*chosen];
+    float* const zs = probes.z.begin();
     for (int lane = 0; lane < kPacket; lane += N) {
-      const Triangles triangles = prepare(packet, lane);
-      for (int i = first; i < probes.x.size(); i += N) {
-        for (unsigned set = behind(i); set;) {
-          const int j = i + pop(set);
-          if (any(blocks(triangles, probes.x[j], probes.y[j], probes.z[j])))
-            probes.z[j] = all_.z[probes.tag[j]] = kBlocked;
-        }
+      const Triangles triangles = prepare(packet, lane, x, y);
+      for (int i = 0; i < candidates; i++) {
+        const int j = chosen[i];
+        const float outcomes[2] = {zs[j], kBlocked};
+        zs[j] = outcomes[any(
+            blocks(triangles, xs[j] - x, ys[j] - y, lens_.key(zs[j] * (1 - kDepthBias))))];
       }
     }
   }
@@ -148,7 +165,9 @@ class MeshCaster {
   const Mesh& mesh_;
   const Lens& lens_;
   const Affine to_light_, to_texels_;
+  const float near_key_;
   Probes &all_, &near_mesh_, &near_group_;
+  Buffer<uint32_t>& chosen_;
 };
 
 // Adds the pending light that no mesh stops.

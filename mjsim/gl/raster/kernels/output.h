@@ -25,31 +25,31 @@ void write_colors(const Canvas& canvas) {
   const int width = canvas.width, height = canvas.height;
   unsigned char* const corner =
       picture.rgb + (picture.height - 1 - canvas.tile.y) * pitch + 3 * canvas.tile.x;
-  canvas.each_block([&](int block) {
-    // Two pixels side by side become six bytes.
-    uint64_t pairs[8];
-    for (int i = 0; i < 16; i += N) {
-      const Pairs p = Pairs(blocks.samples[block] ? average(blocks.samples[block]->color + 4 * i)
-                                                  : load(blocks.flat[block] + i));
-      const Pairs packed = (p & 0xffffff) | (p >> 8 & 0xffffff000000);
-      __builtin_memcpy(pairs + i / 2, &packed, sizeof packed);
+  for (int y = 0; y < height; y += 4) {
+    unsigned char* to = corner - y * pitch;
+    for (int x = 0, block = y / 4 * kAcross; x < width; x += 4, block++, to += 12) {
+      // Two pixels side by side become six bytes.
+      alignas(64) uint64_t pairs[8];
+      for (int i = 0; i < 16; i += N) {
+        const Pairs p = Pairs(blocks.samples[block] ? average(blocks.samples[block]->color + 4 * i)
+                                                    : load(blocks.flat[block] + i));
+        const Pairs packed = (p & 0xffffff) | (p >> 8 & 0xffffff000000);
+        __builtin_memcpy(pairs + i / 2, &packed, sizeof packed);
+      }
+      const bool inner = x + 4 < width && y + 4 <= height;
+      for (int i = 0; i < 8; i++) {
+        const int dx = i & 2, dy = (i & 1) + (i >> 1 & 2);
+        unsigned char* pair = to - dy * pitch + 3 * dx;
+        if (__builtin_expect(inner, 1)) {
+          // The two bytes too many are written again by the pair to the right.
+          __builtin_memcpy(pair, pairs + i, 8);
+        } else if (y + dy < height) {
+          if (x + dx + 1 < width) __builtin_memcpy(pair, pairs + i, 6);
+          if (x + dx + 1 == width) __builtin_memcpy(pair, pairs + i, 3);
+        }
+      }
     }
-    const int x = block % kAcross * 4, y = block / kAcross * 4;
-    const auto each_pair = [&](auto write) {
-      for (int i = 0; i < 8; i++) write(x + (i & 2), y + (i & 1) + (i >> 1 & 2), pairs + i);
-    };
-    if (x + 4 < width && y + 4 <= height) {
-      // The two bytes too many are written again by the pair to the right.
-      each_pair([&](int px, int py, const uint64_t* pair) {
-        __builtin_memcpy(corner - py * pitch + 3 * px, pair, 8);
-      });
-    } else {
-      each_pair([&](int px, int py, const uint64_t* pair) {
-        if (py < height && px + 1 < width) __builtin_memcpy(corner - py * pitch + 3 * px, pair, 6);
-        if (py < height && px + 1 == width) __builtin_memcpy(corner - py * pitch + 3 * px, pair, 3);
-      });
-    }
-  });
+  }
 }
 
 // For a canvas whose samples are the centres of the picture's pixels.

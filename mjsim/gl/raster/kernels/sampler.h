@@ -18,7 +18,8 @@ struct Texel {
 };
 
 INLINE Texel unpack(U bytes) {
-  return {Halves(bytes & 0x00ff00ff), Halves(bytes >> 8 & 0x00ff00ff)};
+  typedef uint16_t Words __attribute__((vector_size(4 * N)));
+  return {Halves(bytes & 0x00ff00ff), Halves(Words(bytes) >> 8)};
 }
 
 // The low byte of each lane, as a weight for `mix`.
@@ -32,32 +33,61 @@ INLINE Texel mix(const Texel& a, const Texel& b, Halves weight) {
           a.odd + scale_halves(b.odd - a.odd, weight)};
 }
 
-// s and t are within 0..1.
+// Where to read. s and t are within 0..1, and `area` is the square of a pixel's longer side, in
+// texels of the largest level.
+struct Lookup {
+  F s, t, face, area;
+};
+
+// The 2x2 texels about each lane's point in one level.
+struct Taps {
+  alignas(64) uint32_t rows[2][N];
+  Halves across, up;
+
+  template <bool cube>
+  INLINE void aim(const Texture& texture, I level, const Lookup& at) {
+    const F width = lookup(texture.width, level),
+            height = cube ? width : lookup(texture.height, level);
+    const I x = nearest(at.s * 256 * width - 128), y = nearest(at.t * 256 * height - 128),
+            stride = truncate(width) + 2;
+    const I row = cube ? (y >> 8) + truncate(at.face * (width + 2)) : y >> 8;
+    const I index =
+        I(lookup(reinterpret_cast<const float*>(texture.first), level)) + row * stride + (x >> 8);
+    store(rows[0], U(index)), store(rows[1], U(index + stride));
+    across = weight(x), up = weight(y);
+  }
+
+  INLINE Texel read(const uint32_t* texels) const {
+    U a, b, c, d;
+    gather_pairs(texels, rows[0], a, b), gather_pairs(texels, rows[1], c, d);
+    return mix(mix(unpack(a), unpack(b), across), mix(unpack(c), unpack(d), across), up);
+  }
+};
+
 template <bool cube>
-INLINE Texel bilinear(const Texture& texture, I level, F s, F t, F face) {
-  const F width = lookup(texture.width, level),
-          height = cube ? width : lookup(texture.height, level);
-  const I x = nearest(s * width * 256 - 128), y = nearest(t * height * 256 - 128),
-          stride = truncate(width) + 2;
-  const I row = cube ? (y >> 8) + truncate(face * (width + 2)) : y >> 8;
-  const I index =
-      I(lookup(reinterpret_cast<const float*>(texture.first), level)) + row * stride + (x >> 8);
-  U a, b, c, d;
-  gather_pairs(texture.texels.begin(), index, a, b);
-  gather_pairs(texture.texels.begin(), index + stride, c, d);
-  return mix(mix(unpack(a), unpack(b), weight(x)), mix(unpack(c), unpack(d), weight(x)), weight(y));
+__attribute__((noinline)) void trilinear(const Texture& texture, Lookup* at, int count,
+                                         Texel* out) {
+  Taps fine[kBatch], coarse[kBatch];
+  Halves between[kBatch];
+  const float coarsest = 1u << (2 * texture.levels - 2);
+  U fractions = {};
+  for (int i = 0; i < count; i++) {
+    // A float's bits are a piecewise linear logarithm; this is half of it, with eight bits of
+    // fraction.
+    const I detail = (I(clamp(at[i].area, 1, coarsest)) - 0x3f800000) >> 16;
+    fine[i].aim<cube>(texture, detail >> 8, at[i]);
+    coarse[i].aim<cube>(texture, (detail >> 8) + 1, at[i]);
+    fractions |= U(between[i] = weight(detail));
+  }
+  const uint32_t* texels = texture.texels.begin();
+  for (int i = 0; i < count; i++) out[i] = fine[i].read(texels);
+  if (all(eq(fractions, U{}))) return;
+  for (int i = 0; i < count; i++) out[i] = mix(out[i], coarse[i].read(texels), between[i]);
 }
 
-// `area` is the square of a pixel's longer side, in texels of the largest level.
-template <bool cube>
-INLINE Texel trilinear(const Texture& texture, F s, F t, F face, F area) {
-  // A float's bits are a piecewise linear logarithm; this is half of it, with eight bits of
-  // fraction.
-  const float coarsest = 1u << (2 * texture.levels - 2);
-  const I detail = (I(clamp(area, 1, coarsest)) - 0x3f800000) >> 16;
-  const Texel fine = bilinear<cube>(texture, detail >> 8, s, t, face);
-  if (all(eq(U(detail) & 255, U{}))) return fine;
-  return mix(fine, bilinear<cube>(texture, (detail >> 8) + 1, s, t, face), weight(detail));
+// For up to kBatch vectors.
+INLINE void sample(const Texture& texture, Lookup* at, int count, Texel* out) {
+  (texture.cube ? trilinear<true> : trilinear<false>)(texture, at, count, out);
 }
 
 // Texture coordinates, and how they change from one pixel to the next.
@@ -72,17 +102,16 @@ INLINE Footprint quad_footprint(const Vec& at) {
   return {at, {right(at.x), right(at.y), right(at.z)}, {up(at.x), up(at.y), up(at.z)}};
 }
 
-INLINE Texel sample_flat(const Texture& texture, const Footprint& f) {
+INLINE Lookup on_flat(const Texture& texture, const Footprint& f) {
   const auto area = [&](const Vec& d) {
     const F s = d.x * texture.width[0], t = d.y * texture.height[0];
     return s * s + t * t;
   };
   const auto wrap = [](F v) { return clamp(v - floor(v), 0, 1); };
-  return trilinear<false>(texture, wrap(f.at.x), wrap(f.at.y), F{},
-                          max(area(f.per_x), area(f.per_y)));
+  return {wrap(f.at.x), wrap(f.at.y), F{}, max(area(f.per_x), area(f.per_y))};
 }
 
-INLINE Texel sample_cube(const Texture& texture, const Footprint& f) {
+INLINE Lookup on_cube(const Texture& texture, const Footprint& f) {
   const Vec size = {abs(f.at.x), abs(f.at.y), abs(f.at.z)};
   const Mask on_z = le(max(size.x, size.y), size.z), on_x = ~on_z & lt(size.y, size.x),
              on_y = ~(on_z | on_x);
@@ -100,12 +129,12 @@ INLINE Texel sample_cube(const Texture& texture, const Footprint& f) {
   const F scale = per * (0.5f * texture.width[0]);
   const F s = select(on_y, flip_by_sign(u, p.z), u), t = select(on_y, v, flip_by_sign(v, p.z));
   const F face = select(on_z, splat(4.0f), select(on_y, splat(2.0f), F{})) + to_float(U(p.z) >> 31);
-  return trilinear<true>(texture, clamp(0.5f * s + 0.5f, 0, 1), clamp(0.5f * t + 0.5f, 0, 1), face,
-                         max(area(f.per_x), area(f.per_y)) * scale * scale);
+  return {clamp(0.5f * s + 0.5f, 0, 1), clamp(0.5f * t + 0.5f, 0, 1), face,
+          max(area(f.per_x), area(f.per_y)) * scale * scale};
 }
 
-INLINE Texel sample(const Texture& texture, const Footprint& f) {
-  return texture.cube ? sample_cube(texture, f) : sample_flat(texture, f);
+INLINE Lookup on_texture(const Texture& texture, const Footprint& f) {
+  return texture.cube ? on_cube(texture, f) : on_flat(texture, f);
 }
 
 }  // namespace

@@ -21,6 +21,29 @@ INLINE Vec fogged(const Frame& frame, const Vec& color, F clear) {
   return color * clear + saturate(splat(frame.fog_color)) * (255 - 255 * clear);
 }
 
+// Vectors of spots that wait for a shader, and where their RGBA goes.
+struct Batch {
+  U spots[kBatch];
+  alignas(64) uint32_t ids[kBatch][N];
+  uint32_t* colors[kBatch];
+  int size = 0;
+
+  // A shader never gets none, and the compiler should know.
+  INLINE int count() const { return max(size, 1); }
+
+  template <class Shade>
+  INLINE void add(Shade& shade, U packed, U owners, uint32_t* to) {
+    spots[size] = packed, colors[size] = to;
+    store(ids[size], owners);
+    if (++size == kBatch) flush(shade);
+  }
+  template <class Shade>
+  INLINE void flush(Shade& shade) {
+    if (size) shade(*this);
+    size = 0;
+  }
+};
+
 // Turns spots of one item into RGBA.
 template <class Source>
 class Shader {
@@ -32,48 +55,66 @@ class Shader {
         pending_(pending),
         source_(canvas, item, lighting) {}
 
-  __attribute__((noinline)) U operator()(U packed, const uint32_t* ids) {
-    const Spots spots(packed);
+  __attribute__((noinline)) void operator()(const Batch& batch) {
     const Material& material = item_.material;
-    Surface surface;
-    source_.at(spots, ids, surface);
+    const bool textured = material.mapping == Mapping::kLocal || material.mapping == Mapping::kUv;
+    const int size = batch.count();
+    Surface surfaces[kBatch];
+    Lookup lookups[kBatch];
+    typename Source::Note notes[kBatch];
+    for (int i = 0; i < size; i++)
+      notes[i] = source_.place(Spots(batch.spots[i]), batch.ids[i], surfaces[i], lookups[i]);
+    for (int i = 0; i < size; i++)
+      source_.illuminate(notes[i], Spots(batch.spots[i]).active, surfaces[i]);
+    Texel texels[kBatch];
+    if (textured) sample(*material.texture, lookups, size, texels);
 
-    Vec tint = splat(Vec3{255, 255, 255});
-    F alpha = splat(255.0f);
-    if (material.mapping == Mapping::kHaze) {
-      alpha *= surface.opacity;
-    } else if (material.mapping != Mapping::kNone) {
-      tint = surface.texel.color(), alpha = surface.texel.alpha();
-    }
-    Vec first = saturate(surface.light[0]) * tint;
-    if (frame_.fog) {
-      const F clear = clearness(frame_, surface.position.z);
-      first = fogged(frame_, first, clear), tint = tint * clear;
-    }
-    U color = pack(first);
-    if (item_.transparent) return color | U(nearest(alpha * clamp(material.alpha, 0, 1))) << 24;
-
-    for (int pass = 1; pass < passes_; pass++) {
-      const U added = pack(saturate(surface.light[pass]) * tint);
-      // MuJoCo drops shadowed fragments by their alpha, and translucent texels go with them.
-      Mask lit = spots.active & ~eq(added, U{}) & le(0.99f * 255, alpha);
-      if (!any(lit)) continue;
-      const ShadowView& view = frame_.shadows[pass - 1];
-      const Receivers points(view, surface.position);
-      lit = points.lit(item_, surface.normal, lit);
-      const Mask unsure = lit & within(view.around_meshes, points.x, points.y, points.z);
-      if (any(unsure)) {
-        Pending& pending = pending_[pass - 1];
-        append(pending.probes.x, unsure, points.x), append(pending.probes.y, unsure, points.y);
-        append(pending.probes.z, unsure, points.z), append(pending.probes.tag, unsure, packed);
-        append(pending.color, unsure, added);
+    Vec tints[kBatch];
+    Mask solid[kBatch];
+    for (int i = 0; i < size; i++) {
+      const Surface& surface = surfaces[i];
+      Vec tint = textured ? texels[i].color() : splat(Vec3{255, 255, 255});
+      F alpha = textured ? texels[i].alpha() : splat(255.0f);
+      if (material.mapping == Mapping::kHaze) alpha *= surface.opacity;
+      Vec first = saturate(surface.light[0]) * tint;
+      if (frame_.fog) {
+        const F clear = clearness(frame_, surface.position.z);
+        first = fogged(frame_, first, clear), tint = tint * clear;
       }
-      color = add_bytes(color, select(lit & ~unsure, added, U{}));
+      const U top = item_.transparent ? U(nearest(alpha * clamp(material.alpha, 0, 1))) << 24 : U{};
+      store(batch.colors[i], pack(first) | top);
+      // MuJoCo drops shadowed fragments by their alpha, and translucent texels go with them.
+      tints[i] = tint, solid[i] = Spots(batch.spots[i]).active & le(0.99f * 255, alpha);
     }
-    return color;
+    for (int pass = 1; pass < passes_; pass++) add_light(pass, batch, surfaces, tints, solid);
   }
 
  private:
+  // For a light with shadows.
+  INLINE void add_light(int pass, const Batch& batch, const Surface* surfaces, const Vec* tints,
+                        const Mask* solid) {
+    const ShadowView& view = frame_.shadows[pass - 1];
+    const int size = batch.count();
+    U added[kBatch];
+    Receivers points[kBatch];
+    for (int i = 0; i < size; i++) {
+      added[i] = select(solid[i], pack(saturate(surfaces[i].light[pass]) * tints[i]), U{});
+      points[i].find(view, item_, surfaces[i].position, surfaces[i].normal, ~eq(added[i], U{}));
+    }
+    for (int i = 0; i < size; i++) {
+      const Receivers& p = points[i];
+      const Mask lit = p.lit(view, item_), unsure = lit & p.near_meshes;
+      if (any(unsure)) {
+        Pending& pending = pending_[pass - 1];
+        append(pending.probes.x, unsure, p.x), append(pending.probes.y, unsure, p.y);
+        append(pending.probes.z, unsure, p.z), append(pending.probes.tag, unsure, batch.spots[i]);
+        append(pending.color, unsure, added[i]);
+      }
+      store(batch.colors[i],
+            add_bytes(load(batch.colors[i]), select(lit & ~unsure, added[i], U{})));
+    }
+  }
+
   const Frame& frame_;
   const Item& item_;
   const int passes_;
@@ -107,32 +148,42 @@ class SkyShader {
     corner_ = m.vector(Vec3{lens.ox, lens.oy, ahead_});
   }
 
-  __attribute__((noinline)) U operator()(U packed, const uint32_t*) const {
-    const Spots spots(packed);
-    const Vec way = corner_ + per_x_ * spots.x + per_y_ * spots.y;
-    const Texel texel = sample_cube(*frame_.sky, {way, splat(per_x_), splat(per_y_)});
-    if (!frame_.fog) return texel.packed();
+  __attribute__((noinline)) void operator()(const Batch& batch) const {
+    const int size = batch.count();
+    Lookup lookups[kBatch];
+    Texel texels[kBatch];
+    for (int i = 0; i < size; i++)
+      lookups[i] = on_cube(*frame_.sky, {way(Spots(batch.spots[i])), splat(per_x_), splat(per_y_)});
+    sample(*frame_.sky, lookups, size, texels);
+    for (int i = 0; i < size; i++)
+      store(batch.colors[i],
+            frame_.fog ? in_fog(way(Spots(batch.spots[i])), texels[i]) : texels[i].packed());
+  }
+
+ private:
+  INLINE Vec way(const Spots& spots) const { return corner_ + per_x_ * spots.x + per_y_ * spots.y; }
+  INLINE U in_fog(const Vec& way, const Texel& texel) const {
     const F depth = (frame_.sky_radius * ahead_) *
                     inverse_root(max(way.x * way.x + way.z * way.z, way.y * way.y));
     return pack(fogged(frame_, texel.color(), clearness(frame_, depth)));
   }
 
- private:
   const Frame& frame_;
   Vec3 per_x_, per_y_, corner_;
   float ahead_;
 };
 
-// Gives a colour to the fragments from `first` on.
+// Gives a colour to the fragments from `first` on, and to what waits in `batch`.
 template <class Shade>
-INLINE void shade_list(Fragments& list, int first, Shade& shade) {
+INLINE void shade_list(Fragments& list, int first, Shade& shade, Batch& batch) {
   const int size = list.spot.size();
-  if (size == first) return;
+  if (size == first) return batch.flush(shade);
   store(list.spot.room(N), splat(list.spot[size - 1] & ~15u));
   store(list.id.room(N), splat(list.id[size - 1]));
   list.color.room(size - first + N);
   for (int i = first; i < size; i += N)
-    store(&list.color[i], shade(load(&list.spot[i]), &list.id[i]));
+    batch.add(shade, load(&list.spot[i]), load(&list.id[i]), &list.color[i]);
+  batch.flush(shade);
   list.color.commit(size - first);
 }
 
@@ -156,6 +207,18 @@ INLINE void list_by_id(Fragments& list, const Samples& samples, int block, uint6
   }
 }
 
+// Lists the pixels of a block that have a bit in `wanted`, or their whole quads.
+INLINE void list_block(Fragments& list, int block, uint64_t wanted, uint32_t id, bool whole) {
+  for (int i = 0; i < 16; i += N) {
+    const U pixel = lanes() + i, word = select(lt(pixel, splat(8u)), splat(uint32_t(wanted)),
+                                               splat(uint32_t(wanted >> 32)));
+    const U covered = word >> (4 * pixel & 31) & 15;
+    const Mask keep = ~eq(whole ? word & splat(0xffffu) << (4 * pixel & 16) : covered, U{});
+    append(list.spot, keep, block << 8 | pixel << 4 | covered);
+    store(list.id.room(N), splat(id)), list.id.commit(count(keep));
+  }
+}
+
 // Paints the samples that a range of ids owns, block by block.
 template <class Shade>
 class Brush {
@@ -172,22 +235,18 @@ class Brush {
     const uint64_t wanted = owned(blocks, block, first_, size_) & allowed;
     if (!wanted) return;
     if (!blocks.samples[block]) {
-      uint32_t ids[N];
-      store(ids, splat(blocks.id[block]));
       for (int i = 0; i < 16; i += N)
-        store(blocks.flat[block] + i, shade_(block << 8 | (lanes() + i) << 4 | 15, ids));
+        batch_.add(shade_, block << 8 | (lanes() + i) << 4 | 15, splat(blocks.id[block]),
+                   blocks.flat[block] + i);
     } else if (size_ > 1) {
       list_by_id(list_, *blocks.samples[block], block, wanted, first_, size_);
     } else {
-      for (int quad = 0; quad < 4; quad++) {
-        if (const unsigned covered = wanted >> 16 * quad & 0xffff)
-          list_quad(list_, block, quad, covered, first_, whole_);
-      }
+      list_block(list_, block, wanted, first_, whole_);
     }
   }
 
   INLINE void finish() {
-    shade_list(list_, 0, shade_);
+    shade_list(list_, 0, shade_, batch_);
     const uint32_t *spots = list_.spot.begin(), *colors = list_.color.begin();
     for (int i = 0, size = list_.spot.size(); i < size; i++) canvas_.paint(spots[i], colors[i]);
   }
@@ -198,6 +257,7 @@ class Brush {
   Shade& shade_;
   const uint32_t first_, size_;
   const bool whole_;
+  Batch batch_;
 };
 
 // `allowed(block)` gives the samples that are worth a colour.

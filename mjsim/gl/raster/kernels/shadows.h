@@ -47,63 +47,80 @@ INLINE Mask blocked_by_plane(const Caster& caster, const Lens& lens, const Vec& 
 // Points of one item in one light's view.
 class Receivers {
  public:
-  INLINE Receivers(const ShadowView& view, const Vec& position)
-      : view_(view), p_(view.from_eye.point(position)) {
+  // Has no branches that depend on the points.
+  INLINE void find(const ShadowView& view, const Item& item, const Vec& position, const Vec& normal,
+                   Mask asked) {
     const Lens& lens = view.lens;
-    const F w = lens.orthographic ? splat(1.0f) : inverse(p_.z);
-    x = floor(p_.x * w * view.per_texel + 0.5f * view.size) + 0.5f;
-    y = floor(p_.y * w * view.per_texel + 0.5f * view.size) + 0.5f;
-    z = p_.z;
+    const Vec p = view.from_eye.point(position);
+    const F w = lens.orthographic ? splat(1.0f) : inverse(p.z);
+    x = floor(p.x * w * view.per_texel + 0.5f * view.size) + 0.5f;
+    y = floor(p.y * w * view.per_texel + 0.5f * view.size) + 0.5f;
+    z = p.z;
+    normal_ = &normal;
+    const Mask mapped = asked & within({1, 1, view.size - 1, view.size - 1, 0, 0}, x, y, z);
+    Mask open = mapped;
+    if (item.closed) open = open & lt(toward(lens, view.from_eye.vector(normal)), 0);
+    unshaded_ = open | (asked & ~mapped);
+    near_solids_ = open & within(view.around_solids, x, y, z);
+    near_meshes = within(view.around_meshes, x, y, z);
+    beyond_planes_ = Mask{};
+    for (const Caster& plane : view.planes) {
+      if (plane.part != item.part)
+        beyond_planes_ = beyond_planes_ | (open & beyond(plane, lens, p));
+    }
   }
 
-  // Those of `asked` that no plane or primitive shades.
-  INLINE Mask lit(const Item& item, const Vec& normal, Mask asked) const {
-    Mask open = asked & within({1, 1, view_.size - 1, view_.size - 1, 0, 0}, x, y, z);
-    const Mask outside = asked & ~open;
-    const Lens& lens = view_.lens;
-    const Vec through = {x * lens.sx + lens.ox, y * lens.sy + lens.oy, splat(1.0f)};
-    const Vec n = view_.from_eye.vector(normal);
-    const F toward = lens.orthographic ? n.z : dot(n, through);
-    if (item.closed) open = open & lt(toward, 0);
-
+  // Those that were asked for, and that no plane or primitive shades.
+  INLINE Mask lit(const ShadowView& view, const Item& item) const {
+    if (!any(near_solids_ | beyond_planes_)) return unshaded_;
     // A caster that lies flush with the receiver has the receiver's slope.
-    const F slope = min(max(abs(n.x), abs(n.y)) * rough_inverse(abs(toward)), 8);
+    const Lens& lens = view.lens;
+    const Vec n = view.from_eye.vector(*normal_);
+    const F slope = min(max(abs(n.x), abs(n.y)) * rough_inverse(abs(toward(lens, n))), 8);
     const F limit = z * (1 - kDepthBias) -
                     slope * (kSlopeBias * lens.sx) * (lens.orthographic ? splat(1.0f) : z);
-    for (const Caster& plane : view_.planes) {
-      if (plane.part != item.part && any(open & beyond(plane)))
-        open = open & ~blocked_by_plane(plane, lens, through, limit);
+    Mask open = unshaded_;
+    for (const Caster& plane : view.planes) {
+      if (plane.part != item.part && any(beyond_planes_))
+        open = open & ~(beyond_planes_ & blocked_by_plane(plane, lens, ray(lens), limit));
     }
-    const Mask near = open & within(view_.around_solids, x, y, z);
-    if (any(near)) open = open & ~blocked_by_solids(item, through, limit, near);
-    return open | outside;
+    if (any(near_solids_)) open = open & ~blocked_by_solids(view, item, limit, near_solids_);
+    return open;
   }
 
   F x, y, z;
+  Mask near_meshes;
 
  private:
-  INLINE Mask beyond(const Caster& plane) const {
+  INLINE Vec ray(const Lens& lens) const {
+    return {x * lens.sx + lens.ox, y * lens.sy + lens.oy, splat(1.0f)};
+  }
+  INLINE F toward(const Lens& lens, const Vec& normal) const {
+    return lens.orthographic ? normal.z : dot(normal, ray(lens));
+  }
+  static INLINE Mask beyond(const Caster& plane, const Lens& lens, const Vec& p) {
     const Affine& m = plane.to_local;
-    const F height = p_.x * m.x.z + p_.y * m.y.z + p_.z * m.z.z + m.origin.z;
-    return lt(height * (view_.lens.orthographic ? -m.z.z : m.origin.z), 0);
+    const F height = p.x * m.x.z + p.y * m.y.z + p.z * m.z.z + m.origin.z;
+    return lt(height * (lens.orthographic ? -m.z.z : m.origin.z), 0);
   }
 
-  INLINE Mask blocked_by_solids(const Item& item, const Vec& through, F limit,
+  INLINE Mask blocked_by_solids(const ShadowView& view, const Item& item, F limit,
                                 const Mask asked) const {
+    const Vec through = ray(view.lens);
     const F far = splat(kInfinity);
     const float x0 = least(select(asked, x, far)), x1 = greatest(select(asked, x, -far));
     const float y0 = least(select(asked, y, far)), y1 = greatest(select(asked, y, -far));
     Mask open = asked;
-    for (int first = 0; first < view_.solids.size(); first += N) {
-      const CasterBounds& b = view_.solid_bounds[first / kPacket];
+    for (int first = 0; first < view.solids.size(); first += N) {
+      const CasterBounds& b = view.solid_bounds[first / kPacket];
       const int lane = first % kPacket;
       unsigned set = bits(le(load(b.x0 + lane), x1) & le(x0, load(b.x1 + lane)) &
                           le(load(b.y0 + lane), y1) & le(y0, load(b.y1 + lane)));
       while (set) {
-        const Caster& caster = view_.solids[first + pop(set)];
+        const Caster& caster = view.solids[first + pop(set)];
         if (caster.part == item.part || !any(open & within(caster.bounds, x, y, limit))) continue;
         const auto test = [&](auto tag) {
-          return blocked_by<decltype(tag)::shape>(caster, view_.lens, through, limit);
+          return blocked_by<decltype(tag)::shape>(caster, view.lens, through, limit);
         };
         const Shape shape = caster.form.shape;
         open = open &
@@ -114,8 +131,8 @@ class Receivers {
     return asked & ~open;
   }
 
-  const ShadowView& view_;
-  const Vec p_;
+  const Vec* normal_;
+  Mask unshaded_, near_solids_, beyond_planes_;
 };
 
 }  // namespace

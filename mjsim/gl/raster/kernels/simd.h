@@ -9,6 +9,10 @@ namespace {
 
 using Vec = V3<F>;
 
+// Shading is a long chain of dependent operations. Each stage of it runs over this many vectors
+// before the next begins, so that the processor can overlap them.
+constexpr int kBatch = 8;
+
 constexpr unsigned kAllLanes = (1u << N) - 1;
 alignas(64) constexpr uint32_t kCounting[16] = {0, 1, 2,  3,  4,  5,  6,  7,
                                                 8, 9, 10, 11, 12, 13, 14, 15};

@@ -60,7 +60,7 @@ INLINE void unzip(U low, U high, U& even, U& odd) {
 }
 
 // Plain loads, since gathers are slow on most processors that stop at AVX2.
-INLINE void gather_pairs(const uint32_t* base, I index, U& first, U& second) {
+INLINE void gather_pairs(const uint32_t* base, const uint32_t* index, U& first, U& second) {
   typedef uint64_t Pairs __attribute__((vector_size(32)));
   const auto at = [&](int lane) { return load_as<uint64_t>(base + index[lane]); };
   const F low = F(Pairs{at(0), at(1), at(4), at(5)}), high = F(Pairs{at(2), at(3), at(6), at(7)});

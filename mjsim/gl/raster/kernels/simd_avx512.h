@@ -65,11 +65,15 @@ INLINE void unzip(U low, U high, U& even, U& odd) {
   odd = U(_mm512_permutex2var_epi32(__m512i(low), __m512i(index + 1), __m512i(high)));
 }
 
-INLINE void gather_pairs(const uint32_t* base, I index, U& first, U& second) {
-  const __m256i low = _mm512_castsi512_si256(__m512i(index)),
-                high = _mm512_extracti64x4_epi64(__m512i(index), 1);
-  unzip(U(_mm512_i32gather_epi64(low, base, 4)), U(_mm512_i32gather_epi64(high, base, 4)), first,
-        second);
+// Masked loads, since gathers are slow on AMD's processors and on Intel's patched ones.
+INLINE void gather_pairs(const uint32_t* base, const uint32_t* at, U& first, U& second) {
+  const auto pair = [&](int lane) { return load_as<long long>(base + at[lane]); };
+  const auto eight = [&](int lane) {
+    __m512i v = _mm512_set1_epi64(pair(lane));
+    for (int k = 1; k < 8; k++) v = _mm512_mask_set1_epi64(v, 1 << k, pair(lane + k));
+    return U(v);
+  };
+  unzip(eight(0), eight(8), first, second);
 }
 
 INLINE void gather_fours(const float* const* rows, int offset, F* out) {

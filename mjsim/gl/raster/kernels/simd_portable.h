@@ -87,7 +87,7 @@ INLINE void unzip(U low, U high, U& even, U& odd) {
 }
 
 // base[index] and base[index + 1].
-INLINE void gather_pairs(const uint32_t* base, I index, U& first, U& second) {
+INLINE void gather_pairs(const uint32_t* base, const uint32_t* index, U& first, U& second) {
   typedef uint64_t Pairs __attribute__((vector_size(16)));
   const auto at = [&](int lane) { return load_as<uint64_t>(base + index[lane]); };
   unzip(U(Pairs{at(0), at(1)}), U(Pairs{at(2), at(3)}), first, second);

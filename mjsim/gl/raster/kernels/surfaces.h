@@ -15,8 +15,7 @@ namespace {
 struct Surface {
   Vec position, normal;  // in eye space
   Vec light[kMaxPasses];
-  Texel texel = {};  // if the material is textured
-  F opacity = {};    // of the haze
+  F opacity;  // of the haze
 };
 
 struct Spots {
@@ -31,6 +30,9 @@ struct Spots {
         active(~eq(packed & 15, U{})) {}
 };
 
+// Each kind has two stages: `place` finds the point and its texture coordinates, and leaves in a
+// Note what `illuminate` needs to light it.
+
 // Its spots must be whole quads.
 class FaceSurface {
  public:
@@ -43,27 +45,37 @@ class FaceSurface {
     for (int k = 0; k < 2; k++) per_step_[k] = 1 / item.form.grid[k].step;
   }
 
-  INLINE void at(const Spots& spots, const uint32_t*, Surface& out) {
+  struct Note {
+    F i, j, across, up;
+  };
+
+  INLINE Note place(const Spots& spots, const uint32_t*, Surface& out, Lookup& texel) const {
     const F w = inverse(planes_.w.at(spots.x, spots.y));
     const F u = planes_.u.at(spots.x, spots.y) * w, v = planes_.v.at(spots.x, spots.y) * w;
-    out.position = place(u, v);
+    out.position = point(u, v);
     out.normal = splat(normal_);
     const Material& material = item_.material;
     if (material.mapping != Mapping::kNone) {
       const Affine& m = material.to_texture;
-      out.texel = sample(*material.texture, quad_footprint(m.origin + m.x * u + m.y * v));
+      texel = on_texture(*material.texture, quad_footprint(m.origin + m.x * u + m.y * v));
     }
 
-    // A cell is two triangles that meet between its corners (1, 0) and (0, 1).
-    F i, j, across, up;
-    locate(0, u, i, across), locate(1, v, j, up);
+    Note note;
+    locate(0, u, note.i, note.across), locate(1, v, note.j, note.up);
+    return note;
+  }
+
+  // A cell is two triangles that meet between its corners (1, 0) and (0, 1).
+  INLINE void illuminate(const Note& note, Mask active, Surface& out) {
+    const F i = note.i, j = note.j, across = note.across, up = note.up;
     const Mask upper = lt(1, across + up);
     const F far = select(upper, splat(1.0f), F{});
     const F to_right = select(upper, 1 - up, across), to_top = select(upper, 1 - across, up);
+    const F to_own = 1 - to_right - to_top;
     const auto blend = [&](const Vec& own, const Vec& right, const Vec& top) {
-      return own + (right - own) * to_right + (top - own) * to_top;
+      return own * to_own + right * to_right + top * to_top;
     };
-    if (cached(i, j, spots.active) || cache(i, j, spots.active)) {
+    if (cached(i, j, active) || cache(i, j, active)) {
       const I cell = truncate((j - patch_j_) * 4 + (i - patch_i_)), own = cell + truncate(far * 5);
       for (int pass = 0; pass < lighting_.passes; pass++) {
         const auto read = [&](I index) {
@@ -81,7 +93,7 @@ class FaceSurface {
   }
 
  private:
-  INLINE Vec place(F u, F v) const {
+  INLINE Vec point(F u, F v) const {
     return item_.to_eye.origin + item_.to_eye.x * u + item_.to_eye.y * v;
   }
   INLINE F line(int axis, F index) const {
@@ -96,13 +108,12 @@ class FaceSurface {
   }
   __attribute__((noinline)) void light(F i, F j, Vec* out) const {
     const Vec normal = splat(normal_);
-    lighting_.at(item_.material, place(line(0, i), line(1, j)), normal, normal, out);
+    lighting_.at(item_.material, point(line(0, i), line(1, j)), normal, normal, out);
   }
 
   // The light at 4x4 vertices is kept, since neighbouring blocks mostly need the same ones.
   INLINE bool cached(F i, F j, Mask active) const {
-    return !any(active &
-                ~(between(i, patch_i_, patch_i_ + 2) & between(j, patch_j_, patch_j_ + 2)));
+    return !any(active & lt(1, max(abs(i - (patch_i_ + 1)), abs(j - (patch_j_ + 1)))));
   }
   INLINE bool cache(F i, F j, Mask active) {
     const float i0 = least(select(active, i, splat(kHuge))),
@@ -148,7 +159,9 @@ class CurvedSurface {
         lighting_(lighting),
         rays_(canvas.lens, item.to_local, item.to_eye.origin) {}
 
-  INLINE void at(const Spots& spots, const uint32_t* ids, Surface& out) const {
+  using Note = Vec;  // the normal that the facets lean to
+
+  INLINE Note place(const Spots& spots, const uint32_t* ids, Surface& out, Lookup& texel) const {
     const I covered = I(spots.spot);
     const Ray ray = rays_.at(spots.x + lookup(canvas_.pattern.centroid_x, covered),
                              spots.y + lookup(canvas_.pattern.centroid_y, covered));
@@ -185,9 +198,6 @@ class CurvedSurface {
     out.position = canvas_.point(through, t + further + rays_.depth);
     out.normal = outward * scale;
     const Material& material = item_.material;
-    lighting_.at(material, out.position, out.normal, item_.to_local.pull(normal + turn) * scale,
-                 out.light);
-
     if (material.mapping != Mapping::kNone) {
       Vec per_x, per_y;
       steps_on_plane(canvas_.lens, through, out.position.z, out.normal, per_x, per_y);
@@ -201,8 +211,13 @@ class CurvedSurface {
         f.per_x.z *= stretch, f.per_y.z *= stretch;
       }
       const Affine& m = material.to_texture;
-      out.texel = sample(*material.texture, {m.point(f.at), m.vector(f.per_x), m.vector(f.per_y)});
+      texel = on_texture(*material.texture, {m.point(f.at), m.vector(f.per_x), m.vector(f.per_y)});
     }
+    return item_.to_local.pull(normal + turn) * scale;
+  }
+
+  INLINE void illuminate(const Note& leaning, Mask, Surface& out) const {
+    lighting_.at(item_.material, out.position, out.normal, leaning, out.light);
   }
 
  private:
@@ -217,7 +232,12 @@ class MeshSurface {
   INLINE MeshSurface(const Canvas& canvas, const Item& item, const Lighting& lighting)
       : canvas_(canvas), item_(item), lighting_(lighting), mesh_(*item.form.mesh) {}
 
-  INLINE void at(const Spots& spots, const uint32_t* ids, Surface& out) const {
+  struct Note {
+    Vec corners[3], normals[3];
+    F s, t;
+  };
+
+  INLINE Note place(const Spots& spots, const uint32_t* ids, Surface& out, Lookup& texel) const {
     F f[12];
     gather(mesh_.facets, ids, f);
     const Vec origin = {f[0], f[1], f[2]}, edge1 = {f[3], f[4], f[5]}, edge2 = {f[6], f[7], f[8]};
@@ -229,6 +249,11 @@ class MeshSurface {
       s = clamp(s, 0, 1), t = min(max(t, 0), 1 - s);
     out.position = p + a * s + b * t;
     out.normal = item_.to_local.pull(cross(edge1, edge2));
+    const auto normal = [&](F bits) {
+      const auto axis = [&](int shift) { return to_float(I(U(bits) << shift) >> 22); };
+      return unit(item_.to_local.pull(Vec{axis(22), axis(12), axis(2)}));
+    };
+    const Note note = {{p, p + a, p + b}, {normal(f[9]), normal(f[10]), normal(f[11])}, s, t};
 
     const Material& material = item_.material;
     if (material.mapping != Mapping::kNone) {
@@ -242,8 +267,7 @@ class MeshSurface {
       const Vec here = base + along_a * s + along_b * t;
       if (material.mapping == Mapping::kHaze) {
         out.opacity = clamp(here.x, 0, 1);
-        out.light[0] = splat(material.color);
-        return;
+        return note;
       }
       // The level of detail comes from the first pixel of the quad and its two neighbours.
       const F x = to_float(spot_x(spots.spot) & ~1u) + 0.5f,
@@ -253,21 +277,26 @@ class MeshSurface {
           locate(p, a, b, x, y + 1, s2, t2);
       const Affine& m = material.to_texture;
       along_a = m.vector(along_a), along_b = m.vector(along_b);
-      out.texel =
-          sample(*material.texture, {m.point(here), along_a * (s1 - s0) + along_b * (t1 - t0),
-                                     along_a * (s2 - s0) + along_b * (t2 - t0)});
+      texel =
+          on_texture(*material.texture, {m.point(here), along_a * (s1 - s0) + along_b * (t1 - t0),
+                                         along_a * (s2 - s0) + along_b * (t2 - t0)});
     }
 
-    Vec lit[3][kMaxPasses];
-    const Vec corners[3] = {p, p + a, p + b};
-    for (int k = 0; k < 3; k++) {
-      const auto axis = [&](int shift) { return to_float(I(U(f[9 + k]) << shift) >> 22); };
-      const Vec normal = unit(item_.to_local.pull(Vec{axis(22), axis(12), axis(2)}));
-      lighting_.at(material, corners[k], normal, normal, lit[k]);
+    return note;
+  }
+
+  INLINE void illuminate(const Note& note, Mask, Surface& out) const {
+    const Material& material = item_.material;
+    if (material.mapping == Mapping::kHaze) {
+      out.light[0] = splat(material.color);
+      return;
     }
+    Vec lit[3][kMaxPasses];
+    for (int k = 0; k < 3; k++)
+      lighting_.at(material, note.corners[k], note.normals[k], note.normals[k], lit[k]);
     for (int pass = 0; pass < lighting_.passes; pass++) {
-      out.light[pass] =
-          lit[0][pass] + (lit[1][pass] - lit[0][pass]) * s + (lit[2][pass] - lit[0][pass]) * t;
+      out.light[pass] = lit[0][pass] + (lit[1][pass] - lit[0][pass]) * note.s +
+                        (lit[2][pass] - lit[0][pass]) * note.t;
     }
   }
 
@@ -304,14 +333,20 @@ class LineSurface {
   INLINE LineSurface(const Canvas& canvas, const Item& item, const Lighting& lighting)
       : canvas_(canvas), item_(item), passes_(lighting.passes) {}
 
+  struct Note {};
+
   // The point of the line that is nearest to the ray.
-  INLINE void at(const Spots& spots, const uint32_t*, Surface& out) const {
+  INLINE Note place(const Spots& spots, const uint32_t*, Surface& out, Lookup&) const {
     const Vec ray = canvas_.ray(spots.x, spots.y);
     const Vec from = item_.to_local.point(canvas_.point(ray, F{}));
     const Vec way = item_.to_local.point(canvas_.point(ray, ray.z)) - from;
     const F depth = -(from.x * way.x + from.y * way.y) * inverse(way.x * way.x + way.y * way.y);
     out.position = item_.to_eye.origin + item_.to_eye.z * clamp(from.z + way.z * depth, 0, 1);
     out.normal = -out.position;
+    return {};
+  }
+
+  INLINE void illuminate(Note, Mask, Surface& out) const {
     for (int pass = 0; pass < passes_; pass++) out.light[pass] = splat(item_.material.color);
   }
 

@@ -59,8 +59,9 @@ void draw_transparent(Canvas& canvas, const Layer& layer, int haze, Workspace& w
     const int first = list.spot.size();
     draw_item(canvas, item);
     if (list.spot.size() == first) return;
+    Batch batch;
     with_shader(canvas, item, lighting, nullptr,
-                [&](auto&& shade) { shade_list(list, first, shade); });
+                [&](auto&& shade) { shade_list(list, first, shade, batch); });
     blend(canvas, list, first, list.spot.size(), additive);
   };
   canvas.painted = true;
