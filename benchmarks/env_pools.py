@@ -1,6 +1,9 @@
 """Steps a second beside envpool and dm_control: one environment, 32, and from pixels."""
 
+import multiprocessing
+import os
 import statistics
+from concurrent.futures import ProcessPoolExecutor
 
 import env_runs as runs
 from env_runs import CORES, EPISODE, print_row
@@ -60,8 +63,11 @@ def main() -> None:
     one()
     mean = statistics.geometric_mean([many(name) for name in runs.ENVPOOL])
     print_row("32, geometric mean", CORES, "", "", "", f"{mean:.2f}")
-    pixels(1, 1)
-    pixels(8, CORES)
+    if os.environ["MUJOCO_GL"] == "disable":
+        os.environ["MUJOCO_GL"] = "egl"
+    # envpool draws with the OpenGL that was chosen at import, so this needs a new process.
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        list(pool.map(pixels, (1, 8), (1, CORES)))
 
 
 if __name__ == "__main__":

@@ -138,10 +138,11 @@ def race(runs: Mapping[str, Run], seconds: float) -> dict[str, float]:
 
 
 def print_row(*cells: Any) -> None:
-    print("|", " | ".join(f"{x:,.0f}" if isinstance(x, float) else str(x) for x in cells), "|")
+    texts = [f"{cell:,.0f}" if isinstance(cell, float) else str(cell) for cell in cells]
+    print("|", " | ".join(texts), "|", flush=True)
 
 
 def print_heading(titles: Iterable[str]) -> None:
     first, *others = titles
     print_row(first, *others)
-    print(f"|---|{'--:|' * len(others)}", flush=True)
+    print(f"|---|{'--:|' * len(others)}")

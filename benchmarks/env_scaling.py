@@ -1,5 +1,6 @@
 """How cheetah-run scales with threads and environments, and the memory that it takes."""
 
+import math
 import multiprocessing
 import os
 import resource
@@ -11,16 +12,24 @@ from env_runs import CORES, print_row
 
 CHEETAH = "dmc/cheetah-run"
 SIZE = (84, 84)
-SECONDS = 2
+SECONDS = 3
+
+
+def first_steps(count: int, threads: int, pixels: tuple[int, int] | None) -> runs.Run:
+    """Replays the same steps, so that an environment's work is the same at every count."""
+    envs = runs.make_ours(CHEETAH, count, threads, pixels=pixels, time_limit=math.inf)
+    run = runs.vector_run(envs, runs.random_actions(envs.action_space, 4 if pixels else 20))
+    start = envs.batch.state.copy()
+
+    def again() -> float:
+        envs.batch.state[:] = start
+        return run()
+
+    return again
 
 
 def rates(count: int, threads: list[int], pixels: tuple[int, int] | None) -> list[float]:
-    """Steps a second for each number of threads, over the early steps of an episode."""
-    rivals = {}
-    for number in threads:
-        envs = runs.make_ours(CHEETAH, count, number, pixels=pixels)
-        steps = (8192 if pixels else 65536) // count
-        rivals[str(number)] = runs.vector_run(envs, runs.random_actions(envs.action_space, steps))
+    rivals = {str(number): first_steps(count, number, pixels) for number in threads}
     return list(runs.race(rivals, SECONDS).values())
 
 

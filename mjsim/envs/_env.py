@@ -73,7 +73,7 @@ class Env(_Environment, gymnasium.Env[Any, Any]):
         return self._episodes.generators[0]
 
     @_np_random.setter
-    def _np_random(self, generator: np.random.Generator | None) -> None:
+    def _np_random(self, generator: Any) -> None:
         self._episodes.set_generator(0, generator, -1)
 
     @property
