@@ -53,7 +53,7 @@ def main() -> None:
     envs.action_space.seed(0)
 
     rounds = args.steps // (10 * ENVS)
-    print("Warming up", file=sys.stderr, flush=True)
+    print(f"Warming up for {WARM_UP * ENVS:,} steps", file=sys.stderr, flush=True)
     soak(envs, WARM_UP)
     memory = [resident_megabytes()]
     tenths = []

@@ -55,10 +55,12 @@ def baselines(name: str) -> tuple[float, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("runs", nargs="*", metavar="RUN", help=f"any of {', '.join(RUNS)}")
-    parser.add_argument("--plot", type=Path, default=ROOT / "runs/curves.png")
+    parser.add_argument("--plots", type=Path, default=ROOT / "runs", help="the curves' folder")
     args = parser.parse_args()
     if unknown := set(args.runs) - set(RUNS):
         parser.error(f"there is no run {', '.join(unknown)}; there are {', '.join(RUNS)}")
+    if args.plots != ROOT / "runs" and not args.plots.is_dir():
+        parser.error(f"--plots must be a folder, and {args.plots} is none")
     files = {name: ROOT / "runs" / name / "results.json" for name in RUNS}
     for name in args.runs or [name for name in RUNS if not files[name].exists()]:
         train(name)
@@ -84,7 +86,10 @@ def main() -> None:
     print("\n| Run | Physics | Rendering | Buffer | Learner | Other |\n|---|--:|--:|--:|--:|--:|")
     for name, result in results.items():
         print(f"| {name} |", *(f"{share:.1%} |" for share in result["shares"].values()))
-    training_log.plot(curves).savefig(args.plot)
+    for kind in ("pixels", "state"):
+        chosen = {n: c for n, c in curves.items() if n.startswith("ppo") == (kind == "state")}
+        if chosen:
+            training_log.plot(chosen).savefig(args.plots / f"training_{kind}.png")
 
 
 if __name__ == "__main__":

@@ -171,6 +171,9 @@ def main() -> None:
             start = time.perf_counter()
     except (ImportError, OSError, ValueError, RuntimeError) as error:
         sys.exit(f"error: {error}")
+    except KeyboardInterrupt:
+        print("Interrupted.", file=sys.stderr)
+        sys.exit(130)
 
 
 if __name__ == "__main__":

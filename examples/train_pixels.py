@@ -177,7 +177,9 @@ def main() -> None:
     agent, log = train(args.algorithm, make_envs(args.threads), args.steps, args.seed)
     log.save(args.out, args.algorithm, drawing_share())
     torch.save(agent.policy.state_dict(), args.out / "policy.pt")
-    training_log.film(TASK, CONTROL | PIXELS, greedy(agent), args.out / "policy.mp4")
+    training_log.film(
+        TASK, CONTROL | PIXELS | {"camera_name": "fixed"}, greedy(agent), args.out / "policy.mp4"
+    )
     print(f"Saved curves.png, policy.mp4, policy.pt and results.json in {args.out}.")
 
 

@@ -118,7 +118,7 @@ def plot(runs: dict[str, list[Point]]) -> Figure:
         speed.plot(thousands[1:], wall, ":", color=line.get_color())
     returns.legend(loc="lower right")
     returns.set_title("Return")
-    speed.set_title("Steps a second: processor time, wall time (dotted)")
+    speed.set_title("Steps/s in processor and (dotted) wall time")
     for axes in (returns, speed):
         axes.set(xlabel="thousands of steps", ylim=(0, 1.05 * axes.get_ylim()[1]))
         axes.grid(alpha=0.3)

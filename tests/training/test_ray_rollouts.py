@@ -14,27 +14,20 @@ SCRIPT = "examples/ray_rollouts.py"
 WORK = "--envs", 2, "--rounds", 3, "--steps", 100  # episodes end in the third round
 
 # A head and a second node, with one CPU each, until the standard input closes.
+# The head comes from ray.init, since any other tells Ray's makers that statistics are off.
 TWO_NODES = """
-import os, pathlib, subprocess, sys, time
+import pathlib, sys
 import ray_rollouts
 ray_rollouts.keep_ray_private(pathlib.Path(sys.argv[1]))
-import ray
-small = {"num_cpus": 1, "object_store_memory": 2**27}
-address = ray.init("local", include_dashboard=False, **small).address_info["gcs_address"]
-start = [sys.executable, "-m", "ray.scripts.scripts", "start", "--block", f"--address={address}"]
-options = [f"--{name.replace('_', '-')}={value}" for name, value in small.items()]
-node = subprocess.Popen(start + options, stdout=sys.stderr)
-try:
-    deadline = time.monotonic() + 300
-    while len(ray.nodes()) < 2:
-        assert node.poll() is None and time.monotonic() < deadline
-        time.sleep(0.2)
-    print("ready", address, flush=True)
-    sys.stdin.read()
-finally:
-    node.terminate()
-    node.wait()
-    ray.shutdown()
+import ray, ray.cluster_utils
+ray.init("local", include_dashboard=False, num_cpus=1, object_store_memory=2**27)
+cluster = ray.cluster_utils.Cluster()
+cluster.head_node = ray._private.worker._global_node
+node = cluster.add_node(num_cpus=1)
+print("ready", cluster.address, flush=True)
+sys.stdin.read()
+cluster.remove_node(node)
+ray.shutdown()
 """
 
 

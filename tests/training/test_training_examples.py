@@ -1,12 +1,10 @@
 import json
-import signal
-import subprocess
-import time
 
 import imageio.v2 as imageio
+import interrupt
 import numpy as np
 import pytest
-from training_commands import command, run
+from training_commands import run
 
 
 def results(folder):
@@ -59,24 +57,8 @@ def test_a_short_soak_keeps_its_memory():
     assert float(growth.removesuffix(" MB")) < 1
 
 
-@pytest.mark.parametrize(
-    "script", ["benchmarks/soak.py", "examples/train_pixels.py", "examples/train_state.py"]
-)
-def test_ctrl_c_ends_a_run_cleanly(tmp_path, script):
-    with subprocess.Popen(
-        command(script),
-        cwd=tmp_path,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # as in a terminal
-    ) as process:
-        try:
-            assert process.stdout.readline()
-            time.sleep(0.5)
-            process.send_signal(signal.SIGINT)
-            # A run takes minutes. The benchmarks measure the delay; a busy machine stretches it.
-            assert process.wait(10) == 130
-            assert process.stdout.read().endswith("Interrupted.\n")
-        finally:
-            process.kill()
+@pytest.mark.parametrize("command", interrupt.COMMANDS)
+def test_ctrl_c_ends_a_run_cleanly(command):
+    _, status, printed = interrupt.interrupt(command)
+    assert status == 130
+    assert printed.endswith("Interrupted.\n") and "Traceback" not in printed

@@ -7,15 +7,10 @@ from pathlib import Path
 ROOT = Path(__file__).parents[2]
 
 
-def command(script, *arguments):
-    return [sys.executable, str(ROOT / script), *map(str, arguments)]
-
-
 def run(script, *arguments, status=0, **options):
     """Returns all that the script printed."""
-    done = subprocess.run(
-        command(script, *arguments), capture_output=True, text=True, timeout=900, **options
-    )
+    command = [sys.executable, ROOT / script, *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=900, **options)
     assert done.returncode == status, done.stdout + done.stderr
     assert "Traceback" not in done.stderr, done.stderr
     return done.stdout + done.stderr
