@@ -66,3 +66,22 @@ def assert_same(ours, theirs, tolerance=0.0):
         assert np.shape(ours) == np.shape(theirs)
         error = np.abs(np.subtract(ours, theirs, dtype=float)).max(initial=0)
         assert error <= tolerance, (ours, theirs)
+
+
+def compare_vectors(ours, theirs, seed, steps, tolerance):
+    """Follows one of Gymnasium's vector environments through terminations and truncations."""
+    assert ours.observation_space == theirs.observation_space
+    assert ours.action_space == theirs.action_space
+    mode = theirs.metadata["autoreset_mode"]
+    assert ours.metadata["autoreset_mode"] is mode
+    assert_same(ours.reset(seed=seed), theirs.reset(seed=seed), 1e-12)
+    ends = np.zeros(2, int)
+    for actions in random_actions(ours.action_space, steps):
+        result = ours.step(actions)
+        assert_same(result, theirs.step(actions), tolerance)
+        ends += result[2].sum(), result[3].sum()
+        done = result[2] | result[3]
+        if mode is gymnasium.vector.AutoresetMode.DISABLED and done.any():
+            first = ours.reset(options={"reset_mask": done})
+            assert_same(first, theirs.reset(options={"reset_mask": done}), tolerance)
+    assert ends.all()

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 from gymnasium.vector import AutoresetMode, SyncVectorEnv
-from originals import assert_same, random_actions
+from originals import assert_same, compare_vectors, random_actions
 
 import mjsim
 import mjsim.envs
@@ -89,19 +89,7 @@ class PlainPuck(gymnasium.Env):
 def test_it_equals_a_plain_environment_under_gymnasiums_vector(mode, threads):
     ours = mjsim.envs.make_vec(Puck(), 8, threads=threads, autoreset_mode=mode)
     theirs = SyncVectorEnv([PlainPuck] * 8, autoreset_mode=mode)
-    assert ours.observation_space == theirs.observation_space
-    assert ours.action_space == theirs.action_space
-    assert_same(ours.reset(seed=3), theirs.reset(seed=3), 1e-12)
-    ends = np.zeros(2, int)
-    for actions in random_actions(ours.action_space, 40):
-        result = ours.step(actions)
-        assert_same(result, theirs.step(actions), 1e-12)
-        ends += result[2].sum(), result[3].sum()
-        done = result[2] | result[3]
-        if mode is AutoresetMode.DISABLED and done.any():
-            first = ours.reset(options={"reset_mask": done})
-            assert_same(first, theirs.reset(options={"reset_mask": done}), 1e-12)
-    assert ends.all()
+    compare_vectors(ours, theirs, seed=3, steps=40, tolerance=1e-12)
 
 
 def test_pixels_show_each_episodes_colours_and_stacks_begin_anew():

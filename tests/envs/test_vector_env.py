@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode
-from originals import assert_same, random_actions
+from originals import assert_same, compare_vectors, random_actions
 
 import mjsim
 import mjsim.envs
@@ -13,23 +13,11 @@ import mjsim.envs
 
 @pytest.mark.parametrize("mode", AutoresetMode)
 @pytest.mark.parametrize("name", ["Hopper-v5", "Humanoid-v5"])
-def test_autoreset_is_that_of_gymnasium(name, mode):
+def test_autoreset_is_that_of_gymnasium(name, mode, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)  # where Gymnasium leaves MuJoCo's log
     ours = mjsim.envs.make_vec(f"gym/{name}", 4, autoreset_mode=mode, max_episode_steps=20)
     theirs = gymnasium.make_vec(name, 4, "sync", {"autoreset_mode": mode}, max_episode_steps=20)
-    assert ours.observation_space == theirs.observation_space
-    assert ours.action_space == theirs.action_space
-    assert ours.metadata["autoreset_mode"] is mode
-    assert_same(ours.reset(seed=5), theirs.reset(seed=5))
-    ends = np.zeros(2, int)
-    for actions in random_actions(ours.action_space, 90):
-        result = ours.step(actions)
-        assert_same(result, theirs.step(actions), 1e-9)
-        ends += result[2].sum(), result[3].sum()
-        done = result[2] | result[3]
-        if mode is AutoresetMode.DISABLED and done.any():
-            first = ours.reset(options={"reset_mask": done})
-            assert_same(first, theirs.reset(options={"reset_mask": done}), 1e-9)
-    assert ends.all()
+    compare_vectors(ours, theirs, seed=5, steps=90, tolerance=1e-9)
 
 
 def test_stepping_without_an_episode_is_refused():
