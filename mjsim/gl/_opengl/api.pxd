@@ -4,7 +4,6 @@ from libc.stdint cimport uintptr_t
 
 cdef enum:
     GL_DEPTH_BUFFER_BIT = 0x0100
-    GL_STENCIL_BUFFER_BIT = 0x0400
     GL_COLOR_BUFFER_BIT = 0x4000
     GL_BACK = 0x0405
     GL_INVALID_OPERATION = 0x0502
@@ -13,6 +12,7 @@ cdef enum:
     GL_FOG_END = 0x0B64
     GL_FOG_COLOR = 0x0B66
     GL_MAX_TEXTURE_SIZE = 0x0D33
+    GL_TEXTURE_2D = 0x0DE1
     GL_UNSIGNED_BYTE = 0x1401
     GL_FLOAT = 0x1406
     GL_DEPTH_COMPONENT = 0x1902
@@ -20,15 +20,18 @@ cdef enum:
     GL_RGBA = 0x1908
     GL_NEAREST = 0x2600
     GL_RGBA8 = 0x8058
+    GL_DEPTH_COMPONENT24 = 0x81A6
     GL_DEPTH_STENCIL_ATTACHMENT = 0x821A
     GL_MAX_RENDERBUFFER_SIZE = 0x84E8
     GL_STREAM_READ = 0x88E1
     GL_PIXEL_PACK_BUFFER = 0x88EB
     GL_READ_FRAMEBUFFER = 0x8CA8
     GL_DRAW_FRAMEBUFFER = 0x8CA9
+    GL_DEPTH_COMPONENT32F = 0x8CAC
     GL_DEPTH32F_STENCIL8 = 0x8CAD
     GL_FRAMEBUFFER_COMPLETE = 0x8CD5
     GL_COLOR_ATTACHMENT0 = 0x8CE0
+    GL_DEPTH_ATTACHMENT = 0x8D00
     GL_FRAMEBUFFER = 0x8D40
     GL_RENDERBUFFER = 0x8D41
     GL_MAX_SAMPLES = 0x8D57
@@ -39,6 +42,7 @@ cdef struct Gl:  # in the order of the names in `load_gl`
     void (*BindBuffer)(uint, uint) noexcept nogil
     void (*BindFramebuffer)(uint, uint) noexcept nogil
     void (*BindRenderbuffer)(uint, uint) noexcept nogil
+    void (*BindTexture)(uint, uint) noexcept nogil
     void (*BlitFramebuffer)(int, int, int, int, int, int, int, int, uint, uint) noexcept nogil
     void (*BufferData)(uint, Py_ssize_t, const void*, uint) noexcept nogil
     uint (*CheckFramebufferStatus)(uint) noexcept nogil
@@ -55,15 +59,16 @@ cdef struct Gl:  # in the order of the names in `load_gl`
     void (*GetIntegerv)(uint, int*) noexcept nogil
     void (*ReadPixels)(int, int, int, int, uint, uint, void*) noexcept nogil
     void (*RenderbufferStorageMultisample)(uint, int, uint, int, int) noexcept nogil
+    void (*TexImage2D)(uint, int, int, int, int, int, uint, uint, const void*) noexcept nogil
 
 
 cdef inline int load_gl(Gl* gl, context) except -1:
     cdef int i
     names = (
-        "BindBuffer BindFramebuffer BindRenderbuffer BlitFramebuffer BufferData "
+        "BindBuffer BindFramebuffer BindRenderbuffer BindTexture BlitFramebuffer BufferData "
         "CheckFramebufferStatus DeleteLists DrawBuffer Flush Fogfv FramebufferRenderbuffer "
         "GenBuffers GenFramebuffers GenRenderbuffers GetBufferSubData GetError GetIntegerv "
-        "ReadPixels RenderbufferStorageMultisample"
+        "ReadPixels RenderbufferStorageMultisample TexImage2D"
     )
     for i, name in enumerate(names.split()):
         address = context.address(f"gl{name}".encode())

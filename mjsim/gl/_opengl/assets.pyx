@@ -9,7 +9,7 @@ from libc.stdlib cimport free, malloc
 from libc.string cimport memcmp, memcpy
 
 from mjsim._core cimport capi
-from mjsim.gl._opengl.api cimport GL_FOG_COLOR, GL_FOG_END, GL_FOG_START, GL_MAX_TEXTURE_SIZE
+from mjsim.gl._opengl cimport api
 
 cdef enum:
     COMMON_KEYS = 9
@@ -56,6 +56,19 @@ cdef int shapes_key(const mjModel* m, double* key) noexcept nogil:
     return count
 
 
+cdef void size_shadow_map(const Gl* gl, const mjrContext* con, int size) noexcept nogil:
+    """Gives it MuJoCo's 24 bits of depth without the unused stencil, which slows each clear."""
+    gl.BindFramebuffer(api.GL_FRAMEBUFFER, con.shadowFBO)
+    gl.BindTexture(api.GL_TEXTURE_2D, con.shadowTex)
+    gl.TexImage2D(
+        api.GL_TEXTURE_2D, 0, api.GL_DEPTH_COMPONENT24, size, size, 0, api.GL_DEPTH_COMPONENT,
+        api.GL_FLOAT, NULL,
+    )
+    gl.BindTexture(api.GL_TEXTURE_2D, 0)
+    if gl.CheckFramebufferStatus(api.GL_FRAMEBUFFER) != api.GL_FRAMEBUFFER_COMPLETE:
+        capi.mju_error("The device has no memory for the shadow map. Lower vis.quality.shadowsize.")
+
+
 cdef class Assets:
     def __dealloc__(self):
         for i in range(MAX_SHAPES):
@@ -100,9 +113,9 @@ cdef class Assets:
         con.fogStart = m.stat.extent * m.vis.map.fogstart
         con.fogEnd = m.stat.extent * m.vis.map.fogend
         memcpy(con.fogRGBA, m.vis.rgba.fog, sizeof(con.fogRGBA))
-        self.gl.Fogfv(GL_FOG_START, &con.fogStart)
-        self.gl.Fogfv(GL_FOG_END, &con.fogEnd)
-        self.gl.Fogfv(GL_FOG_COLOR, con.fogRGBA)
+        self.gl.Fogfv(api.GL_FOG_START, &con.fogStart)
+        self.gl.Fogfv(api.GL_FOG_END, &con.fogEnd)
+        self.gl.Fogfv(api.GL_FOG_COLOR, con.fogRGBA)
 
     cdef void follow_shapes(self, const mjModel* m) noexcept nogil:
         """Several sets are kept, since each simulation of a batch may have its own floor."""
@@ -137,13 +150,15 @@ cdef class Assets:
     cdef void follow_shadow(self, const mjModel* m) noexcept nogil:
         cdef mjModel part = stripped(m, False, False)
         cdef int size = m.vis.quality.shadowsize, limit = 0
-        self.gl.GetIntegerv(GL_MAX_TEXTURE_SIZE, &limit)
+        self.gl.GetIntegerv(api.GL_MAX_TEXTURE_SIZE, &limit)
         if not 0 <= size <= limit:
             capi.mju_error(
                 "vis.quality.shadowsize is %d. This device takes 0 to %d.", size, limit
             )
-        part.vis.quality.shadowsize = size
+        part.vis.quality.shadowsize = min(size, 1)
         capi.mjr_makeContext(&part, &self.spare, self.font_scale)
+        if size:
+            size_shadow_map(self.gl, &self.spare, size)
         self.con.shadowFBO, self.spare.shadowFBO = self.spare.shadowFBO, self.con.shadowFBO
         self.con.shadowTex, self.spare.shadowTex = self.spare.shadowTex, self.con.shadowTex
         self.con.shadowSize = self.shadow_size = size

@@ -32,8 +32,8 @@ cdef class Framebuffers:
             return buffer.name
         if <long>wide * tall > 16 * area:  # a thin picture after a flat one
             wide, tall = width, height
-        if not self.allocate(buffer, wide, tall, samples, role != COLOUR_STRIP):
-            self.allocate(buffer, 1, 1, 0, role != COLOUR_STRIP)
+        if not self.allocate(buffer, wide, tall, samples, role):
+            self.allocate(buffer, 1, 1, 0, role)
             mju_error(
                 "The device has no memory for a %dx%d picture with %d samples. Choose a smaller "
                 "size, or lower model.vis.quality.offsamples.", width, height, samples,
@@ -41,7 +41,7 @@ cdef class Framebuffers:
         return buffer.name
 
     cdef bint allocate(
-        self, Framebuffer* buffer, int width, int height, int samples, bint depth
+        self, Framebuffer* buffer, int width, int height, int samples, Role role
     ) noexcept nogil:
         cdef const Gl* gl = self.gl
         if not buffer.name:
@@ -52,10 +52,12 @@ cdef class Framebuffers:
         self.allocations += 1
         gl.BindFramebuffer(api.GL_FRAMEBUFFER, buffer.name)
         attach(gl, buffer, buffer.colour, api.GL_RGBA8, api.GL_COLOR_ATTACHMENT0)
-        if depth:
+        if role == SMOOTH_MIRROR or role == SHARP_MIRROR:
             attach(
                 gl, buffer, buffer.depth, api.GL_DEPTH32F_STENCIL8, api.GL_DEPTH_STENCIL_ATTACHMENT
             )
+        elif role != COLOUR_STRIP:
+            attach(gl, buffer, buffer.depth, api.GL_DEPTH_COMPONENT32F, api.GL_DEPTH_ATTACHMENT)
         cdef unsigned int status = gl.CheckFramebufferStatus(api.GL_FRAMEBUFFER)
         return gl.GetError() != api.GL_OUT_OF_MEMORY and status == api.GL_FRAMEBUFFER_COMPLETE
 

@@ -29,9 +29,8 @@ cdef class Painter:
     ) noexcept nogil
     cdef void stage(self, Scene scene, const Shot* shot, bint same_state) noexcept nogil
     cdef void paint_window(self, Scene scene, int width, int height) noexcept nogil
-    cdef void paint_colour(
-        self, Scene scene, int width, int height, unsigned int target, int row
-    ) noexcept nogil
-    cdef void paint_ids(self, Scene scene, Strip* strip, int view) noexcept nogil
+    cdef void paint_view(self, Scene scene, Strip* strip, int view, int views) noexcept nogil
+    cdef unsigned int paint_colour(self, Scene scene, int width, int height) noexcept nogil
+    cdef unsigned int paint_ids(self, Scene scene, const Frames* out) noexcept nogil
     cdef void draw(self, Scene scene, unsigned int target, int width, int height) noexcept nogil
     cdef void finish(self) noexcept nogil

@@ -8,8 +8,7 @@ from mjsim._core cimport capi
 from mjsim._core.engine cimport Report, trap
 from mjsim.gl._backend cimport repeats_state
 from mjsim.gl._frames cimport frame_at
-from mjsim.gl._opengl cimport api, readback
-from mjsim.gl._opengl.framebuffers cimport COLOUR_STRIP, ID_STRIP, SHARP, SMOOTH
+from mjsim.gl._opengl cimport api, framebuffers, readback
 
 cdef enum:
     STRIP_PIXELS = 1 << 20
@@ -26,6 +25,16 @@ cdef void keep_to_font(char* text) noexcept nogil:
         if <unsigned char>text[0] > 126:
             text[0] = c"?"
         text += 1
+
+
+cdef bint has_mirror(const capi.mjvScene* scn) noexcept nogil:
+    cdef int i
+    cdef const capi.mjvGeom* geom
+    for i in range(scn.ngeom):
+        geom = scn.geoms + i
+        if geom.reflectance > 0 and geom.type in (capi.mjGEOM_PLANE, capi.mjGEOM_BOX):
+            return scn.flags[<int>capi.mjRND_REFLECTION]
+    return False
 
 
 cdef class Painter:
@@ -53,21 +62,14 @@ cdef class Painter:
         self, Scene scene, const Shot* shots, int count, const Frames* out, bint overlap
     ) noexcept nogil:
         """With `overlap`, each strip is on its way back while the next is drawn."""
-        cdef int width = out.width, height = out.height
-        cdef int views = min(count, self.strip_views(width, height)), first = 0, view
+        cdef int views = min(count, self.strip_views(out.width, out.height)), first = 0, view
         cdef Strip* strip = self.strips
         cdef Strip* pending = NULL
-        cdef unsigned int colour = self.buffers.fit(COLOUR_STRIP, width, views * height, 0), ids = 0
-        if out.depth or out.segmentation:
-            ids = self.buffers.fit(ID_STRIP, width, views * height, 0)
         while first < count:
             strip.out, strip.count = frame_at(out, first), min(views, count - first)
-            strip.colour, strip.ids = colour, ids
             for view in range(strip.count):
                 self.stage(scene, shots + first + view, repeats_state(shots, first + view))
-                self.paint_colour(scene, width, height, colour, view * height)
-                if ids:
-                    self.paint_ids(scene, strip, view)
+                self.paint_view(scene, strip, view, views)
             first += strip.count
             self.readbacks += 1
             if not overlap:
@@ -97,43 +99,63 @@ cdef class Painter:
 
     cdef void paint_window(self, Scene scene, int width, int height) noexcept nogil:
         # Samples can be resolved only into their own format, which the window may not have.
-        cdef unsigned int resolved = self.buffers.fit(COLOUR_STRIP, width, height, 0)
-        self.paint_colour(scene, width, height, resolved, 0)
+        cdef unsigned int resolved = self.buffers.fit(framebuffers.COLOUR_STRIP, width, height, 0)
+        cdef unsigned int drawn = self.paint_colour(scene, width, height)
+        self.buffers.copy(drawn, resolved, width, height, 0, api.GL_COLOR_BUFFER_BIT)
         self.gl.BindFramebuffer(api.GL_FRAMEBUFFER, 0)
         self.gl.DrawBuffer(api.GL_BACK)
         self.buffers.copy(resolved, 0, width, height, 0, api.GL_COLOR_BUFFER_BIT)
         self.finish()
 
-    cdef void paint_colour(
-        self, Scene scene, int width, int height, unsigned int target, int row
-    ) noexcept nogil:
+    cdef void paint_view(self, Scene scene, Strip* strip, int view, int views) noexcept nogil:
+        """Draws a view of a strip of `views`. A lone one is read from where it is, if it can be."""
+        cdef int width = strip.out.width, height = strip.out.height, mask = 0
+        cdef capi.mjvGLCamera* eye = scene.scn.camera
+        cdef unsigned int drawn = self.paint_colour(scene, width, height)
+        strip.colour, strip.ids = drawn, 0
+        if views > 1 or self.samples > 0:
+            strip.colour = self.buffers.fit(framebuffers.COLOUR_STRIP, width, views * height, 0)
+            self.buffers.copy(
+                drawn, strip.colour, width, height, view * height, api.GL_COLOR_BUFFER_BIT
+            )
+        if strip.out.depth:
+            mask |= api.GL_DEPTH_BUFFER_BIT
+        if strip.out.segmentation:
+            mask |= api.GL_COLOR_BUFFER_BIT
+        if not mask:
+            return
+        strip.lenses[view] = readback.Lens(eye.frustum_near, eye.frustum_far, eye.orthographic)
+        strip.ids = drawn = self.paint_ids(scene, &strip.out)
+        if views > 1:
+            strip.ids = self.buffers.fit(framebuffers.ID_STRIP, width, views * height, 0)
+            self.buffers.copy(drawn, strip.ids, width, height, view * height, mask)
+
+    cdef unsigned int paint_colour(self, Scene scene, int width, int height) noexcept nogil:
+        """Returns the framebuffer that holds the picture."""
         cdef int i
-        cdef unsigned int view = self.buffers.fit(
-            SMOOTH if self.samples > 0 else SHARP, width, height, self.samples
-        )
-        self.draw(scene, view, width, height)
+        cdef framebuffers.Role role
+        if has_mirror(&scene.scn):
+            role = framebuffers.SMOOTH_MIRROR if self.samples > 0 else framebuffers.SHARP_MIRROR
+        else:
+            role = framebuffers.SMOOTH if self.samples > 0 else framebuffers.SHARP
+        cdef unsigned int target = self.buffers.fit(role, width, height, self.samples)
+        self.draw(scene, target, width, height)
         for i in range(self.noverlay):
             capi.mjr_overlay(
                 capi.mjFONT_NORMAL, self.overlays[i].gridpos, capi.mjrRect(0, 0, width, height),
                 self.overlays[i].left, self.overlays[i].right, &self.assets.con,
             )
-        self.buffers.copy(view, target, width, height, row, api.GL_COLOR_BUFFER_BIT)
+        return target
 
-    cdef void paint_ids(self, Scene scene, Strip* strip, int view) noexcept nogil:
+    cdef unsigned int paint_ids(self, Scene scene, const Frames* out) noexcept nogil:
         """One flat pass with one sample a pixel gives both depth and segmentation."""
-        cdef int width = strip.out.width, height = strip.out.height, mask = 0
-        cdef unsigned int sharp = self.buffers.fit(SHARP, width, height, 0)
-        cdef capi.mjvGLCamera* eye = scene.scn.camera
-        strip.lenses[view] = readback.Lens(eye.frustum_near, eye.frustum_far, eye.orthographic)
+        cdef unsigned int target = self.buffers.fit(framebuffers.IDS, out.width, out.height, 0)
         scene.scn.flags[<int>capi.mjRND_SEGMENT] = scene.scn.flags[<int>capi.mjRND_IDCOLOR] = True
         scene.scn.flags[<int>capi.mjRND_DEPTH] = False
-        if strip.out.segmentation:
+        if out.segmentation:
             readback.encode_ids(&scene.scn)
-            mask |= api.GL_COLOR_BUFFER_BIT
-        if strip.out.depth:  # with the stencil, the copy is a plain one
-            mask |= <int>api.GL_DEPTH_BUFFER_BIT | <int>api.GL_STENCIL_BUFFER_BIT
-        self.draw(scene, sharp, width, height)
-        self.buffers.copy(sharp, strip.ids, width, height, view * height, mask)
+        self.draw(scene, target, out.width, out.height)
+        return target
 
     cdef void draw(self, Scene scene, unsigned int target, int width, int height) noexcept nogil:
         self.assets.con.offFBO = target  # where `mjr_render` returns after a shadow map
