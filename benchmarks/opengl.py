@@ -150,7 +150,11 @@ def main() -> None:
             print(row, flush=True)
     print("\n| Cheetah loop | Steps/s | Times real time | Frames/s shown |")
     print("|---|--:|--:|--:|")
-    for name, go_fast in (("No viewer", None), ("`go_fast=True`", True), ("`go_fast=False`", False)):
+    for name, go_fast in (
+        ("No viewer", None),
+        ("`go_fast=True`", True),
+        ("`go_fast=False`", False),
+    ):
         print(loop_row(name, go_fast, 2 * args.seconds), flush=True)
 
 

@@ -2,19 +2,23 @@
 
 import copy
 import gc
+import multiprocessing
 import os
 import pickle
+import textwrap
 import threading
 import tracemalloc
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from opengl_support import PLATFORMS, assert_same, digest, pictures, run, scene, world
+from opengl_support import PLATFORMS, assert_same, digest, pictures, python, run, scene, world
 
 import mjsim
 
 BALL = '<camera name="front" pos="0 0 2"/><geom size=".5" rgba="0 1 0 1"/>'
+# Mesa's usual driver compiles shaders for each context, so a thousand would take minutes.
+INTERPRETER = {"GALLIUM_DRIVER": "softpipe", "DRAW_USE_LLVM": "0"}
 
 
 def on_a_thread(function):
@@ -53,9 +57,26 @@ def test_platforms_and_models_mix_beside_a_renderer(mujoco_gl, renderer_first):
         assert run(code, MUJOCO_GL=mujoco_gl).split() == alone * 2
 
 
-def test_a_fresh_process_draws_the_same_bytes(sim, platform):
+def test_a_fresh_process_draws_the_same_bytes(sim, platform, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     unset = {} if platform in ("glfw", "gpu") else {"DISPLAY": None}
     assert run(f"print(digest(scene({platform!r})))", **unset) == digest(sim)
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("name", PLATFORMS)
+@pytest.mark.parametrize("torch_first", [False, True])
+def test_torch_is_imported_before_or_after_a_frame(name, torch_first):
+    code = f"""
+        {"import torch" * torch_first}
+        from opengl_support import digest, scene
+        sim = scene({name!r})
+        print(digest(sim))
+        import torch
+        torch.ones(9, 9, requires_grad=True).square().sum().backward()
+        print(digest(sim), digest(scene({name!r})))
+    """
+    assert python("-c", textwrap.dedent(code)).stdout.split() == [digest(scene(name))] * 3
 
 
 def test_rebinding_and_collecting_at_odd_moments(platform):
@@ -118,9 +139,8 @@ def test_frames_into_out_allocate_nothing(platform):
     assert set(threading.enumerate()) <= threads
 
 
-def test_memory_stays_flat_over_contexts(platform):
-    """Mesa compiles its shaders for each context, so a thousand would take minutes."""
-    cycles = int(os.environ.get("MJSIM_TEST_CYCLES", 100))
+@pytest.mark.parametrize(("cycles", "driver"), [(50, {}), (1000, INTERPRETER)], ids=["50", "1000"])
+def test_memory_stays_flat_over_contexts(platform, cycles, driver):
     code = f"""
         import os
         from test_opengl_lifetime import BALL, resident_megabytes
@@ -131,7 +151,7 @@ def test_memory_stays_flat_over_contexts(platform):
         (memory, threads), (more_memory, more_threads) = after(20), after({cycles})
         print(more_memory - memory, more_threads - threads)
     """
-    megabytes, threads = map(float, run(code, timeout=120 + cycles).split())
+    megabytes, threads = map(float, run(code, timeout=120 + cycles, **driver).split())
     assert megabytes < 10 + 0.01 * cycles and threads <= 1  # one may still be ending
 
 
@@ -208,6 +228,24 @@ def test_fork_after_rendering_advises_spawn(platform):
     before, old, new, closed, after = run(code).splitlines()
     assert "spawn" in old and "spawn" in new
     assert closed == "(None, None)" and before == after
+
+
+def test_fork_after_a_batch_has_drawn(platform):
+    code = f"""{FORK}
+    batch = mjsim.MjSimBatch(scene().model, 4, threads=2, backend={platform!r})
+    batch.step()
+    before = batch.render(16, 16)
+    in_a_child(lambda: (batch.step(), print("stepped"), batch.render(16, 16)))
+    print((batch.render(16, 16) == before).all())
+    """
+    stepped, drawn, parent = run(code).splitlines()
+    assert stepped == "stepped" and "spawn" in drawn and parent == "True"
+
+
+def test_a_spawned_worker_draws_the_same_bytes(sim):
+    expected = digest(sim)
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        assert pool.submit(digest, sim).result() == expected
 
 
 def test_fork_before_rendering_works(sim, platform):

@@ -99,14 +99,16 @@ def test_cameras_are_read_back_once_and_equal_single_frames(sim):
     assert sim.render_cameras(45, 31, []).shape == (0, 31, 45, 3)
 
 
-def test_pixel_buffers_give_the_same_bytes(sim):
+@pytest.mark.parametrize(("height", "samples", "strips"), [(601, 4, 3), (801, 0, 5)])
+def test_pixel_buffers_give_the_same_bytes(sim, height, samples, strips):
     """The first two calls that need several strips try one way each."""
+    sim.model.vis.quality.offsamples = samples
     names = ["front", "plan", "side", "plan", "front"]
-    singles = {name: pictures(sim, 701, 601, name) for name in set(names)}
+    singles = {name: pictures(sim, 701, height, name) for name in set(names)}
     for _ in range(2):
         before = counts(sim)["readbacks"]
-        views = sim.render_cameras(701, 601, names, depth=True, segmentation=True)
-        assert counts(sim)["readbacks"] - before == 3
+        views = sim.render_cameras(701, height, names, depth=True, segmentation=True)
+        assert counts(sim)["readbacks"] - before == strips
         for index, name in enumerate(names):
             assert_same([view[index] for view in views], singles[name])
 
@@ -138,6 +140,7 @@ EDITS = {
     "shadow map": "m.vis.quality.shadowsize = 16",
     "no shadow map": "m.vis.quality.shadowsize = 0",
     "shadow cone": "m.vis.map.shadowscale = 0.05",
+    "no mirror": "m.mat_reflectance[0] = 0",
     "samples": "m.vis.quality.offsamples = 0",
     "clipping": "m.stat.extent = 0.055",
     "texels": "m.tex_data[:] = 255 - m.tex_data; c.upload_texture(0); c.upload_texture('grid')",
@@ -194,6 +197,16 @@ def test_a_failed_frame_leaves_the_context_usable(sim):
     with pytest.raises(mjsim.MujocoException, match="shadowsize"):
         pictures(sim)
     sim.model.vis.quality.shadowsize = 128
+    assert_same(pictures(sim), first)
+
+
+@pytest.mark.parametrize("value", [np.nan, np.inf, 1e300])
+def test_absurd_poses_leave_the_context_usable(sim, value):
+    first = pictures(sim)
+    sim.data.qpos[:] = value
+    rgb, depth, _ = pictures(sim)
+    assert rgb.any() and np.isfinite(depth).all()
+    sim.reset()
     assert_same(pictures(sim), first)
 
 

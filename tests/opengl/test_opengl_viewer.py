@@ -335,7 +335,9 @@ def test_without_go_fast_the_run_keeps_to_real_time(viewer, monkeypatch, timeste
 def test_go_fast_never_waits_and_presents_at_most_at_the_displays_rate(viewer, monkeypatch):
     viewer.go_fast, clock = True, Clock(monkeypatch)
     swaps, blocked = [], threading.Event()
-    monkeypatch.setattr(viewer._surface, "swap", lambda vsync: (swaps.append(vsync), blocked.wait()))
+    monkeypatch.setattr(
+        viewer._surface, "swap", lambda vsync: (swaps.append(vsync), blocked.wait())
+    )
     try:
         for _ in range(1000):  # while the display takes no frame at all
             viewer.data.time += 0.01

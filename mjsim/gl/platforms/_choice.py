@@ -46,7 +46,6 @@ def opener(backend: str, device_id: int | None) -> Callable[[], Context]:
         return partial(_egl.open_any if backend == "egl" else _open_hardware, device_id)
     if device_id is not None:
         raise ValueError(
-            f"The {backend} backend cannot choose a GPU. Leave device_id out, or use "
-            'backend="gpu".'
+            f'The {backend} backend cannot choose a GPU. Leave device_id out, or use backend="gpu".'
         )
     return OsMesaContext if backend == "osmesa" else GlfwContext
