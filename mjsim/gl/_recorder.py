@@ -49,7 +49,7 @@ class VideoRecorder:
         file = _imageio.destination(path)
         if (kind := _FORMATS.get(file.suffix.lower())) is None:
             raise ValueError(f"A video's name must end in .mp4 or .gif, and {file.name} does not.")
-        if not isinstance(fps, numbers.Real):
+        if not isinstance(fps, float | numbers.Real):
             raise TypeError(f"fps must be a number, not {fps!r}.")
         if not 1 <= fps <= kind.max_fps:
             raise ValueError(

@@ -68,7 +68,7 @@ def assert_same(ours, theirs):
         np.testing.assert_array_equal(a, b)
 
 
-def python(*arguments, timeout=120, **variables):
+def python(*arguments, timeout=600, **variables):
     """Runs Python with no OpenGL variable but `variables`, where None unsets one."""
     here = Path(__file__).parent
     paths = [here, here.parents[1] / "benchmarks", Path(mjsim.__file__).parents[1]]

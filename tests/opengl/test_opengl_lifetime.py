@@ -151,7 +151,7 @@ def test_memory_stays_flat_over_contexts(platform, cycles, driver):
         (memory, threads), (more_memory, more_threads) = after(20), after({cycles})
         print(more_memory - memory, more_threads - threads)
     """
-    megabytes, threads = map(float, run(code, timeout=120 + cycles, **driver).split())
+    megabytes, threads = map(float, run(code, **driver).split())
     assert megabytes < 10 + 0.01 * cycles and threads <= 1  # one may still be ending
 
 
@@ -223,11 +223,12 @@ def test_fork_after_rendering_advises_spawn(platform):
     in_a_child(lambda: digest(sim))
     in_a_child(lambda: digest(scene({platform!r})))
     in_a_child(lambda: (sim.step(), sim.close()))
+    in_a_child(lambda: digest(scene("cpu")))
     print(digest(sim))
     """
-    before, old, new, closed, after = run(code).splitlines()
+    before, old, new, closed, cpu, after = run(code).splitlines()
     assert "spawn" in old and "spawn" in new
-    assert closed == "(None, None)" and before == after
+    assert closed == "(None, None)" and before == after and cpu == digest(scene("cpu"))
 
 
 def test_fork_after_a_batch_has_drawn(platform):

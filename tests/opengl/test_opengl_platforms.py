@@ -122,6 +122,12 @@ def test_egl_without_a_driver_names_its_package():
     assert "libegl-mesa0" in error
 
 
+def test_platforms_that_cannot_mix_say_so():
+    statement = "digest(scene('glfw')); digest(scene('osmesa'))"
+    error = error_of(statement, __EGL_VENDOR_LIBRARY_FILENAMES="/nonexistent")
+    assert "one platform in each process" in error
+
+
 @pytest.mark.parametrize("name", PLATFORMS)
 def test_other_libraries_variables_do_not_matter(name):
     code = f"print(digest(scene({name!r})))"

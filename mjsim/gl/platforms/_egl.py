@@ -71,7 +71,7 @@ def devices() -> list[Device]:
     handles, count = (c_void_p * _MAX_DEVICES)(), c_int()
     query = _egl().extension(b"eglQueryDevicesEXT", c_uint, c_int, c_void_p, c_void_p)
     query(_MAX_DEVICES, handles, byref(count))
-    return [_device(handle) for handle in handles[: count.value]]
+    return [_device(handle) for handle in handles[: count.value] if handle]
 
 
 class EglContext(Context):
