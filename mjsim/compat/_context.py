@@ -3,8 +3,10 @@
 import os
 from typing import Any
 
+import numpy as np
+
 import mjsim
-from mjsim.compat._drawing import upside_down
+from mjsim.compat._drawing import colours
 from mjsim.compat._fields import Array
 from mjsim.compat._frame import Frame
 from mjsim.compat._view import View, checked_image
@@ -33,7 +35,7 @@ class MjRenderContext(View):
         if offscreen is False:
             raise ValueError("This context draws offscreen. For a window, use MjViewer.")
         self._device_id = None if device_id is None or device_id < 0 else device_id
-        self._frame: Frame | None = None
+        self._frame: Frame | Array | None = None  # an array holds the colours alone
         self._attach(sim)
 
     def _open(self, sim: Any) -> mjsim.MjRenderContextOffscreen:
@@ -54,6 +56,9 @@ class MjRenderContext(View):
         self._prepare(self._native)
         return Frame.drawn(self._native, width, height, camera_id, depth, segmentation)
 
+    def _last_frame(self) -> Frame | None:
+        return Frame(self._frame) if isinstance(self._frame, np.ndarray) else self._frame
+
     def _picture(
         self, width: int, height: int, camera_id: int | None, depth: bool, segmentation: bool
     ) -> Any:
@@ -61,10 +66,10 @@ class MjRenderContext(View):
         if type(self) not in _STOCK_CLASSES:  # a subclass may override either
             self.render(width, height, camera_id=camera_id, segmentation=segmentation)
             return self.read_pixels(width, height, depth=depth, segmentation=segmentation)
-        self._frame = frame = self._draw(width, height, camera_id, depth, segmentation)
         if depth or segmentation:
+            self._frame = frame = self._draw(width, height, camera_id, depth, segmentation)
             return frame.read(width, height, depth, segmentation)
-        return upside_down(frame.rgb)
+        return colours(self, width, height, camera_id)
 
     def render(
         self, width: int, height: int, camera_id: int | None = None, segmentation: bool = False
@@ -81,7 +86,7 @@ class MjRenderContext(View):
         int32 `(height, width, 2)` of `(objtype, objid)`. With `depth` it comes in a pair with
         float32 `(height, width)`, which runs non-linearly from 0 at the near plane to 1 at the far.
         """
-        frame = self._frame
+        frame = self._last_frame()
         if frame is None or not frame.holds(width, height, depth, segmentation):
             frame = self._draw(width, height, None, depth, segmentation)
         return frame.read(width, height, depth, segmentation)
@@ -93,10 +98,10 @@ class MjRenderContext(View):
 
     def draw_pixels(self, image: Array, left: int, bottom: int) -> None:
         """Pastes a picture, bottom row first, over the last frame."""
-        if self._frame is None:
+        if (frame := self._last_frame()) is None:
             raise RuntimeError("There is no frame to draw on. Call render first.")
         image = checked_image(image)[max(-bottom, 0) :, max(-left, 0) :]
-        target = self._frame.rgb[::-1][max(bottom, 0) :, max(left, 0) :]
+        target = frame.rgb[::-1][max(bottom, 0) :, max(left, 0) :]
         rows, columns = map(min, image.shape[:2], target.shape[:2])
         target[:rows, :columns] = image[:rows, :columns]
 

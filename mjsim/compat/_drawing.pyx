@@ -20,7 +20,7 @@ cpdef int show_stored_poses(RenderContext context) except -1:
     return 0
 
 
-def draw(MjRenderContextOffscreen context, width, height, camera_id, depth, segmentation):
+cpdef draw(MjRenderContextOffscreen context, width, height, camera_id, depth, segmentation):
     """Renders the stored poses. `cam` keeps the camera that `camera_id`, unless None, chooses."""
     cdef capi.mjvCamera* camera = context.scene.camera
     try:
@@ -35,7 +35,7 @@ def draw(MjRenderContextOffscreen context, width, height, camera_id, depth, segm
         context.scene.clear_annotations()
 
 
-def upside_down(picture):
+cdef upside_down(picture):
     """Returns `picture[::-1].copy()` for a C-contiguous array, in less time than NumPy takes."""
     cdef Py_buffer source, target
     cdef Py_ssize_t row, rows = len(picture)
@@ -48,3 +48,12 @@ def upside_down(picture):
     PyBuffer_Release(&source)
     PyBuffer_Release(&target)
     return result
+
+
+def colours(view, width, height, camera_id):
+    """`sim.render` of the colours alone. A small frame takes microseconds, so each call counts."""
+    native = view._native
+    if view._markers or view._overlay or view.sim.render_callback is not None:
+        view._prepare(native)
+    view._frame = rgb = draw(native, width, height, camera_id, False, False)
+    return upside_down(rgb)

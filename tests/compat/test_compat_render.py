@@ -119,6 +119,13 @@ def test_read_pixels_gives_the_frame_that_was_rendered(sim, context):
     assert np.array_equal(buffer, depth)
 
 
+def test_the_frame_of_sim_render_can_be_read_again(sim, context):
+    rgb = top(sim)
+    expected, rgb[:] = rgb.copy(), 0
+    sim.data.site_xpos[0] = 0
+    assert np.array_equal(context.read_pixels(WIDTH, HEIGHT, depth=False), expected)
+
+
 def test_read_pixels_alone_follows_the_sim(sim, context):
     first = context.read_pixels(WIDTH, HEIGHT, depth=False)
     sim.data.qpos[0] = 0.8

@@ -59,9 +59,10 @@ def convert(old: Array, colliders: Sequence[Collider]) -> tuple[Array, bool]:
     return np.column_stack([margins - gaps, gaps]), exact and exact_gaps
 
 
-def _collider(document: Document, geom: Element) -> Collider:
-    moving = (body for body in geom.ancestors() if body.find("joint") or body.find("freejoint"))
-    return Collider(*document.masks(geom), id(next(moving, document.root)) % (1 << 52))
+def _colliders(document: Document, geoms: list[Element]) -> list[Collider]:
+    moving = {j.parent: index for index, j in enumerate(document.in_world("joint", "freejoint"))}
+    welds = (next((moving[b] for b in geom.ancestors() if b in moving), -1) for geom in geoms)
+    return [Collider(*document.masks(geom), weld) for geom, weld in zip(geoms, welds, strict=True)]
 
 
 def keep_margins(document: Document) -> dict[Element, Array]:
@@ -69,7 +70,7 @@ def keep_margins(document: Document) -> dict[Element, Array]:
     geoms = document.in_world("geom")
     old = np.array([[document.numbers(geom, name, "0")[0] for name in NAMES] for geom in geoms])
     if old.any():
-        new, exact = convert(old, [_collider(document, geom) for geom in geoms])
+        new, exact = convert(old, _colliders(document, geoms))
         for at in map(tuple, np.argwhere(old != new)):
             geom, name = geoms[at[0]], NAMES[at[1]]
             geom.attrs[name] = spell(new[at])
