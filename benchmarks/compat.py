@@ -40,16 +40,16 @@ def folder(package: str) -> Path:
 
 
 def compare(sims: list[Any], work: Callable[[Any], object], repeats: int) -> str:
-    """Times `work` on mjsim's sim and on compat's in turn, each from a fresh state."""
+    """Takes the processor time of `work` on each sim in turn, from a fresh state."""
     seconds: list[list[float]] = [[], []]
     for _ in range(ROUNDS):
         for sim, taken in zip(sims, seconds, strict=True):
             sim.reset()
             sim.forward()
-            start = time.perf_counter()
+            start = time.thread_time()
             for _ in range(repeats):
                 work(sim)
-            taken.append((time.perf_counter() - start) / repeats)
+            taken.append((time.thread_time() - start) / repeats)
     own, old = (1e6 * statistics.median(taken) for taken in seconds)
     ratio = statistics.median(b / a for a, b in zip(*seconds, strict=True))
     return f"{own:.1f} | {old:.1f} | {ratio:.2f}"

@@ -26,7 +26,7 @@ _STAGES = (
     "mj_forward", "mj_inverse", "mj_resetData", "mj_setConst", "mj_step", "mj_step1", "mj_step2",
 )  # fmt: skip
 _RENAMED = {"mju_rotVecMat": "mju_mulMatVec3", "mju_rotVecMatT": "mju_mulMatTVec3"}
-_WITHHELD = ("mj_loadXML", "mj_saveLastXML", "mj_delete", "mj_copyData", "mj_solveM2")
+_WITHHELD = ("mj_loadXML", "mj_delete", "mj_copyData", "mj_solveM2")
 # The bindings read sizes from shapes. Where one `n` does not say it all, these are the shapes.
 _SHAPES = {
     "mju_cholFactor": {"mat": "n n"},
@@ -112,6 +112,12 @@ def mj_saveModel(m: PyMjModel, filename: Any, buffer: None = None, buffer_sz: in
     if filename is None or buffer is not None:
         raise ValueError("mj_saveModel writes to a file alone. For bytes, use model.get_mjb().")
     Path(os.fsdecode(filename)).write_bytes(m.get_mjb())
+
+
+def mj_saveLastXML(filename: Any, m: PyMjModel, error: Any = None, error_sz: int = 0) -> int:
+    """Writes `m.get_xml()`, whichever model was loaded last. Failures raise."""
+    Path(os.fsdecode(filename)).write_text(m.get_xml(), encoding="utf-8")
+    return 1
 
 
 def mj_activate(filename: object = None) -> int:

@@ -20,6 +20,11 @@ cpdef int show_stored_poses(RenderContext context) except -1:
     return 0
 
 
+cdef whole(size):
+    """A size such as `640 / 2` used to pass."""
+    return int(size) if isinstance(size, float) and size.is_integer() else size
+
+
 cpdef draw(MjRenderContextOffscreen context, width, height, camera_id, depth, segmentation):
     """Renders the stored poses. `cam` keeps the camera that `camera_id`, unless None, chooses."""
     cdef capi.mjvCamera* camera = context.scene.camera
@@ -30,6 +35,7 @@ cpdef draw(MjRenderContextOffscreen context, width, height, camera_id, depth, se
                 raise ValueError(f"No camera with id {camera_id} exists. The free one is -1.")
             camera.fixedcamid = camera_id
             camera.type = capi.mjCAMERA_FREE if camera.fixedcamid < 0 else capi.mjCAMERA_FIXED
+        width, height = whole(width), whole(height)
         return context.render_one(width, height, None, None, depth, segmentation, None)
     finally:
         context.scene.clear_annotations()

@@ -47,7 +47,7 @@ class Frame:
 
     def read(self, width: int, height: int, depth: bool, segmentation: bool) -> Any:
         """Copies out the lower left corner, in mujoco-py's conventions."""
-        corner = slice(None, -height - 1, -1), slice(width)
+        corner = slice(None, -int(height) - 1, -1), slice(int(width))
         image = self.rgb[corner]
         if segmentation and self.ids is not None:
             image = self.ids[corner][..., ::-1]

@@ -22,7 +22,6 @@ _REPLACEMENTS = {
     "PyMj": "the struct of the mujoco package that has this name without Py",
     "mj_loadXML": "load_model_from_path",
     "mj_loadModel": "load_model_from_path",
-    "mj_saveLastXML": "model.get_xml()",
     "mj_copyData": "sim.get_state() and sim.set_state, or mujoco.mj_copyData",
     "mj_makeData": "MjSim(model).data",
     "mj_delete": "del: memory is freed with the last reference",

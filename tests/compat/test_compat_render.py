@@ -166,6 +166,14 @@ def test_a_gpu_is_asked_for_by_its_id_and_the_variable_overrides(sim, monkeypatc
     assert hue(context.read_pixels(WIDTH, HEIGHT, depth=False)[RED]) == "r"
 
 
+def test_a_size_may_be_a_whole_float(sim, context):
+    assert sim.render(16 / 2, 6.0).shape == (6, 8, 3)
+    context.render(8.0, 6.0)
+    assert context.read_pixels(8.0, 6.0)[1].shape == (6, 8)
+    with pytest.raises(TypeError, match="whole number"):
+        sim.render(8.5, 6)
+
+
 def test_bad_arguments(sim, context):
     first = top(sim)
     with pytest.raises(TypeError, match="width"):

@@ -411,10 +411,12 @@ def test_saving_keeps_edits_and_the_right_model(sim, tmp_path):
     sim.model.body_pos[3] = 1, 2, 3
     sim.data.qpos[7] = 0.5
     cymj._mj_saveModel(sim.model, bytes(tmp_path / "a.mjb"), None, 0)
+    functions.mj_saveLastXML(str(tmp_path / "d.xml"), sim.model, "", 0)
     with open(tmp_path / "b.xml", "w") as text, open(tmp_path / "c.mjb", "wb") as binary:
         sim.save(text)
         sim.save(binary, format="mjb")
     loaded = [compat.load_model_from_path(path) for path in sorted(tmp_path.glob("?.*"))]
+    assert len(loaded) == 4
     for model in (*loaded, compat.load_model_from_xml(sim.model.get_xml())):
         assert model.geom_rgba[1, 0] == 0.25 and model.body_pos[3].tolist() == [1, 2, 3]
     assert loaded[1].key_qpos[0, 7] == loaded[2].key_qpos[0, 7] == 0.5
