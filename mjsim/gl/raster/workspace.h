@@ -63,8 +63,7 @@ struct Workspace {
   Fragments fragments;
   Buffer<int> layer_ends;
   Pending pending[kMaxLights];
-  Probes near_mesh, near_group;
-  Buffer<uint32_t> chosen;
+  Probes near_mesh, near_group, near_packet;
 };
 
 // Each writes its part of frame.picture, and may throw std::bad_alloc.

@@ -39,12 +39,18 @@ struct Rect {
 INLINE U spot_x(U spot) { return (spot >> 6 & 124) | (spot >> 5 & 2) | (spot >> 4 & 1); }
 INLINE U spot_y(U spot) { return (spot >> 11 & 124) | (spot >> 6 & 2) | (spot >> 5 & 1); }
 
-INLINE U4 add_bytes4(U4 a, uint32_t b) {
-  U wide = {};
-  __builtin_memcpy(&wide, &a, sizeof a);
-  wide = add_bytes(wide, splat(b));
-  return load_as<U4>(&wide);
+INLINE U4 add_bytes4(U4 a, U4 b) {
+  typedef uint8_t Bytes __attribute__((vector_size(16)));
+  const Bytes room = ~Bytes(a), added = Bytes(b);
+  return U4(Bytes(a) + (added < room ? added : room));
 }
+
+INLINE U4& samples_of(Samples& samples, uint32_t spot) {
+  return *reinterpret_cast<U4*>(samples.color + (spot >> 2 & 60));
+}
+
+// Chooses for each sample by its bit in a spot.
+INLINE U4 where_covered(uint32_t spot, U4 a, U4 b) { return (spot & U4{1, 2, 4, 8}) == 0 ? b : a; }
 
 // Lists the pixels of a quad that have a bit in `covered`, or all four if they must stay together.
 INLINE void list_quad(Fragments& out, int block, int quad, unsigned covered, uint32_t id,
@@ -197,16 +203,17 @@ class Canvas {
 
   // In a mixed block.
   INLINE void paint(uint32_t spot, uint32_t color) {
-    store_samples(blocks.samples[spot >> 8]->color + (spot >> 2 & 60), spot, color + U4{});
+    U4& pixel = samples_of(*blocks.samples[spot >> 8], spot);
+    pixel = where_covered(spot, color + U4{}, pixel);
   }
 
   INLINE void brighten(uint32_t spot, uint32_t color) {
     if (Samples* samples = blocks.samples[spot >> 8]) {
-      uint32_t* pixel = samples->color + (spot >> 2 & 60);
-      store_samples(pixel, spot, add_bytes4(load_as<U4>(pixel), color));
+      U4& pixel = samples_of(*samples, spot);
+      pixel = add_bytes4(pixel, where_covered(spot, color + U4{}, U4{}));
     } else {
       uint32_t& pixel = blocks.flat[spot >> 8][spot >> 4 & 15];
-      pixel = add_bytes4(U4{pixel}, color)[0];
+      pixel = add_bytes4(U4{pixel}, U4{color})[0];
     }
   }
 

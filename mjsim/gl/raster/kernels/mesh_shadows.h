@@ -20,22 +20,33 @@ INLINE void seal(Probes& probes) {
   store(probes.z.room(N), splat(kBlocked));
 }
 
-// Keeps the probes behind a box. They are tagged with their index if `from` is the whole list.
-template <bool whole>
+// Keeps the probes behind a box. They are tagged with their index in `from`, or keep their tags.
+// Returns how many; with none, `to` is not to be read.
+template <bool index>
 INLINE int thin(const Probes& from, const Bounds& box, Probes& to) {
   const int size = from.x.size();
+  const float *xs = from.x.begin(), *ys = from.y.begin(), *zs = from.z.begin();
+  const uint32_t* tags = from.tag.begin();
+  const Bounds b = box;
   float *x = to.x.reset(size + N), *y = to.y.reset(size + N), *z = to.z.reset(size + N);
   uint32_t* tag = to.tag.reset(size + N);
   int kept = 0;
-  for (int i = 0; i < size; i += N) {
-    const F px = load(&from.x[i]), py = load(&from.y[i]), pz = load(&from.z[i]);
-    const Mask keep = within(box, px, py, pz);
-    if (!any(keep)) continue;
-    store(x + kept, compress(keep, px)), store(y + kept, compress(keep, py)),
-        store(z + kept, compress(keep, pz));
-    store(tag + kept, compress(keep, whole ? lanes() + i : load(&from.tag[i])));
-    kept += count(keep);
+  for (int first = 0; first < size; first += 32 * N) {
+    // Most vectors have none, and finding those that do needs no branch.
+    unsigned occupied = 0;
+    for (int i = first, bit = 0; bit < 32 && i < size; i += N, bit++)
+      occupied |= unsigned{any(within(b, load(xs + i), load(ys + i), load(zs + i)))} << bit;
+    while (occupied) {
+      const int i = first + N * pop(occupied);
+      const F px = load(xs + i), py = load(ys + i), pz = load(zs + i);
+      const Mask keep = within(b, px, py, pz);
+      store(x + kept, compress(keep, px)), store(y + kept, compress(keep, py)),
+          store(z + kept, compress(keep, pz));
+      store(tag + kept, compress(keep, index ? lanes() + i : load(tags + i)));
+      kept += count(keep);
+    }
   }
+  if (!kept) return 0;
   clear(to);
   to.x.commit(kept), to.y.commit(kept), to.z.commit(kept), to.tag.commit(kept);
   seal(to);
@@ -53,7 +64,7 @@ class MeshCaster {
         all_(all),
         near_mesh_(workspace.near_mesh),
         near_group_(workspace.near_group),
-        chosen_(workspace.chosen) {}
+        near_packet_(workspace.near_packet) {}
 
   void cast(const Bounds& bounds) {
     if (!thin<true>(all_, bounds, near_mesh_)) return;
@@ -65,12 +76,6 @@ class MeshCaster {
         for (unsigned left = project(mesh_.groups[group], packets); left;) {
           const int j = pop(left);
           cast_packet(mesh_.packets[group * kPacket + j], packets.at(j));
-        }
-        for (int k = 0; k < near_group_.x.size(); k += N) {
-          for (unsigned blocked = bits(le(load(&near_group_.z[k]), kBlocked) &
-                                       first_lanes(near_group_.x.size() - k));
-               blocked;)
-            all_.z[near_group_.tag[k + pop(blocked)]] = kBlocked;
         }
       }
     }
@@ -129,35 +134,64 @@ class MeshCaster {
     return t;
   }
 
-  INLINE Mask blocks(const Triangles& t, float x, float y, float key) const {
-    const auto at = [&](const Vec& f) { return f.x * x + (f.y * y + f.z); };
+  // One probe against a vector of triangles, or the reverse. `get` picks the lanes of a member of
+  // `t`.
+  template <class Get>
+  INLINE Mask blocks(const Triangles& t, Get get, F x, F y, F key) const {
+    const auto at = [&](const Vec& f) { return get(f.x) * x + (get(f.y) * y + get(f.z)); };
     const F own = at(t.key);
     return le(0, min(at(t.edge[0]), at(t.edge[1]), at(t.edge[2]))) & le(own, near_key_) &
-           lt(key, own - t.bias);
+           lt(key, own - get(t.bias));
+  }
+
+  INLINE F key_of(F z) const {
+    z *= 1 - kDepthBias;
+    return lens_.orthographic ? -z : inverse(z);
+  }
+
+  // For probes that are sparse beside the triangles.
+  INLINE unsigned each_probe(const Triangles& t, F x, F y, F key, int size) const {
+    unsigned blocked = 0;
+    for (int i = 0; i < size; i++)
+      blocked |= any(blocks(
+                     t, [](F v) { return v; }, splat(x[i]), splat(y[i]), splat(key[i])))
+                 << i;
+    return blocked;
+  }
+
+  // For a full vector of probes, whose box few of the triangles reach.
+  INLINE unsigned each_triangle(const Triangles& t, F x, F y, F key) const {
+    const float x0 = least(x), x1 = greatest(x), y0 = least(y), y1 = greatest(y);
+    const auto most = [&](const Vec& f) {
+      return max(f.x * x0, f.x * x1) + max(f.y * y0, f.y * y1) + f.z;
+    };
+    unsigned set = bits(le(0, min(most(t.edge[0]), most(t.edge[1]), most(t.edge[2]))) &
+                        lt(least(key), most(t.key) - t.bias));
+    Mask blocked = {};
+    while (set) {
+      const int i = pop(set);
+      blocked = blocked | blocks(
+                              t, [i](const F& v) { return splat(v[i]); }, x, y, key);
+    }
+    return bits(blocked);
   }
 
   INLINE void cast_packet(const Packet& packet, const Bounds& box) {
-    Probes& probes = near_group_;
-    const int size = probes.x.size();
-    // Gathering the candidates first leaves the tests no branch to mispredict.
-    uint32_t* const chosen = chosen_.reset(size + N);
-    int candidates = 0;
-    for (int i = 0; i < size; i += N) {
-      const Mask behind = within(box, load(&probes.x[i]), load(&probes.y[i]), load(&probes.z[i]));
-      store(chosen + candidates, compress(behind, lanes() + i));
-      candidates += count(behind);
-    }
-    if (!candidates) return;
-
-    const float *xs = probes.x.begin(), *ys = probes.y.begin(), x = xs[*chosen], y = ys[*chosen];
-    float* const zs = probes.z.begin();
+    const int size = thin<true>(near_group_, box, near_packet_);
+    if (!size) return;
+    const Probes& probes = near_packet_;
+    const float x0 = probes.x[0], y0 = probes.y[0];
     for (int lane = 0; lane < kPacket; lane += N) {
-      const Triangles triangles = prepare(packet, lane, x, y);
-      for (int i = 0; i < candidates; i++) {
-        const int j = chosen[i];
-        const float outcomes[2] = {zs[j], kBlocked};
-        zs[j] = outcomes[any(
-            blocks(triangles, xs[j] - x, ys[j] - y, lens_.key(zs[j] * (1 - kDepthBias))))];
+      const Triangles triangles = prepare(packet, lane, x0, y0);
+      for (int i = 0; i < size; i += N) {
+        const F x = load(&probes.x[i]) - x0, y = load(&probes.y[i]) - y0,
+                key = key_of(load(&probes.z[i]));
+        unsigned blocked = i + N <= size ? each_triangle(triangles, x, y, key)
+                                         : each_probe(triangles, x, y, key, size - i);
+        while (blocked) {
+          const int j = probes.tag[i + pop(blocked)];
+          near_group_.z[j] = all_.z[near_group_.tag[j]] = kBlocked;
+        }
       }
     }
   }
@@ -166,8 +200,7 @@ class MeshCaster {
   const Lens& lens_;
   const Affine to_light_, to_texels_;
   const float near_key_;
-  Probes &all_, &near_mesh_, &near_group_;
-  Buffer<uint32_t>& chosen_;
+  Probes &all_, &near_mesh_, &near_group_, &near_packet_;
 };
 
 // Adds the pending light that no mesh stops.

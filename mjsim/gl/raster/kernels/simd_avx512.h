@@ -92,9 +92,5 @@ INLINE void gather_fours(const float* const* rows, int offset, F* out) {
 
 INLINE float least(F v) { return _mm512_reduce_min_ps(v); }
 
-INLINE void store_samples(uint32_t* to, unsigned mask, U4 v) {
-  _mm_mask_store_epi32(to, mask, __m128i(v));
-}
-
 }  // namespace
 }  // namespace raster

@@ -20,11 +20,5 @@ INLINE Mask eq(U a, U b) { return {a == b}; }
 INLINE F select(Mask m, F a, F b) { return m.m < 0 ? a : b; }
 INLINE U select(Mask m, U a, U b) { return m.m < 0 ? a : b; }
 
-// Writes the samples of one pixel that the low four bits of `mask` name.
-INLINE void store_samples(uint32_t* to, unsigned mask, U4 v) {
-  U4& samples = *reinterpret_cast<U4*>(to);
-  samples = (mask & U4{1, 2, 4, 8}) == 0 ? samples : v;
-}
-
 }  // namespace
 }  // namespace raster

@@ -43,10 +43,9 @@ void blend(Canvas& canvas, const Fragments& list, int begin, int end, bool addit
   };
   for (int i = begin; i < end; i++) {
     const uint32_t spot = list.spot[i], color = list.color[i], alpha = color >> 24;
-    uint32_t* pixel = canvas.blocks.samples[spot >> 8]->color + (spot >> 2 & 60);
-    store_samples(pixel, spot,
-                  add_bytes4(scale(load_as<U4>(pixel), additive ? 255 : 255 - alpha),
-                             scale(U4{color}, alpha)[0]));
+    U4& pixel = samples_of(*canvas.blocks.samples[spot >> 8], spot);
+    const U4 kept = scale(pixel, additive ? 255 : 255 - alpha);
+    pixel = where_covered(spot, add_bytes4(kept, scale(color + U4{}, alpha)), pixel);
   }
 }
 

@@ -110,16 +110,22 @@ class MeshDrawer {
 
   void draw() {
     for (int section = 0; section < mesh_.sections.size(); section++) {
+      int packets[kPacket * kPacket], size = 0;
       for (unsigned groups = visible<false>(mesh_.sections[section]); groups;) {
         const int group = section * kPacket + pop(groups);
-        for (unsigned packets = visible<true>(mesh_.groups[group]); packets;) {
-          const int packet = group * kPacket + pop(packets);
-          if (wireframe_) {
-            draw_wires(packet);
-          } else {
-            for (int lane = 0; lane < kPacket; lane += N) project(packet, lane);
-          }
+        for (unsigned set = visible<true>(mesh_.groups[group]); set;)
+          packets[size++] = group * kPacket + pop(set);
+      }
+      for (int i = 0; i < size; i++) {
+        if (wireframe_) {
+          draw_wires(packets[i]);
+          continue;
         }
+        // A large mesh does not stay in the cache from frame to frame.
+        for (const auto& corner : mesh_.packets[packets[min(i + kAhead, size - 1)]].corner) {
+          for (const float* axis : corner) __builtin_prefetch(axis);
+        }
+        for (int lane = 0; lane < kPacket; lane += N) project(packets[i], lane);
       }
     }
     if (tiny_.size) draw_tiny();
@@ -134,6 +140,7 @@ class MeshDrawer {
 
   // Triangles wider and higher than this many pixels are drawn by blocks.
   static constexpr float kBig = 10;
+  static constexpr int kVisits = 256, kAhead = 4;
 
   template <bool cones>
   INLINE unsigned visible(const Group& group) const {
@@ -257,20 +264,47 @@ class MeshDrawer {
   __attribute__((noinline)) void draw_small() {
     Projected t;
     U ids;
-    const int present = count(small_.take(t, ids));
+    Mask left = small_.take(t, ids);
     const Edges<F> edges = edges_of(t);
-    const auto quad = [](F v, int size) { return truncate(clamp(v, 0, size - 1)) >> 1; };
-    const I x0 = quad(min(t.x[0], t.x[1], t.x[2]) + 0.125f, canvas_.width),
+    const auto quad = [](F v, int size) { return U(truncate(clamp(v, 0, size - 1))) >> 1; };
+    const U x0 = quad(min(t.x[0], t.x[1], t.x[2]) + 0.125f, canvas_.width),
             x1 = quad(max(t.x[0], t.x[1], t.x[2]) - 0.125f, canvas_.width);
-    const I y0 = quad(min(t.y[0], t.y[1], t.y[2]) + 0.125f, canvas_.height),
+    const U y0 = quad(min(t.y[0], t.y[1], t.y[2]) + 0.125f, canvas_.height),
             y1 = quad(max(t.y[0], t.y[1], t.y[2]) - 0.125f, canvas_.height);
-    for (int i = 0; i < present; i++) {
-      const auto cover = [&](F x, F y, F& key) {
-        return inside(
-            edges, [i](const F& v) { return v[i]; }, x, y, key);
-      };
-      for (int qy = y0[i]; qy <= y1[i]; qy++) {
-        for (int qx = x0[i]; qx <= x1[i]; qx++) canvas_.draw_quad<false>(qx, qy, ids[i], cover);
+
+    // Each edge's greatest value at the samples of a quad, as a function of the quad.
+    F most[3];
+    for (int k = 0; k < 3; k++) {
+      most[k] = 0.88f * (abs(edges.per_x[k]) + abs(edges.per_y[k])) +
+                (1 - edges.mid_x[k]) * edges.per_x[k] + (1 - edges.mid_y[k]) * edges.per_y[k];
+    }
+
+    // All the lanes walk their boxes at once and list the quads to draw, so that drawing is one
+    // loop.
+    U qx = x0, qy = y0;
+    while (any(left)) {
+      uint32_t visits[kVisits + N];
+      int size = 0;
+      do {
+        const F x = to_float(2 * qx), y = to_float(2 * qy);
+        const auto side = [&](int k) {
+          return x * edges.per_x[k] + (y * edges.per_y[k] + most[k]);
+        };
+        const Mask meets = left & le(0, min(side(0), side(1), side(2)));
+        store(visits + size, compress(meets, qy << 16 | qx << 8 | lanes()));
+        size += count(meets);
+        const Mask on = lt(qx, x1);
+        left = left & (on | lt(qy, y1));
+        qx = select(on, qx + 1, x0), qy = select(on, qy, qy + 1);
+      } while (any(left) && size <= kVisits);
+
+      for (int v = 0; v < size; v++) {
+        const int i = visits[v] & 255;
+        canvas_.draw_quad<false>(visits[v] >> 8 & 255, visits[v] >> 16, ids[i],
+                                 [&](F x, F y, F& key) {
+                                   return inside(
+                                       edges, [i](const F& v) { return v[i]; }, x, y, key);
+                                 });
       }
     }
   }
