@@ -17,7 +17,8 @@ class Arm : public GymTask {
 
   Outcome Score(const Sim& s, Record& info) const override {
     const double reward = Term(info, "reward_dist", -distance_weight_ * From(s, goal_).Norm());
-    return {reward + Term(info, "reward_ctrl", -control_weight_ * Controls(s).SumOfSquares()), false};
+    return {reward + Term(info, "reward_ctrl", -control_weight_ * Controls(s).SumOfSquares()),
+            false};
   }
 
  protected:

@@ -17,7 +17,8 @@ class Dog : public SuiteTask {
         trunk_{torso_, setup.Body("pelvis")},
         spine_{setup.Body("skull"), torso_, trunk_[1]},
         velocity_(setup.Sensor("torso_linvel")),
-        inertials_{setup.Sensor("accelerometer"), setup.Sensor("velocimeter"), setup.Sensor("gyro")},
+        inertials_{setup.Sensor("accelerometer"), setup.Sensor("velocimeter"),
+                   setup.Sensor("gyro")},
         forces_{setup.Sensor("foot_L"), setup.Sensor("foot_R"), setup.Sensor("hand_L"),
                 setup.Sensor("hand_R")},
         touches_{setup.Sensor("palm_L"), setup.Sensor("palm_R"), setup.Sensor("sole_L"),
@@ -116,7 +117,8 @@ class Fetch : public Dog {
   }
 
   double Reward(const Sim& s) const override {
-    const double gap = (FromSite(s, jaws_[0], ball_).Norm() + FromSite(s, jaws_[1], ball_).Norm()) / 2;
+    const double gap =
+        (FromSite(s, jaws_[0], ball_).Norm() + FromSite(s, jaws_[1], ball_).Norm()) / 2;
     const double left = GeomOffset(s, ball_, target_).Norm(), radius = s.m->geom_size[3 * target_];
     const double bitten = (6 * Reciprocal(gap, {0, s.m->site_size[3 * jaws_[0]]}, 2) + 1) / 7;
     const double brought = (Reciprocal(left, {0, radius}, s.m->geom_size[3 * floor_]) + 1) / 2;

@@ -45,7 +45,9 @@ class Fish : public SuiteTask {
 
  private:
   double Upright(const Sim& s) const { return s.d->xmat[9 * torso_ + kZZ]; }
-  Vec3 ToTarget(const Sim& s) const { return GeomOffset(s, mouth_, target_).In(s.d->geom_xmat, mouth_); }
+  Vec3 ToTarget(const Sim& s) const {
+    return GeomOffset(s, mouth_, target_).In(s.d->geom_xmat, mouth_);
+  }
 
   const bool swims_;
   const int root_, joints_[7], torso_, mouth_, target_;

@@ -126,7 +126,8 @@ class Fetch : public Quadruped {
     const mjData* d = s.d;
     const Vec3 velocity = Vec3::At(d->qvel + ball_velocity_) - Vec3::At(d->qvel + root_velocity_);
     out.Vector("ball_state") << SeenFromTorso(s, Vec3::At(d->xpos, ball_));
-    out << velocity.In(d->xmat, torso_) << Vec3::At(d->qvel + ball_velocity_, 1).In(d->xmat, torso_);
+    out << velocity.In(d->xmat, torso_)
+        << Vec3::At(d->qvel + ball_velocity_, 1).In(d->xmat, torso_);
     out.Vector("target_position") << SeenFromTorso(s, Vec3::At(d->site_xpos, target_));
   }
 
