@@ -378,6 +378,7 @@ def test_the_real_clock_paces_too(viewer):
 def test_ctrl_c_ends_a_pause_and_exit_is_clean():
     code = """
         import os, signal, threading
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
         busy = mjsim.MjViewer(scene(), go_fast=True)
         viewer = mjsim.MjViewer(scene(), width=64, height=64)
         viewer.paused = True
