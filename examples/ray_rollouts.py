@@ -165,7 +165,7 @@ def main() -> None:
             rate = args.actors * args.envs * args.steps / (time.perf_counter() - start)
             print(
                 f"Round {number}: reward {sum(rewards):.6f}, {sum(episodes)} episodes ended, "
-                f"checksum {zlib.crc32(np.array(checksums)):08x}; {rate:,.0f} steps/s",
+                f"checksum {zlib.crc32(repr(checksums).encode()):08x}; {rate:,.0f} steps/s",
                 flush=True,
             )
             start = time.perf_counter()

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 import torch
 import training_log
-from gymnasium import spaces
 from numpy.typing import NDArray
 from tianshou.algorithm import DQN, QRDQN, RainbowDQN
 from tianshou.algorithm.modelfree.c51 import C51Policy
@@ -81,7 +80,7 @@ class Network(nn.Module):
         return (outputs * MAX_VALUE / 10).squeeze(2), state
 
 
-def make_agent(algorithm: str, actions: spaces.Discrete, steps: int) -> Any:
+def make_agent(algorithm: str, actions: Any, steps: int) -> Any:
     adam = TorchOptimizerFactory(torch.optim.Adam, lr=LEARNING_RATE, fused=True)
     parts: dict[str, Any] = {"model": Network(algorithm, int(actions.n)), "action_space": actions}
     learning: dict[str, Any] = {

@@ -77,7 +77,8 @@ class Log:
         """Adds a point to the curve and prints it. The clocks stand still meanwhile."""
         self._charge()
         before, parts = clocks(), dict(self.parts)
-        self.points.append(Point(steps, *(before - self._origin).tolist(), evaluate()))
+        processor, wall = before - self._origin
+        self.points.append(Point(steps, processor, wall, evaluate()))
         line = f"{steps:>9,} of {total:,} steps   return {self.points[-1].score:6.1f}"
         if len(self.points) > 1:
             processor, wall = rates(self.points[-2:])[0]
