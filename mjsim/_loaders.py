@@ -122,7 +122,7 @@ def load_model_from_path(path: str | os.PathLike[str]) -> mujoco.MjModel:
 def load_model_from_xml(
     text: str | bytes, assets: Mapping[str, bytes] | None = None
 ) -> mujoco.MjModel:
-    """Loads MJCF or URDF text. `assets` holds the files that it names, or they are read from disk."""
+    """Loads MJCF or URDF text. The files that it names come from `assets`, or else from disk."""
     name = "The XML text"
     if isinstance(text, bytes):
         text = _xml.decode(text, name)

@@ -1,5 +1,6 @@
 #include "raster.h"
 
+#include <algorithm>
 #include <atomic>
 #include <cstdio>
 #include <exception>
@@ -176,6 +177,11 @@ const char* mjsim_raster_draw(void* handle, const mjModel* model, const mjvScene
   } catch (const std::exception& error) {
     std::snprintf(renderer.error, sizeof renderer.error, "%s", error.what());
     return renderer.error;
+  }
+  const mjvGLCamera& camera = scene->camera[0];
+  if (camera.projection == mjPROJ_FISHEYE ||
+      std::any_of(camera.distortion, camera.distortion + mjNDISTCOEF, [](float k) { return k != 0; })) {
+    mju_warning("Fisheye projection and lens distortion are not drawn: as in mujoco.Renderer, the picture is a pinhole camera's. Distort it afterwards.");
   }
   if (renderer.lost_something()) {
     mju_warning(
