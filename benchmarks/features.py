@@ -115,7 +115,7 @@ def _material(attributes: str) -> str:
 def _marker(shape: str, size: Sequence[float], x: float, z: float) -> tuple[Any, ...]:
     tilted = np.array([[1, 0, 0], [0, 0.8, -0.6], [0, 0.6, 0.8]])
     kind = int(getattr(mujoco.mjtGeom, f"mjGEOM_{shape}"))
-    color = np.float32([0.5 + x / 2, z, 0.5 - x / 2, 1])
+    color = np.array([0.5 + x / 2, z, 0.5 - x / 2, 1], np.float32)
     return kind, np.array(size, float), np.array([x, 0, z], float), tilted, color
 
 

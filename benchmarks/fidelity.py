@@ -73,7 +73,7 @@ def effect(shown: Subject, reference: Reference, flag: int, size: int, frames: i
         context.flags[flag] = False
         pictures.append([ours.rgb, theirs.rgb, shown.theirs(reference, size).rgb])
         context.flags[flag] = True
-    return effect_error(*np.moveaxis(pictures, 1, 0))
+    return effect_error(*np.array(pictures).swapaxes(0, 1))
 
 
 def contact_sheet(cells: dict[str, tuple[Array, Array]], columns: int, side: int) -> Image.Image:
@@ -110,7 +110,7 @@ def _report_suite(reference: Reference, options: argparse.Namespace) -> None:
     groups = {"Primitives": scenes.PRIMITIVES, "Robots": scenes.ROBOTS, "All": SUITE}
     for title, names in groups.items():
         if rows := [results[name] for name in names if name in results]:
-            decibels, geometry = np.moveaxis(rows, -1, 0)
+            decibels, geometry = np.array(rows).transpose(2, 0, 1)
             spans = (f"{column.min():.1f} / {np.median(column):.1f} dB" for column in decibels.T)
             print(f"| {title} ({len(rows)}) | {' | '.join(spans)} | {geometry.min():.2%} |")
 

@@ -43,8 +43,8 @@ class RayCaster:
     def packets(self, origins: Array, ways: Array) -> Array:
         lanes = self._library.lanes_in_packet()
         rays = np.concatenate(np.broadcast_arrays(origins, ways), -1).reshape(-1, 6)
-        rays = rays[: len(rays) // lanes * lanes].reshape(-1, lanes, 6)
-        return np.ascontiguousarray(rays.swapaxes(1, 2), np.float32)
+        whole = rays[: len(rays) // lanes * lanes].reshape(-1, lanes, 6)
+        return np.ascontiguousarray(whole.swapaxes(1, 2), np.float32)
 
     def trace(self, packets: Array, reach: float, shadow: bool) -> Array:
         found = np.full(packets.size // 6, reach, np.float32)

@@ -96,7 +96,8 @@ def away_from_outlines(pictures: Pictures) -> Array:
 def geometry_agreement(model: mujoco.MjModel, ours: Pictures, theirs: Pictures) -> float:
     """The share of pixels away from outlines with equal ids and a depth within tolerance.
 
-    That is 0.1%, or 1% on spheres, capsules, ellipsoids, cylinders and tendons.
+    That is 0.1%, or 1% on spheres, capsules, ellipsoids, cylinders and tendons. The background has no
+    depth to compare: the reference's strays from the far plane by rounding.
     """
     objid, objtype = np.moveaxis(theirs.segmentation, -1, 0)
     shape = mujoco.mjtGeom
@@ -107,7 +108,8 @@ def geometry_agreement(model: mujoco.MjModel, ours: Pictures, theirs: Pictures) 
         curved_ids = np.flatnonzero(np.isin(types, curves))
         of_kind = objtype == int(getattr(mujoco.mjtObj, f"mjOBJ_{kind}"))
         curved |= of_kind & np.isin(objid, curved_ids)
-    close = np.abs(ours.depth / theirs.depth - 1) <= np.where(curved, 0.01, 0.001)
+    error = np.abs(ours.depth / theirs.depth - 1)
+    close = (error <= np.where(curved, 0.01, 0.001)) | (objtype < 0)
     same = np.all(ours.segmentation == theirs.segmentation, axis=-1)
     return float(np.mean((close & same)[away_from_outlines(theirs)]))
 
@@ -124,8 +126,9 @@ def effect_error(ours: Array, theirs: Array, without: Array) -> float:
 def _serve() -> None:
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # MuJoCo prints its warnings
-    while sys.stdin.buffer.peek(1):
-        pickle.dump(_draw(*pickle.load(sys.stdin.buffer)), answers)
+    requests = open(0, "rb")  # noqa: SIM115
+    while requests.peek(1):
+        pickle.dump(_draw(*pickle.load(requests)), answers)
         answers.flush()
 
 

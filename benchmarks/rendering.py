@@ -50,7 +50,7 @@ def warp(scene: scenes.Scene, size: Size) -> Iterator[Painter]:
     import mujoco_warp
     import warp as wp
 
-    wp.config.quiet = True
+    wp.config.log_level = wp.LOG_WARNING
     wp.set_device("cpu")
     source = scene.model.__copy__()
     source.opt.noslip_iterations = 0  # which it refuses, and which no picture shows

@@ -88,6 +88,9 @@ def _robotics(name: str) -> Scene:
     spec.worldbody.add_camera(
         name="view", pos=target - distance * forward, xyaxes=[*right, *np.cross(right, forward)]
     )
+    if name == "shadow_hand":
+        # Its environment shows the target beside the block. The file has both in one place.
+        spec.body("target").pos[0] += 0.15
     model = spec.compile()
     return Scene(model, model.camera("view").id)
 

@@ -167,7 +167,8 @@ cdef class MjSim:
 
     def reset(self, keyframe=None):
         """Returns to the model's initial state, or to the keyframe of this name or id."""
-        self.run(reset_task, -1 if keyframe is None else names.find(self.model, "keyframe", keyframe))
+        key = -1 if keyframe is None else names.find(self.model, "keyframe", keyframe)
+        self.run(reset_task, key)
 
     def get_state(self):
         """Returns a copy of all that an exact replay needs."""

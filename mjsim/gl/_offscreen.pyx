@@ -39,7 +39,8 @@ cdef class MjRenderContextOffscreen(RenderContext):
 
     cdef int frame_shot(self, camera_name, camera_id, Shot* shot) except -1:
         shot.model, shot.data = self.m, self.d
-        self.scene.aim(self.m, camera_index(self.model, self.m, camera_name, camera_id), &shot.camera)
+        camera = camera_index(self.model, self.m, camera_name, camera_id)
+        self.scene.aim(self.m, camera, &shot.camera)
         return 0
 
     cdef int draw(self, const Shot* shots, int count, const Frames* frames) except -1:

@@ -6,7 +6,9 @@ from support import everything, same, world
 
 @pytest.fixture
 def sim():
-    return world('<body name="ball" pos="-.4 .4 0"><joint/><geom size=".05" rgba="0 0 1 1"/></body>')
+    return world(
+        '<body name="ball" pos="-.4 .4 0"><joint/><geom size=".05" rgba="0 0 1 1"/></body>'
+    )
 
 
 def changed_box(before, after):

@@ -16,7 +16,8 @@ def test_matrices_of_a_plain_camera():
 
 
 @pytest.mark.parametrize(
-    ("name", "camera"), [("primitives", 0), ("primitives", -1), ("intrinsics", 0), ("orthographic", 0)]
+    ("name", "camera"),
+    [("primitives", 0), ("primitives", -1), ("intrinsics", 0), ("orthographic", 0)],
 )
 def test_the_point_cloud_lies_on_the_geoms(name, camera):
     sim = FEATURES[name].sim()

@@ -78,7 +78,9 @@ def test_an_upload_refreshes_an_asset_of_that_sim_alone(scene, field, kind, name
     before = everything(sim)
     assert same(everything(twin), before)
     index = getattr(sim.model, kind)(name).id
-    starts = getattr(sim.model, {"tex_data": "tex_adr", "mesh_vert": "mesh_vertadr"}.get(field, "hfield_adr"))
+    starts = getattr(
+        sim.model, {"tex_data": "tex_adr", "mesh_vert": "mesh_vertadr"}.get(field, "hfield_adr")
+    )
     end = starts[index + 1] if index + 1 < len(starts) else None
     array = getattr(sim.model, field)[starts[index] : end]
     array[:] = array * 0.5

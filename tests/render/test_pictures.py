@@ -163,3 +163,9 @@ def test_several_cameras_equal_one_at_a_time(name):
         for index, camera in enumerate([0, -1, 0]):
             assert same([a[index] for a in stacked], everything(sim, camera=camera))
     assert sim.render_cameras(8, 6, []).shape == (0, 6, 8, 3)
+
+
+@pytest.mark.parametrize("alphas", [(1, 1), (1, 0.5), (0.5, 1), (0.5, 0.5)])
+def test_of_two_geoms_in_one_place_the_later_gives_the_id(alphas):
+    sim = world("".join(f'<geom type="box" size=".3 .3 .3" rgba="1 1 1 {a}"/>' for a in alphas))
+    assert everything(sim, 9, 9)[2][4, 4].tolist() == [1, GEOM]

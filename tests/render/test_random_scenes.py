@@ -67,12 +67,19 @@ def numbers(values):
 
 def random_world(random):
     def place(reach):
-        return f'pos="{numbers(random.normal(0, reach, 3))}" quat="{numbers(random.normal(size=4))}"'
+        pos, quat = numbers(random.normal(0, reach, 3)), numbers(random.normal(size=4))
+        return f'pos="{pos}" quat="{quat}"'
 
     things = []
     for _ in range(random.integers(1, 25)):
-        shape = random.choice(["sphere", "capsule", "ellipsoid", "cylinder", "box", "plane", "mesh"])
-        size = 'mesh="shards"' if shape == "mesh" else f'size="{numbers(10 ** random.uniform(-4, 1, 3))}"'
+        shape = random.choice(
+            ["sphere", "capsule", "ellipsoid", "cylinder", "box", "plane", "mesh"]
+        )
+        size = (
+            'mesh="shards"'
+            if shape == "mesh"
+            else f'size="{numbers(10 ** random.uniform(-4, 1, 3))}"'
+        )
         alpha = random.choice([1, 1, 0.5])
         things.append(
             f'<geom type="{shape}" {size} {place(1)} material="{random.choice(list("abc"))}" '
@@ -80,7 +87,8 @@ def random_world(random):
         )
     for _ in range(random.integers(4)):
         things.append(
-            f'<light pos="{numbers(random.normal(0, 2, 3))}" dir="{numbers(random.normal(size=3))}" '
+            f'<light pos="{numbers(random.normal(0, 2, 3))}" '
+            f'dir="{numbers(random.normal(size=3))}" '
             f'type="{random.choice(["spot", "directional"])}"/>'
         )
     settings = f"""
@@ -94,7 +102,9 @@ def random_world(random):
       <mesh name="shards" inertia="shell" vertex="{numbers(random.normal(size=(60, 3)))}"
             face="{numbers(np.arange(60))}"/>
     </asset>"""
-    lens = random.choice(['fovy="1"', 'fovy="60"', 'fovy="175"', 'projection="orthographic" fovy="3"'])
+    lens = random.choice(
+        ['fovy="1"', 'fovy="60"', 'fovy="175"', 'projection="orthographic" fovy="3"']
+    )
     sim = world("".join(things), settings, f"<camera {place(1)} {lens}/>")
 
     # Slivers: one corner moves onto, or next to, the opposite edge.

@@ -143,8 +143,13 @@ void draw_colors(const Frame& frame, const Tile& tile, Workspace& workspace) {
 void draw_geometry(const Frame& frame, const Tile& tile, Workspace& workspace) {
   const Layer& layer = frame.direct;
   Canvas canvas(frame, tile, kFourCenters, workspace.direct);
-  for (const int index : layer.opaque) draw_item(canvas, layer.items[index]);
-  for (const int index : layer.transparent) draw_item(canvas, layer.items[index]);
+  // Of two surfaces in one place, the later in the scene wins.
+  for (int faces = 1; faces >= 0; faces--) {
+    for (int i = 0; i < layer.items.size(); i++) {
+      if (i != frame.haze && (layer.items[i].form.shape == Shape::kFace) == faces)
+        draw_item(canvas, layer.items[i]);
+    }
+  }
   write_geometry(canvas);
 }
 
