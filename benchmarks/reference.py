@@ -96,8 +96,8 @@ def away_from_outlines(pictures: Pictures) -> Array:
 def geometry_agreement(model: mujoco.MjModel, ours: Pictures, theirs: Pictures) -> float:
     """The share of pixels away from outlines with equal ids and a depth within tolerance.
 
-    That is 0.1%, or 1% on spheres, capsules, ellipsoids, cylinders and tendons. The background has no
-    depth to compare: the reference's strays from the far plane by rounding.
+    That is 0.1%, or 1% on spheres, capsules, ellipsoids, cylinders and tendons. The background has
+    no depth to compare: the reference's strays from the far plane by rounding.
     """
     objid, objtype = np.moveaxis(theirs.segmentation, -1, 0)
     shape = mujoco.mjtGeom
