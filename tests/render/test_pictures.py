@@ -5,7 +5,7 @@ import tracemalloc
 import mujoco
 import numpy as np
 import pytest
-from features import FEATURES
+from features import FEATURES, lump
 from reference import Pictures, away_from_outlines
 from support import everything, run_python, same, wander, world
 
@@ -169,3 +169,16 @@ def test_several_cameras_equal_one_at_a_time(name):
 def test_of_two_geoms_in_one_place_the_later_gives_the_id(alphas):
     sim = world("".join(f'<geom type="box" size=".3 .3 .3" rgba="1 1 1 {a}"/>' for a in alphas))
     assert everything(sim, 9, 9)[2][4, 4].tolist() == [1, GEOM]
+
+
+@pytest.mark.parametrize(("shift", "red"), [(0, 0), (5e-7, 0.5), (1e-4, 1)])
+def test_an_exact_copy_of_a_mesh_wins_and_a_rounded_one_mixes(shift, red):
+    sim = world(
+        f'<geom type="mesh" mesh="lump" pos="0 0 {shift}" rgba="1 0 0 1"/>'
+        '<geom type="mesh" mesh="lump" rgba="0 1 0 1"/>',
+        '<visual><headlight specular="0 0 0"/></visual>'
+        '<asset><mesh file="lump.obj" scale=".5 .5 .5"/></asset>',
+        assets={"lump.obj": lump(40)},
+    )
+    middle = everything(sim)[0][18:30, 26:38].sum((0, 1))
+    assert middle[0] / middle.sum() == pytest.approx(red, abs=0.05)

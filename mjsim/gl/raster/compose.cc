@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <stdexcept>
 
 namespace raster {
 namespace {
 
 constexpr int kTopSide = 4;
+constexpr int kTwinReach = 16;  // in the order of drawing
 
 Affine look_at(Vec3 eye, Vec3 forward, Vec3 up) {
   forward = unit(forward);
@@ -74,6 +76,18 @@ float coarse(float depth) {
   int exponent;
   const float fraction = std::frexp(clamp(depth, 0, kHuge), &exponent);
   return 16 * exponent + std::floor(32 * fraction) - (fraction ? 0 : 1e4f);
+}
+
+// Models often hold one mesh twice, to see and to collide. An exact copy wins by coming later.
+// Where their frames differ by rounding, OpenGL speckles the two together, and an even mix is
+// closest to that.
+bool are_twins(const Item& a, const Item& b) {
+  if (a.form.shape != Shape::kMesh || a.form.ids() != b.form.ids()) return false;
+  const auto gap = [&](auto of) { return length(of(a) - of(b)); };
+  const float moved = gap([](const Item& i) { return i.to_eye.point(i.form.mesh->center); }) +
+                      gap([](const Item& i) { return i.to_eye.spread(i.form.mesh->half); });
+  const bool exact = !std::memcmp(&a.to_eye, &b.to_eye, sizeof(Affine)) && moved == 0;
+  return !exact && moved < 2e-6f * abs(a.bounds.z1);
 }
 
 // How MuJoCo orders transparent geoms.
@@ -298,6 +312,12 @@ void Composer::add_layer(const View& view, Layer& layer) {
            : shape == Shape::kMesh ? coarse(items[i].bounds.z0)
                                    : -kHuge;
   });
+  for (int k = 1; k < layer.opaque.size(); k++) {
+    Item& item = layer.items[layer.opaque[k]];
+    for (int before = max(k - kTwinReach, 0); before < k && item.form.shape == Shape::kMesh;
+         before++)
+      item.twin |= are_twins(items[layer.opaque[before]], item);
+  }
   sort_by(layer.transparent,
           [&](int i) { return sort_distance(*parts_->list[items[i].part].geom, eye_); });
 }

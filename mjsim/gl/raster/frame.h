@@ -132,8 +132,9 @@ struct Item {
   int part;     // what it came from, which never shadows itself unless it is a mesh
   int objid, objtype;
   bool transparent;
-  bool closed;    // belongs to a convex solid that casts shadows
-  bool past_sky;  // reaches the skybox, which hides what is beyond it
+  bool closed;        // belongs to a convex solid that casts shadows
+  bool past_sky;      // reaches the skybox, which hides what is beyond it
+  bool twin = false;  // a mesh that differs from an earlier one by rounding alone
 };
 
 // The items of the direct view, or of the view in the mirror.

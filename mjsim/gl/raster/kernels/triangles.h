@@ -64,21 +64,18 @@ INLINE Edges<F> edges_of(const Projected& t) {
   }
   // The floor keeps the depth of a sliver, whose area is mostly rounding, near its corners'.
   const F per_area = inverse(max(e.per_x[1] * e.per_y[2] - e.per_y[1] * e.per_x[2], 2e-4f));
-  // Models often hold one mesh twice, in frames that differ by rounding. OpenGL speckles the two
-  // together, and so do these last bits; an exact copy gets the same bits and wins by coming later.
-  const U speckle = (U(t.x[0]) + 3 * U(t.y[1]) + 5 * U(t.x[2])) * 0x9e3779b9u >> 27;
-  e.key = F(U(t.key[0]) + speckle - 16);
+  e.key = t.key[0];
   e.key1 = (t.key[1] - t.key[0]) * per_area, e.key2 = (t.key[2] - t.key[0]) * per_area;
   return e;
 }
 
-// `get` turns a member of `e` into the lanes to use.
+// `get` turns a member of `e` into the lanes to use. `nudge` scales the key.
 template <class Get>
-INLINE Mask inside(const Edges<F>& e, Get get, F x, F y, F& key) {
+INLINE Mask inside(const Edges<F>& e, Get get, F nudge, F x, F y, F& key) {
   F side[3];
   for (int k = 0; k < 3; k++)
     side[k] = (x - get(e.mid_x[k])) * get(e.per_x[k]) + (y - get(e.mid_y[k])) * get(e.per_y[k]);
-  key = side[1] * get(e.key1) + side[2] * get(e.key2) + get(e.key);
+  key = side[1] * get(e.key1) + side[2] * get(e.key2) + get(e.key) * nudge;
   return le(0, min(side[0], side[1], side[2]));
 }
 
@@ -92,7 +89,9 @@ class MeshDrawer {
         to_screen_(to_pixels(canvas.lens, item.to_eye)),
         facing_(item.to_eye.determinant() < 0 ? 1 : -1),
         wireframe_(canvas.frame.wireframe && canvas.pattern.zoom == 1 && item.material.lit),
-        margin_(wireframe_ ? canvas.frame.line_width : 0) {
+        margin_(wireframe_ ? canvas.frame.line_width : 0),
+        nudge_(1 + (item.twin && canvas.pattern.zoom == 1 ? 4e-6f : 0) *
+                       (1 - to_float((lanes() + 1) & 2))) {
     // Only the sides of the view that cut through the mesh are worth testing.
     const Affine& m = to_screen_;
     const Plane x = {{m.x.x, m.y.x, m.z.x}, m.origin.x}, y = {{m.x.y, m.y.y, m.z.y}, m.origin.y};
@@ -241,7 +240,7 @@ class MeshDrawer {
       const U px = U(truncate(column)), py = U(truncate(row));
       F key;
       Mask hit = inside(
-                     edges, [](F v) { return v; }, x, y, key) &
+                     edges, [](F v) { return v; }, splat(nudge_[k]), x, y, key) &
                  present & le(x, x1) & le(y, y1);
       hit = canvas_.admit(hit, x, y, key) & lt(px, splat(uint32_t(canvas_.width))) &
             lt(py, splat(uint32_t(canvas_.height)));
@@ -303,7 +302,7 @@ class MeshDrawer {
         canvas_.draw_quad<false>(visits[v] >> 8 & 255, visits[v] >> 16, ids[i],
                                  [&](F x, F y, F& key) {
                                    return inside(
-                                       edges, [i](const F& v) { return v[i]; }, x, y, key);
+                                       edges, [i](const F& v) { return v[i]; }, nudge_, x, y, key);
                                  });
       }
     }
@@ -332,6 +331,7 @@ class MeshDrawer {
   const int facing_;
   const bool wireframe_;
   const float margin_;
+  const F nudge_;  // puts a twin in front at two of a pixel's samples, and behind at the others
   Plane sides_[6];
   int side_count_ = 0;
   Queue tiny_, small_;
