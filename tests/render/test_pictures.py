@@ -171,7 +171,7 @@ def test_of_two_geoms_in_one_place_the_later_gives_the_id(alphas):
     assert everything(sim, 9, 9)[2][4, 4].tolist() == [1, GEOM]
 
 
-@pytest.mark.parametrize(("shift", "red"), [(0, 0), (5e-7, 0.5), (1e-4, 1)])
+@pytest.mark.parametrize(("shift", "red"), [(0, 0), (2e-6, 0.5), (1e-4, 1)])
 def test_an_exact_copy_of_a_mesh_wins_and_a_rounded_one_mixes(shift, red):
     sim = world(
         f'<geom type="mesh" mesh="lump" pos="0 0 {shift}" rgba="1 0 0 1"/>'
