@@ -66,6 +66,25 @@ cdef bint shows_tendon_limits(const mjModel* m) noexcept nogil:
     return False
 
 
+cdef void measure_ranges(const mjModel* m, mjData* d) noexcept nogil:
+    """Brings up to date the rangefinders, whose rays are drawn, and calls no other sensor."""
+    cdef mjModel rays
+    cdef int i
+    cdef bint found = False
+    capi.mj_markStack(d)
+    cdef int* stages = capi.mj_stackAllocInt(d, m.nsensor)
+    for i in range(m.nsensor):
+        stages[i] = capi.mjSTAGE_NONE
+        # A sensor with a history reports the past.
+        if m.sensor_type[i] == capi.mjSENS_RANGEFINDER and not m.sensor_history[2 * i]:
+            stages[i], found = capi.mjSTAGE_POS, True
+    if found:
+        rays = m[0]
+        rays.sensor_needstage, rays.nplugin = stages, 0
+        capi.mj_sensorPos(&rays, d)
+    capi.mj_freeStack(d)
+
+
 cdef bint same_camera(const mjvCamera* a, const mjvCamera* b) noexcept nogil:
     return (
         a.type == b.type and a.distance == b.distance and a.azimuth == b.azimuth
@@ -145,6 +164,8 @@ cdef class Scene:
             if shows_tendon_limits(m) and not shows_dynamics(m, self.option):
                 posed.ncon = 0
                 capi.mj_makeConstraint(m, posed)
+        if m.nsensor and self.option.flags[<int>capi.mjVIS_RANGEFINDER]:
+            measure_ranges(m, posed)
 
     cdef void show(self, const Shot* shot, bint same_state) noexcept nogil:
         """Fills `scn`. With `same_state`, only the camera differs from the last call."""

@@ -118,6 +118,22 @@ def test_a_mocap_body_shows_where_it_was_put():
     assert everything(sim, 33, 33)[1][16, 16] == pytest.approx(1.3, abs=0.003)
 
 
+def test_a_rangefinder_ray_ends_at_the_surface_without_forward():
+    model = mjsim.load_model_from_xml("""
+    <mujoco><worldbody>
+      <camera pos="0 -2 .5" xyaxes="1 0 0 0 0 1"/><geom type="box" size=".5 .5 .01"/>
+      <body mocap="true" pos="0 0 .2"><site name="eye" zaxis="0 0 -1"/></body>
+    </worldbody><sensor><rangefinder site="eye"/></sensor></mujoco>""")
+    sim, batch = mjsim.MjSim(model), mjsim.MjSimBatch(model, 1)
+    sim.data.mocap_pos[0, 2] = batch.mocap_pos[0, 0, 2] = 1
+    lazy = sim.render(64, 64, camera_id=0)
+    assert (lazy[40, 32, :2] > 200).all()  # the yellow ray, well past its old length
+    assert sim.data.sensordata[0] == pytest.approx(0.19)
+    assert np.array_equal(batch.render(64, 64, camera_id=0)[0], lazy)
+    sim.forward()
+    assert np.array_equal(sim.render(64, 64, camera_id=0), lazy)
+
+
 @pytest.mark.parametrize("name", ["decorations", "flex", "tendon"])
 def test_rendering_leaves_the_data_alone(name):
     sim = FEATURES[name].sim()
