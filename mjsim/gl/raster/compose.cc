@@ -225,7 +225,10 @@ void Composer::add_shadow(const mjvLight& light, ShadowView& view) {
     if (part.form.shape == Shape::kTube) view.solids.end()[-1].form.shape = Shape::kCylinder;
     if (!plane) (mesh ? view.around_meshes : view.around_solids).add(bounds);
   }
-  view.around_meshes.clip({1, 1, view.size - 1, view.size - 1, 0, 0});
+  for (Bounds* around : {&view.around_solids, &view.around_meshes}) {
+    around->clip({1, 1, view.size - 1, view.size - 1, 0, 0});
+    around->z0 = max(around->z0, 0.0f);
+  }
 
   view.solid_bounds.reset((view.solids.size() + kPacket - 1) / kPacket);
   for (int i = 0; i < view.solid_bounds.size() * kPacket; i++) {

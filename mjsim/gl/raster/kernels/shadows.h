@@ -57,16 +57,17 @@ class Receivers {
     y = floor(p.y * w * view.per_texel + 0.5f * view.size) + 0.5f;
     z = p.z;
     normal_ = &normal;
-    const Mask mapped = asked & within({1, 1, view.size - 1, view.size - 1, 0, 0}, x, y, z);
-    Mask open = mapped;
-    if (item.closed) open = open & lt(toward(lens, view.from_eye.vector(normal)), 0);
-    unshaded_ = open | (asked & ~mapped);
-    near_solids_ = open & within(view.around_solids, x, y, z);
-    near_meshes = within(view.around_meshes, x, y, z);
+    // Beyond the edge of the map, everything is lit.
+    const auto mapped = [&] { return within({1, 1, view.size - 1, view.size - 1, 0, 0}, x, y, z); };
+    if (item.closed)
+      asked = asked & (lt(toward(lens, view.from_eye.vector(normal)), 0) | ~mapped());
+    unshaded_ = asked;
+    near_solids_ = asked & within(view.around_solids, x, y, z);
+    near_meshes = view.meshes.size() ? within(view.around_meshes, x, y, z) : Mask{};
     beyond_planes_ = Mask{};
     for (const Caster& plane : view.planes) {
       if (plane.part != item.part)
-        beyond_planes_ = beyond_planes_ | (open & beyond(plane, lens, p));
+        beyond_planes_ = beyond_planes_ | (asked & mapped() & beyond(plane, lens, p));
     }
   }
 

@@ -42,7 +42,12 @@ class FaceSurface {
         lighting_(lighting),
         planes_(face_planes(canvas, item)),
         normal_(raster::unit(item.to_local.pull(Vec3{0, 0, 1}))) {
-    for (int k = 0; k < 2; k++) per_step_[k] = 1 / item.form.grid[k].step;
+    for (int k = 0; k < 2; k++) {
+      const Grid& grid = item.form.grid[k];
+      const float per = 1 / grid.step, origin = -grid.start * per;
+      axes_[k] = {per, origin, origin - grid.half * per, origin + grid.half * per,
+                  grid.cells - 1.0f};
+    }
   }
 
   struct Note {
@@ -101,10 +106,11 @@ class FaceSurface {
     return clamp(index * grid.step + grid.start, -grid.half, grid.half);
   }
   INLINE void locate(int axis, F position, F& cell, F& fraction) const {
-    const Grid& grid = item_.form.grid[axis];
-    cell = clamp(floor((position - grid.start) * per_step_[axis]), 0, grid.cells - 1);
-    const F low = line(axis, cell);
-    fraction = (position - low) * rough_inverse(line(axis, cell + 1) - low);
+    const Axis& a = axes_[axis];
+    const F steps = position * a.per_step + a.origin;
+    cell = clamp(floor(steps), 0, a.last);
+    const F low = max(cell, a.low);
+    fraction = (steps - low) * rough_inverse(min(cell + 1, a.high) - low);
   }
   __attribute__((noinline)) void light(F i, F j, Vec* out) const {
     const Vec normal = splat(normal_);
@@ -136,7 +142,11 @@ class FaceSurface {
   const Lighting& lighting_;
   const FacePlanes planes_;
   const Vec3 normal_;
-  float per_step_[2], patch_i_ = -9, patch_j_ = -9;
+  // A grid in units of its step, where the face's edges cut the outer cells short.
+  struct Axis {
+    float per_step, origin, low, high, last;
+  } axes_[2];
+  float patch_i_ = -9, patch_j_ = -9;
   alignas(64) float patch_[kMaxPasses][3][16];
 };
 
