@@ -273,6 +273,7 @@ FEATURES = {
         shapes() + '<geom size=".3" pos=".5 -2.1 1.3"/><geom type="box" size=".4 .4 .4" '
         'pos=".5 -2.1 1.3"/><geom type="mesh" mesh="plain" pos=".5 -2.1 1.3"/>'
     ),
+    "huge_ball": Feature(floor='<geom size="30" pos="0 0 -30" rgba=".5 .6 .4 1"/>'),
     "near_plane": Feature(
         shapes() + '<geom type="mesh" mesh="plain" pos="-.3 -.8 .3"/>',
         '<visual><map znear=".12"/></visual>',

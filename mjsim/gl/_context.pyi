@@ -12,6 +12,8 @@ class _Simulation(Protocol):
 
 class RenderContext:
     go_fast: bool
+    shadows: bool
+    reflections: bool
     @property
     def model(self) -> mujoco.MjModel: ...
     @property

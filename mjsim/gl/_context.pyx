@@ -80,6 +80,24 @@ cdef class RenderContext:
         return self._open_scene().flags
 
     @property
+    def shadows(self):
+        """Whether lights cast shadows: one of `flags`."""
+        return bool(self.flags[<int>capi.mjRND_SHADOW])
+
+    @shadows.setter
+    def shadows(self, bint value):
+        self.flags[<int>capi.mjRND_SHADOW] = value
+
+    @property
+    def reflections(self):
+        """Whether the mirror shows: one of `flags`."""
+        return bool(self.flags[<int>capi.mjRND_REFLECTION])
+
+    @reflections.setter
+    def reflections(self, bint value):
+        self.flags[<int>capi.mjRND_REFLECTION] = value
+
+    @property
     def info(self):
         """A dict that names the "backend" and the "device" that really draws."""
         self._open_scene()

@@ -67,7 +67,7 @@ def test_an_effect_switches_off_as_in_the_reference(reference, effect):
     shown = fidelity.subject("feature/mirror")
     full = shown.sim.render(96, 96, camera_id=0)
     context = mjsim.MjRenderContextOffscreen(shown.sim, **{effect: False})
-    shown.sim.render_context.flags[EFFECTS[effect]] = False
+    setattr(shown.sim.render_context, effect, False)
     theirs = shown.theirs(reference, 96).rgb
     assert fidelity.psnr(context.render(96, 96, camera_id=0), theirs) > 42
     assert fidelity.psnr(full, theirs) < 36

@@ -45,6 +45,16 @@ Grid plane_grid(const mjModel* m, float half, float spacing, float repeat) {
   return {-width / 2, width / mjMAXPLANEGRID, width / 2, mjMAXPLANEGRID};
 }
 
+// Whether the eye is so close to a curved shape, beside its radius, that its facets show.
+bool looms(Shape shape, const Affine& pose, Vec3 size, Vec3 eye) {
+  Vec3 p = pose.pull(eye - pose.origin);
+  if (shape != Shape::kSphere) p.z -= clamp(p.z, -size.z, size.z), size.z = size.x;
+  const float radius = max(size.x, max(size.y, size.z));
+  if (dot(p, p) > 4 * radius * radius) return false;
+  const float level = length({p.x / size.x, p.y / size.y, p.z / size.z});
+  return level > 0.98f && length(p) * (1 - 1 / level) < radius;
+}
+
 bool has_own_uv(int type) {
   return type != mjGEOM_MESH && type != mjGEOM_SDF && type != mjGEOM_HFIELD &&
          type != mjGEOM_SKIN && type != mjGEOM_FLEX;
@@ -247,7 +257,8 @@ void Parts::add_curved(Shape shape, const Affine& pose, Vec3 size) {
   size = thickened(size);
   const float cap = (size.x + size.y) / 2;
   if (!exact_triangles_ && slices >= kSmoothSlices && stacks_ >= kSmoothStacks &&
-      next_.material.mapping != Mapping::kUv) {
+      next_.material.mapping != Mapping::kUv &&
+      !looms(shape, pose, size, vec3(scene_->camera[0].pos))) {
     // MuJoCo's polygons lie inside the true curve; this is their mean width.
     const float around = 1 - kPi * kPi / (6 * slices * slices);
     const float over = 1 - kPi * kPi / (24 * stacks_ * stacks_);
