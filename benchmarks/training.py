@@ -2,7 +2,7 @@
 
 python benchmarks/training.py dqn-0 ppo-0
 
-Each run takes about two minutes and is kept in runs/. With no names, those not yet there are made.
+Each run takes up to three minutes and is kept in runs/. With no names, the missing ones are made.
 """
 
 import argparse

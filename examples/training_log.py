@@ -3,6 +3,7 @@
 import argparse
 import contextlib
 import json
+import os
 import sys
 import tempfile
 import time
@@ -175,5 +176,6 @@ def quiet_interrupt() -> Iterator[None]:
     try:
         yield
     except KeyboardInterrupt:
-        print("Interrupted.", file=sys.stderr)
-        sys.exit(130)
+        sys.stdout.flush()
+        print("Interrupted.", file=sys.stderr, flush=True)
+        os._exit(130)  # unloading PyTorch would take a second or two
