@@ -122,12 +122,14 @@ def report(names: list[str], sizes: list[Size], with_warp: bool) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--groups", nargs="+", choices=GROUPS, default=list(GROUPS))
-    with_warp = importlib.util.find_spec("mujoco_warp") is not None
-    groups = parser.parse_args().groups
-    if not with_warp:
+    parser.add_argument("--quick", action="store_true", help="only 84x84, beside mujoco.Renderer")
+    options = parser.parse_args()
+    has_warp = importlib.util.find_spec("mujoco_warp") is not None
+    if not has_warp:
         print("MuJoCo Warp is left out: `pip install mujoco-warp` adds it.")
-    for group in groups:
-        report(*GROUPS[group], with_warp)
+    for group in options.groups:
+        names, sizes = GROUPS[group]
+        report(names, sizes[:1] if options.quick else sizes, has_warp and not options.quick)
 
 
 if __name__ == "__main__":

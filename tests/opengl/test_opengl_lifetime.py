@@ -1,6 +1,7 @@
 """Contexts among other contexts, threads and processes, from creation to exit."""
 
 import copy
+import ctypes
 import gc
 import multiprocessing
 import os
@@ -27,6 +28,8 @@ def on_a_thread(function):
 
 
 def resident_megabytes():
+    # The C library keeps what each context's thread has freed, for as long as it pleases.
+    ctypes.CDLL(None).malloc_trim(0)
     pages = int(Path("/proc/self/statm").read_text().split()[1])
     return pages * os.sysconf("SC_PAGE_SIZE") / 2**20
 

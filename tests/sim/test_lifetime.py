@@ -8,10 +8,11 @@ from support import everything, run_python, same
 import mjsim
 
 START = """
-import gc, hashlib, os, threading, mjsim, numpy as np
+import ctypes, gc, hashlib, os, threading, mjsim, numpy as np
 from support import TABLETOP
 model = mjsim.load_model_from_path(TABLETOP)
 def resident():
+    ctypes.CDLL(None).malloc_trim(0)
     return int(open("/proc/self/statm").read().split()[1]) * os.sysconf("SC_PAGESIZE")
 """
 
