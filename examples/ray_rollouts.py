@@ -91,10 +91,13 @@ def cluster(address: str | None, cpus: int) -> Iterator[Any]:
         import ray
 
         ray.init(address or "local", logging_level="ERROR", **options)
+        # An orderly shutdown takes seconds, so Ctrl-C skips it. Ray's processes end with this one.
         try:
             yield ray
-        finally:
+        except Exception:
             ray.shutdown()
+            raise
+        ray.shutdown()
 
 
 def run_in_actors(args: argparse.Namespace, checkpoints: list[bytes]) -> Iterator[list[Rollout]]:
@@ -172,8 +175,8 @@ def main() -> None:
     except (ImportError, OSError, ValueError, RuntimeError) as error:
         sys.exit(f"error: {error}")
     except KeyboardInterrupt:
-        print("Interrupted.", file=sys.stderr)
-        sys.exit(130)
+        print("Interrupted.", file=sys.stderr, flush=True)
+        os._exit(130)
 
 
 if __name__ == "__main__":
