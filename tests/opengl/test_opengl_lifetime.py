@@ -154,7 +154,8 @@ def test_memory_stays_flat_over_contexts(platform, cycles, driver):
         (memory, threads), (more_memory, more_threads) = after(20), after({cycles})
         print(more_memory - memory, more_threads - threads)
     """
-    megabytes, threads = map(float, run(code, **driver).split())
+    # Trimming leaves the tops of other threads' arenas alone.
+    megabytes, threads = map(float, run(code, MALLOC_ARENA_MAX="1", **driver).split())
     assert megabytes < 10 + 0.01 * cycles and threads <= 1  # one may still be ending
 
 
