@@ -126,14 +126,15 @@ def make_envpool(name: str, count: int, threads: int, **options: Any) -> Any:
     return envs
 
 
-def race(runs: Mapping[str, Run], seconds: float) -> dict[str, float]:
-    """Takes turns until `seconds` have passed, and returns the median rate of each."""
+def race(runs: Mapping[str, Run], seconds: float, rounds: int = 1) -> dict[str, float]:
+    """Takes turns for at least `seconds` and `rounds`, and returns the median rate of each."""
     rates: dict[str, list[float]] = {name: [] for name in runs}
     end = time.perf_counter() + seconds
     while True:
         for name, run in runs.items():
             rates[name].append(run())
-        if time.perf_counter() > end:
+        rounds -= 1
+        if rounds <= 0 and time.perf_counter() > end:
             return {name: statistics.median(values) for name, values in rates.items()}
 
 

@@ -25,7 +25,7 @@ from env_runs import print_row
 import mjsim
 import mjsim.envs
 
-SECONDS = 1  # for each task, though never less than a run of each
+SECONDS, ROUNDS = 1, 7  # at least, for each task
 
 
 def compile_replay() -> Any:
@@ -89,7 +89,7 @@ def main() -> None:
             "original": runs.original_run(name, actions, time.thread_time),
             "bare": bare_run(replay, mjsim.envs.make(name), actions),
         }
-        ours, original, bare = runs.race(rivals, SECONDS).values()
+        ours, original, bare = runs.race(rivals, SECONDS, ROUNDS).values()
         ratios.append((ours / original, ours / bare))
         print_row(f"`{name}`", ours, original, bare, f"{ours / original:.2f}", f"{ours / bare:.0%}")
     for title, summary in (("Lowest", min), ("Geometric mean", statistics.geometric_mean)):
