@@ -26,14 +26,13 @@ RUNS = ("dqn-0", "dqn-1", "dqn-2", "rainbow-0", "qrdqn-0", "ppo-0")
 BEST = 1000  # both tasks give at most 1 in each of 1,000 steps
 
 
-def train(name: str) -> None:
+def command(name: str, out: Path) -> list[str]:
     algorithm, seed = name.split("-")
     script = (
         ["train_state.py"] if algorithm == "ppo" else ["train_pixels.py", "--algorithm", algorithm]
     )
-    options = ["--seed", seed, "--out", str(ROOT / "runs" / name)]
-    command = [sys.executable, str(ROOT / "examples" / script[0]), *script[1:], *options]
-    subprocess.run(command, check=True, stdout=sys.stderr)
+    options = ["--seed", seed, "--out", str(out)]
+    return [sys.executable, str(ROOT / "examples" / script[0]), *script[1:], *options]
 
 
 def baselines(name: str) -> tuple[float, float]:
@@ -63,7 +62,7 @@ def main() -> None:
         parser.error(f"--plots must be a folder, and {args.plots} is none")
     files = {name: ROOT / "runs" / name / "results.json" for name in RUNS}
     for name in args.runs or [name for name in RUNS if not files[name].exists()]:
-        train(name)
+        subprocess.run(command(name, ROOT / "runs" / name), check=True, stdout=sys.stderr)
 
     results = {name: json.loads(file.read_text()) for name, file in files.items() if file.exists()}
     curves = {
