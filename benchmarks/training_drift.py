@@ -6,6 +6,7 @@ take turns on a core meet the same speed.
 
 import argparse
 import contextlib
+import itertools
 import os
 import re
 import signal
@@ -40,7 +41,10 @@ def next_tenth(process: subprocess.Popen[str]) -> float:
     assert process.stdout
     found = (re.search(r"\(([\d,]+) a second", line) for line in process.stdout)
     rates = (float(match[1].replace(",", "")) for match in found if match)
-    return statistics.harmonic_mean([next(rates) for _ in range(TENTH)])
+    tenth = list(itertools.islice(rates, TENTH))
+    if len(tenth) < TENTH:
+        raise RuntimeError(f"A run ended early, with status {process.wait()}.")
+    return statistics.harmonic_mean(tenth)
 
 
 def compare(name: str) -> tuple[float, float]:
