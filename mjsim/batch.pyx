@@ -7,7 +7,7 @@ from mjsim._batch.columns cimport Column, locate
 from mjsim._batch.inputs cimport Actions, copy_action, read_actions
 from mjsim._batch.slots cimport Worker
 from mjsim._core cimport capi
-from mjsim._core.stepping cimport advance, divergence, refresh
+from mjsim._core.stepping cimport advance, checked_substeps, divergence, refresh
 
 import copy
 import difflib
@@ -137,9 +137,7 @@ cdef class MjSimBatch:
 
     @nsubsteps.setter
     def nsubsteps(self, value):
-        if not 1 <= operator.index(value) <= 1_000_000:
-            raise ValueError(f"nsubsteps must be between 1 and 1,000,000, not {value}.")
-        self.substeps = value
+        self.substeps = checked_substeps(value)
 
     @property
     def state(self):

@@ -11,10 +11,9 @@ from libc.string cimport memmove
 
 from mjsim._core cimport capi
 from mjsim._core.engine cimport Report, check, data_pointer, model_pointer, trap
-from mjsim._core.stepping cimport advance, recover, refresh
+from mjsim._core.stepping cimport advance, checked_substeps, recover, refresh
 
 import copy
-import operator
 
 import mujoco
 import numpy as np
@@ -112,9 +111,7 @@ cdef class MjSim:
 
     @nsubsteps.setter
     def nsubsteps(self, value):
-        if not 1 <= operator.index(value) <= 1_000_000:
-            raise ValueError(f"nsubsteps must be between 1 and 1,000,000, not {value}.")
-        self.substeps = value
+        self.substeps = checked_substeps(value)
 
     cdef int run(self, Task task, int number) except -1:
         cdef Job job = Job(self.m, self.d, number, -1)

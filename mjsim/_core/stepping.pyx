@@ -3,6 +3,14 @@
 from mjsim._core cimport capi
 from mjsim._core.capi cimport mj_step, mjWARN_BADCTRL, mjWARN_BADQPOS
 
+import operator
+
+
+cdef int checked_substeps(value) except -1:
+    if not 1 <= operator.index(value) <= 1_000_000:
+        raise ValueError(f"nsubsteps must be between 1 and 1,000,000, not {value}.")
+    return value
+
 
 cdef int advance(const mjModel* m, mjData* d, int nsubsteps) noexcept nogil:
     """Steps until done or diverged. Returns the `mjWARN_BAD*` that stopped it, or -1."""
