@@ -20,8 +20,7 @@ Plane plane(const Texture& texture, int level, int face) {
   return {&texture.texels[texture.first[level] + face * (width + 2) * (height + 2)], width, height};
 }
 
-// Returns whether any texel is translucent.
-bool decode(const Image& image, const uint8_t* bytes, const Plane& out) {
+void decode(const Image& image, const uint8_t* bytes, const Plane& out) {
   std::array<uint32_t, 256> linear;
   for (int i = 0; i < 256; i++) {
     const double v = i / 255.0;
@@ -29,16 +28,13 @@ bool decode(const Image& image, const uint8_t* bytes, const Plane& out) {
     // MuJoCo uploads cubes as plain RGB, whatever their colour space.
     linear[i] = image.srgb && !image.cube ? std::lround(255 * decoded) : i;
   }
-  uint32_t opaque = 255;
   for (int y = 0; y < out.height; y++) {
     for (int x = 0; x < out.width; x++, bytes += image.channels) {
       const uint32_t alpha = image.channels == 4 && !image.cube ? bytes[3] : 255;
       out.at(x, y) =
           linear[bytes[0]] | linear[bytes[1]] << 8 | linear[bytes[2]] << 16 | alpha << 24;
-      opaque &= alpha;
     }
   }
-  return opaque != 255;
 }
 
 // Mixes four bytes at once; `weight` is out of 256.
@@ -122,7 +118,7 @@ void build_texture(const Image& image, Texture& texture) {
                                 ? 0
                                 : static_cast<size_t>(image.channels) * image.width * image.width;
   for (int face = 0; face < faces; face++) {
-    texture.translucent = decode(image, image.bytes + face * face_bytes, plane(texture, 0, face));
+    decode(image, image.bytes + face * face_bytes, plane(texture, 0, face));
     for (int level = 1; level < texture.levels; level++) {
       shrink(plane(texture, level - 1, face), plane(texture, level, face));
     }

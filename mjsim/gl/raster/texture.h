@@ -18,7 +18,7 @@ struct Texture {
   alignas(64) float width[kMaxLevels], height[kMaxLevels];
   alignas(64) int32_t first[kMaxLevels];
   int levels;
-  bool cube, translucent;
+  bool cube;
   Buffer<uint32_t> texels;
 };
 
