@@ -2,13 +2,12 @@
 
 import math
 import multiprocessing
-import os
 import resource
 from concurrent.futures import ProcessPoolExecutor
-from pathlib import Path
 
 import env_runs as runs
 from env_runs import CORES, print_row
+from memory import resident_bytes
 
 CHEETAH = "dmc/cheetah-run"
 SIZE = (84, 84)
@@ -35,7 +34,7 @@ def rates(count: int, threads: list[int], pixels: tuple[int, int] | None) -> lis
 
 def megabytes(count: int) -> tuple[float, float]:
     """The size of one observation, and the peak of resident memory beyond that and the imports."""
-    before = int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+    before = resident_bytes()
     envs = runs.make_ours(CHEETAH, count, CORES, pixels=SIZE)
     for action in runs.random_actions(envs.action_space, 3):
         output = envs.step(action)[0].nbytes

@@ -1,22 +1,17 @@
 """What a simulation costs: a step, memory, its first frame, and more geoms or triangles."""
 
-import os
 import time
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
 import mujoco
 import numpy as np
 import scenes
 from features import Feature
+from memory import resident_bytes
 from timing import best_of
 
 import mjsim
-
-
-def _resident() -> int:
-    return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE")
 
 
 def added_memory(name: str, count: int = 40) -> float:
@@ -29,7 +24,7 @@ def added_memory(name: str, count: int = 40) -> float:
     for data in datas:
         sims.append(mjsim.MjSim(model, data))
         sims[-1].render(84, 84, camera_id=camera)
-        sizes.append(_resident())
+        sizes.append(resident_bytes())
     return (sizes[-1] - sizes[0]) / count
 
 

@@ -9,14 +9,13 @@ that repeats the first tenth, and the two meet the same machine.
 import argparse
 import functools
 import multiprocessing
-import os
 import signal
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
-from pathlib import Path
 
 import numpy as np
+from memory import resident_bytes
 from numpy.typing import NDArray
 
 import mjsim.envs
@@ -29,7 +28,7 @@ Setup = tuple[str, int, int | None]  # task, size and threads
 
 
 def resident_megabytes() -> float:
-    return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6
+    return resident_bytes() / 1e6
 
 
 @functools.cache
