@@ -18,7 +18,7 @@ from build_support.declarations import capi_pxd
 VERSION = mujoco.mj_versionString()
 MUJOCO = Path(mujoco.__file__).parent
 # The C++ that belongs to an extension, and the static libraries that it needs.
-NATIVE = {"mjsim.gl._cpu": "mjsim/gl/raster", "mjsim.envs._native": "mjsim/envs/tasks"}
+NATIVE = {"mjsim.gl._cpu.backend": "mjsim/gl/_cpu/raster", "mjsim.envs._native": "mjsim/envs/tasks"}
 STATIC = {"mjsim.envs._native": [str(Path(numpy.__file__).parent / "random/lib/libnpyrandom.a")]}
 
 

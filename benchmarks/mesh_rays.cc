@@ -4,15 +4,15 @@
 #include <cstring>
 #include <vector>
 
-#include "mjsim/gl/raster/linear.h"
+#include "mjsim/gl/_cpu/raster/linear.h"
 #if defined(__AVX512DQ__)
-#include "mjsim/gl/raster/kernels/simd_avx512.h"
+#include "mjsim/gl/_cpu/raster/simd/avx512.h"
 #elif defined(__AVX2__)
-#include "mjsim/gl/raster/kernels/simd_avx2.h"
+#include "mjsim/gl/_cpu/raster/simd/avx2.h"
 #else
-#include "mjsim/gl/raster/kernels/simd_portable.h"
+#include "mjsim/gl/_cpu/raster/simd/portable.h"
 #endif
-#include "mjsim/gl/raster/kernels/simd.h"
+#include "mjsim/gl/_cpu/raster/simd/simd.h"
 
 using namespace raster;
 

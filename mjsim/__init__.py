@@ -7,9 +7,9 @@ from mjsim.batch import MjSimBatch
 from mjsim.cymj import MjSim
 from mjsim.gl._camera import CameraMatrices, depth_to_points
 from mjsim.gl._offscreen import MjRenderContextOffscreen
-from mjsim.gl._recorder import VideoRecorder
-from mjsim.gl._viewer import MjViewer
-from mjsim.gl._window import MjRenderContextWindow
+from mjsim.gl._video.recorder import VideoRecorder
+from mjsim.gl._viewer.viewer import MjViewer
+from mjsim.gl._viewer.window import MjRenderContextWindow
 
 __version__ = "0.1.0"
 

@@ -13,7 +13,7 @@ from typing import Any
 import mujoco
 
 import mjsim
-from mjsim.gl._backends import BACKENDS
+from mjsim.gl._choice import BACKENDS
 
 _TIMEOUT = 60
 _SIDE = 84

@@ -21,7 +21,7 @@ from mjsim._batch.columns import DATA_MEMBERS
 from mjsim._core import names
 from mjsim._state import _PARTS, FORMAT_VERSION, MjSimState, check_format, recount_awake
 from mjsim.cymj import MjSim
-from mjsim.gl._backends import check_backend
+from mjsim.gl._choice import check_backend
 
 
 cdef struct Job:

@@ -21,7 +21,7 @@ import numpy as np
 from mjsim._core import names
 from mjsim._core.errors import MujocoException
 from mjsim._state import FORMAT_VERSION, MjSimState, check_format, recount_awake
-from mjsim.gl._backends import check_backend
+from mjsim.gl._choice import check_backend
 
 cdef double MAX_CONTROL = mujoco.mjMAXVAL
 

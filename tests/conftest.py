@@ -6,7 +6,7 @@ from reference import Reference
 from support import TABLETOP
 
 import mjsim
-from mjsim.gl._cpu import simd_targets
+from mjsim.gl._cpu.backend import simd_targets
 
 settings.register_profile(
     "seeded",

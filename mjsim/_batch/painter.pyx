@@ -8,7 +8,7 @@ from mjsim._core cimport capi
 from mjsim._core.engine cimport call, data_pointer
 from mjsim._core.stepping cimport recover, refresh
 from mjsim.gl._context cimport camera_index
-from mjsim.gl._cpu cimport CpuBackend
+from mjsim.gl._cpu.backend cimport CpuBackend
 from mjsim.gl._frames cimport frame_at, make_frames
 from mjsim.gl._scene cimport Overlay, Shot, shows_dynamics
 
@@ -16,7 +16,7 @@ import mujoco
 import numpy as np
 
 from mjsim._core import names
-from mjsim.gl._backends import make_backend
+from mjsim.gl._choice import make_backend
 
 cnp.import_array()
 

@@ -11,7 +11,7 @@ from mjsim.compat._fields import Array
 from mjsim.compat._frame import Frame
 from mjsim.compat._missing import Missing as _Missing
 from mjsim.compat._view import View, checked_image
-from mjsim.gl._pacing import Pacer
+from mjsim.gl._viewer.pacing import Pacer
 
 __getattr__ = _Missing("mjviewer")
 __all__ = ["MjRenderContextWindow", "MjViewer", "MjViewerBasic"]

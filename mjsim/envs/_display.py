@@ -8,7 +8,7 @@ import numpy as np
 
 from mjsim.batch import MjSimBatch
 from mjsim.envs._options import Options, whole
-from mjsim.gl._viewer import MjViewer
+from mjsim.gl._viewer.viewer import MjViewer
 
 MODES = ["human", "rgb_array", "depth_array", "rgbd_tuple"]
 NAMES = (

@@ -9,7 +9,7 @@ from mjsim.gl._frames cimport check_size, make_frames
 from mjsim.gl._scene cimport Scene
 
 from mjsim.gl import _camera
-from mjsim.gl._backends import make_backend
+from mjsim.gl._choice import make_backend
 
 
 cdef struct Look:

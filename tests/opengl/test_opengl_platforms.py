@@ -7,8 +7,8 @@ from opengl_support import PLATFORMS, digest, python, run, scene
 
 import mjsim
 from mjsim import _info
-from mjsim.gl.platforms import _devices, _egl
-from mjsim.gl.platforms._devices import Device
+from mjsim.gl._opengl.platforms import devices, egl
+from mjsim.gl._opengl.platforms.devices import Device
 
 
 def error_of(statement, **variables):
@@ -24,8 +24,8 @@ def test_info_names_the_device(sim, platform):
 
 
 def test_gpu_refuses_software(monkeypatch):
-    software = [device for device in _egl.devices() if device.software]
-    monkeypatch.setattr(_egl, "devices", lambda: software)
+    software = [device for device in egl.list_devices() if device.software]
+    monkeypatch.setattr(egl, "list_devices", lambda: software)
     with pytest.raises(RuntimeError, match=r'no hardware OpenGL.*llvmpipe.*backend="cpu"'):
         mjsim.MjRenderContextOffscreen(scene(), "gpu")
 
@@ -73,17 +73,17 @@ def test_gpus_count_as_in_cuda(monkeypatch, visible, cuda, expected):
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
     if visible is not None:
         monkeypatch.setenv("CUDA_VISIBLE_DEVICES", visible)
-    monkeypatch.setattr(_devices, "cuda_uuids", lambda: cuda)
-    assert _devices.numbered([A, Device(1, software=True), B, C]) == expected
+    monkeypatch.setattr(devices, "cuda_uuids", lambda: cuda)
+    assert devices.numbered([A, Device(1, software=True), B, C]) == expected
 
 
 @pytest.fixture
 def two_gpus(monkeypatch):
     """A GPU that cannot start, and Mesa's software device in the place of a second."""
-    software = next(device for device in _egl.devices() if device.software)
+    software = next(device for device in egl.list_devices() if device.software)
     listed = [Device(0), software._replace(software=False), software]
-    monkeypatch.setattr(_egl, "devices", lambda: listed)
-    monkeypatch.setattr(_devices, "cuda_uuids", lambda: None)
+    monkeypatch.setattr(egl, "list_devices", lambda: listed)
+    monkeypatch.setattr(devices, "cuda_uuids", lambda: None)
 
 
 def test_device_id_follows_cuda_visible_devices(two_gpus, monkeypatch):

@@ -15,7 +15,7 @@ from opengl_support import digest, run, scene
 from PIL import Image, ImageGrab
 
 import mjsim
-from mjsim.gl import _window
+from mjsim.gl._viewer import window as window_module
 
 WIDTH, HEIGHT = 480, 360
 PATIENCE = 30
@@ -308,8 +308,8 @@ class Clock:
 
     def __init__(self, monkeypatch):
         self.now = self.slept = 0.0
-        monkeypatch.setattr(_window, "perf_counter", lambda: self.now)
-        monkeypatch.setattr(_window, "sleep", self.sleep)
+        monkeypatch.setattr(window_module, "perf_counter", lambda: self.now)
+        monkeypatch.setattr(window_module, "sleep", self.sleep)
 
     def sleep(self, seconds):
         self.now += seconds + 1e-4  # as late as a real one

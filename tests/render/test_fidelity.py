@@ -5,7 +5,7 @@ import scenes
 from fidelity import EFFECTS, SUITE
 
 import mjsim
-from mjsim.gl._cpu import simd_targets
+from mjsim.gl._cpu.backend import simd_targets
 
 SIZES = (84, 224)
 

@@ -3,7 +3,7 @@ from collections.abc import Callable
 import mujoco
 
 from mjsim.gl._backend import Backend
-from mjsim.gl.platforms._base import Context
+from mjsim.gl._opengl.platforms.base import Context
 
 class OpenGlBackend(Backend):
     def __init__(

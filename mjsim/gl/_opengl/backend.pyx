@@ -10,7 +10,7 @@ import weakref
 
 from mjsim.gl._opengl.thread import GlThread
 from mjsim.gl._opengl.tuning import OverlapTuner
-from mjsim.gl.platforms import _fork, _lifecycle
+from mjsim.gl._opengl.platforms import fork, lifecycle
 
 
 cdef void start_task(void* argument) noexcept nogil:
@@ -45,7 +45,7 @@ cdef class Session:
 
     def open(self, open_context):
         cdef Painter painter = Painter()
-        with _lifecycle.exclusive():
+        with lifecycle.exclusive():
             self.context = context = open_context()
             context.expose()
             if not (painter.reaches_mujoco() or context.reroute() and painter.reaches_mujoco()):
@@ -58,7 +58,7 @@ cdef class Session:
         self.description, self.painter = context.describe(), painter
 
     def close(self):
-        with _lifecycle.exclusive():
+        with lifecycle.exclusive():
             if self.painter is not None:
                 self.painter.assets.release()  # harmless where the context is not current
             if self.context is not None:
@@ -117,7 +117,7 @@ cdef class OpenGlBackend(Backend):
         cdef Call call = Call()
         call.context, call.task, call.order, call.then = self.session.context, task, order[0], then
         call.order.painter = <void*>self.session.painter
-        _fork.claim()
+        fork.claim()
         call.context.prepare()
         call.job = self.thread.submit(call)
         return call
@@ -184,6 +184,6 @@ cdef class OpenGlBackend(Backend):
         }
 
     def close(self):
-        if self.session.context is not None and not _fork.inherited():
+        if self.session.context is not None and not fork.inherited():
             self.session.context.prepare()
         self.stop()

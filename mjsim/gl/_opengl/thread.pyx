@@ -17,7 +17,7 @@ import atexit
 import queue
 import threading
 
-from mjsim.gl.platforms import _fork, _lifecycle
+from mjsim.gl._opengl.platforms import fork, lifecycle
 
 cdef set running = set()
 
@@ -50,7 +50,7 @@ cdef class Job:
 
     def wait(self):
         """Returns what the function returned, or raises what it raised. Call it once."""
-        _fork.claim()
+        fork.claim()
         # Not even Ctrl-C may end the wait, as the job uses the caller's memory.
         with nogil:
             PyThread_acquire_lock(self.done, WAIT_LOCK)
@@ -69,14 +69,14 @@ cdef class GlThread:
     cdef bint stopped
 
     def __init__(self, cleanup):
-        _fork.claim()
+        fork.claim()
         self.jobs, self.cleanup = queue.SimpleQueue(), cleanup
         self.thread = threading.Thread(target=self.serve, name="mjsim-opengl", daemon=True)
         self.thread.start()
         running.add(self)
 
     def serve(self):
-        _lifecycle.thread.must_not_wait = True
+        lifecycle.thread.must_not_wait = True
         try:
             while (job := self.jobs.get()) is not None:
                 (<Job>job).run()
@@ -86,19 +86,19 @@ cdef class GlThread:
 
     def submit(self, function):
         cdef Job job = Job(function)
-        _fork.claim()
+        fork.claim()
         if self.stopped:
             raise RuntimeError("The OpenGL context is closed. Make a new one.")
         self.jobs.put(job)
         return job
 
     def stop(self):
-        if _fork.inherited():
+        if fork.inherited():
             return
         self.stopped = True
         self.jobs.put(None)
         # The garbage collector may call this on a thread that `cleanup` is waiting for.
-        if not _lifecycle.thread.must_not_wait:
+        if not lifecycle.thread.must_not_wait:
             self.thread.join()
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from mjsim.gl import _imageio
+from mjsim.gl._video import images
 
 
 class Mp4:
@@ -27,7 +27,7 @@ class Mp4:
             f"-v error -y -f rawvideo -pix_fmt rgb24 -s {width}x{height} -r {fps} -i - "
             "-c:v libx264 -crf 16 -preset veryfast -pix_fmt yuv420p -f mp4"
         )
-        program = _imageio.library("imageio_ffmpeg").get_ffmpeg_exe()
+        program = images.library("imageio_ffmpeg").get_ffmpeg_exe()
         self._file, self._command = file, [program, *options.split(), f"file:{file}"]
         self._encoder: subprocess.Popen[bytes] | None = None
 
@@ -67,7 +67,7 @@ class Gif:
     _MAX_BYTES = 2 << 30
 
     def __init__(self, file: Path, width: int, height: int, fps: float) -> None:
-        self._write = _imageio.library().imwrite
+        self._write = images.library().imwrite
         self._file, self._fps = file, fps
         self._frames: list[NDArray[np.uint8]] = []
 

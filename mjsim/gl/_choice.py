@@ -3,9 +3,9 @@
 import mujoco
 
 from mjsim.gl._backend import Backend
-from mjsim.gl._cpu import CpuBackend
+from mjsim.gl._cpu.backend import CpuBackend
 from mjsim.gl._opengl.backend import OpenGlBackend
-from mjsim.gl.platforms._choice import opener
+from mjsim.gl._opengl.platforms.choice import opener
 
 BACKENDS = ("cpu", "gpu", "egl", "osmesa", "glfw")
 

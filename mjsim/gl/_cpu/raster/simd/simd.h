@@ -2,7 +2,7 @@
 #pragma once
 
 #include "../buffer.h"
-#include "simd_types.h"
+#include "types.h"
 
 namespace raster {
 namespace {

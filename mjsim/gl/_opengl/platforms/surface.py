@@ -3,8 +3,8 @@
 from collections import deque
 from typing import Any
 
-from mjsim.gl.platforms import _lifecycle
-from mjsim.gl.platforms._glfw import GlfwContext
+from mjsim.gl._opengl.platforms import lifecycle
+from mjsim.gl._opengl.platforms.glfw import GlfwContext
 
 _EVENTS = ("key", "mouse_button", "cursor_pos", "scroll", "window_refresh", "framebuffer_size")
 _MAX_EVENTS = 4096
@@ -30,7 +30,7 @@ class Surface(GlfwContext):
 
     def poll(self) -> list[tuple[str, tuple[Any, ...]]]:
         """Returns each new event's kind, and the arguments that GLFW gives after the window."""
-        with _lifecycle.exclusive():
+        with lifecycle.exclusive():
             if self.exists:
                 self._glfw.poll_events()
             return [self._events.popleft() for _ in range(len(self._events))]
@@ -40,19 +40,19 @@ class Surface(GlfwContext):
         return not self.exists or bool(self._glfw.window_should_close(self.window))
 
     def dismiss(self) -> None:
-        with _lifecycle.exclusive():
+        with lifecycle.exclusive():
             if self.exists:
                 self._glfw.set_window_should_close(self.window, True)
                 self._glfw.hide_window(self.window)
 
     def size(self) -> tuple[int, int]:
         """In pixels. A side of a minimised window may be 0."""
-        with _lifecycle.exclusive():
+        with lifecycle.exclusive():
             return self._glfw.get_framebuffer_size(self.window) if self.exists else (0, 0)
 
     def cursor_height(self) -> int:
         """The height in the units of cursor positions, which a dense display scales."""
-        with _lifecycle.exclusive():
+        with lifecycle.exclusive():
             return max(1, self._glfw.get_window_size(self.window)[1]) if self.exists else 1
 
     def swap(self, vsync: bool) -> None:

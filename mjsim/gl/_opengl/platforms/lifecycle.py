@@ -4,7 +4,7 @@ import contextlib
 import threading
 from collections.abc import Iterator
 
-from mjsim.gl.platforms import _fork
+from mjsim.gl._opengl.platforms import fork
 
 
 class _Thread(threading.local):
@@ -17,7 +17,7 @@ _lock = threading.RLock()
 
 @contextlib.contextmanager
 def exclusive() -> Iterator[None]:
-    _fork.claim()
+    fork.claim()
     before, thread.must_not_wait = thread.must_not_wait, True
     try:
         with _lock:

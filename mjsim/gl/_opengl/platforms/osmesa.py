@@ -6,8 +6,8 @@ import functools
 import os
 from ctypes import c_char_p, c_int, c_ubyte, c_uint, c_void_p
 
-from mjsim.gl.platforms import _egl, _fork
-from mjsim.gl.platforms._base import Context, declare, is_global, is_loaded, load
+from mjsim.gl._opengl.platforms import egl, fork
+from mjsim.gl._opengl.platforms.base import Context, declare, is_global, is_loaded, load
 
 _REMEDY = 'Run `apt install libosmesa6`, or use backend="egl" or "cpu".'
 _GL_RGBA, _GL_UNSIGNED_BYTE = 0x1908, 0x1401
@@ -16,7 +16,7 @@ _GL_RGBA, _GL_UNSIGNED_BYTE = 0x1908, 0x1401
 class _OsMesa:
     def __init__(self) -> None:
         mesa = load("OSMesa", _REMEDY)
-        _fork.skip_exit_handlers()
+        fork.skip_exit_handlers()
         self.address = declare(mesa, "OSMesaGetProcAddress", c_void_p, c_char_p)
         self.create_context = declare(
             mesa, "OSMesaCreateContextExt", c_void_p, c_uint, c_int, c_int, c_int, c_void_p
@@ -70,7 +70,7 @@ class OsMesaContext(Context):
             return False
         self._make_current(None)
         with contextlib.suppress(RuntimeError):
-            self._carrier = _egl.open_software()
+            self._carrier = egl.open_software()
         return self._make_current(self._handle) and self._carrier is not None
 
     def free(self) -> None:

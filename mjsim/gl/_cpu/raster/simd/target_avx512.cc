@@ -1,7 +1,7 @@
 // The kernels with 16 lanes. The build gives this file its processor flags.
 #ifdef __x86_64__
-#include "kernels/simd_avx512.h"
-#include "kernels/tile.h"
+#include "avx512.h"
+#include "../kernels/tile.h"
 
 void raster::draw_tile_avx512(const Frame& frame, const Tile& tile, Workspace& workspace) {
   draw_tile(frame, tile, workspace);

@@ -6,7 +6,7 @@
 #endif
 
 #define RASTER_LANES 4
-#include "simd_masks.h"
+#include "masks.h"
 
 namespace raster {
 namespace {

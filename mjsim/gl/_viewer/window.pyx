@@ -13,9 +13,9 @@ import contextlib
 from functools import partial
 from time import perf_counter, sleep
 
-from mjsim.gl import _imageio
-from mjsim.gl._pacing import Pacer
-from mjsim.gl.platforms._surface import Surface
+from mjsim.gl._video import images
+from mjsim.gl._viewer.pacing import Pacer
+from mjsim.gl._opengl.platforms.surface import Surface
 
 cdef double RETRY_SECONDS = 0.004
 # Drawing that takes processor time from a run in a hurry rests this many times as long.
@@ -235,5 +235,5 @@ cdef class MjRenderContextWindow(RenderContext):
         finally:
             self.guard.leave()
         if path is not None:
-            _imageio.save_picture(path, picture)
+            images.save_picture(path, picture)
         return picture

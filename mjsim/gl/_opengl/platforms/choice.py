@@ -4,24 +4,24 @@ import operator
 from collections.abc import Callable
 from functools import partial
 
-from mjsim.gl.platforms import _egl
-from mjsim.gl.platforms._base import Context
-from mjsim.gl.platforms._glfw import GlfwContext
-from mjsim.gl.platforms._osmesa import OsMesaContext
+from mjsim.gl._opengl.platforms import egl
+from mjsim.gl._opengl.platforms.base import Context
+from mjsim.gl._opengl.platforms.glfw import GlfwContext
+from mjsim.gl._opengl.platforms.osmesa import OsMesaContext
 
 
 def _open_hardware(device_id: int | None) -> Context:
-    attempts: list[Callable[[], Context]] = [partial(_egl.open_gpu, device_id)]
+    attempts: list[Callable[[], Context]] = [partial(egl.open_gpu, device_id)]
     if device_id is None:
         # A display may reach a GPU that EGL does not list. Otherwise this names what there is.
-        attempts += [_egl.open_software, GlfwContext]
+        attempts += [egl.open_software, GlfwContext]
     findings = []
     for attempt in attempts:
         try:
             context = attempt()
         except RuntimeError as error:
             if attempt is attempts[0]:
-                findings.append(str(error).removesuffix(f" {_egl.DRIVER_REMEDY}"))
+                findings.append(str(error).removesuffix(f" {egl.DRIVER_REMEDY}"))
             continue
         found = context.describe()
         if found["hardware"]:
@@ -29,7 +29,7 @@ def _open_hardware(device_id: int | None) -> Context:
         context.free()
         findings.append(f"{context.name.upper()} offers {found['device']}, which is software.")
     raise RuntimeError(
-        f"There is no hardware OpenGL. {' '.join(findings)} {_egl.DRIVER_REMEDY} "
+        f"There is no hardware OpenGL. {' '.join(findings)} {egl.DRIVER_REMEDY} "
         'Without a GPU, use backend="cpu".'
     )
 
@@ -43,7 +43,7 @@ def opener(backend: str, device_id: int | None) -> Callable[[], Context]:
         if device_id < 0:
             raise ValueError(f"device_id counts from 0, as in CUDA, and cannot be {device_id}.")
     if backend in ("egl", "gpu"):
-        return partial(_egl.open_any if backend == "egl" else _open_hardware, device_id)
+        return partial(egl.open_any if backend == "egl" else _open_hardware, device_id)
     if device_id is not None:
         raise ValueError(
             f'The {backend} backend cannot choose a GPU. Leave device_id out, or use backend="gpu".'

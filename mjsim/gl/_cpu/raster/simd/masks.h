@@ -1,7 +1,7 @@
 // Masks for processors that keep them in ordinary vectors.
 #pragma once
 
-#include "simd_types.h"
+#include "types.h"
 
 namespace raster {
 namespace {

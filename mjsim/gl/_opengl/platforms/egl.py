@@ -6,9 +6,9 @@ import os
 from ctypes import byref, c_char_p, c_int, c_uint, c_void_p
 from typing import Any
 
-from mjsim.gl.platforms import _devices
-from mjsim.gl.platforms._base import Context, declare, load
-from mjsim.gl.platforms._devices import Device
+from mjsim.gl._opengl.platforms import devices
+from mjsim.gl._opengl.platforms.base import Context, declare, load
+from mjsim.gl._opengl.platforms.devices import Device
 
 DRIVER_REMEDY = (
     "For an NVIDIA GPU, install the driver's EGL library (libnvidia-gl; in a container, set "
@@ -67,7 +67,7 @@ def _device(handle: int) -> Device:
     )
 
 
-def devices() -> list[Device]:
+def list_devices() -> list[Device]:
     handles, count = (c_void_p * _MAX_DEVICES)(), c_int()
     query = _egl().extension(b"eglQueryDevicesEXT", c_uint, c_int, c_void_p, c_void_p)
     query(_MAX_DEVICES, handles, byref(count))
@@ -122,7 +122,7 @@ def expose() -> None:
 
 
 def open_software() -> EglContext:
-    for device in devices():
+    for device in list_devices():
         if device.software:
             return EglContext(device)
     raise RuntimeError("EGL has no software device.")
@@ -130,10 +130,10 @@ def open_software() -> EglContext:
 
 def open_gpu(device_id: int | None) -> EglContext:
     """Opens the GPU of this number, or else the first that starts."""
-    gpus = _devices.numbered(devices())
+    gpus = devices.numbered(list_devices())
     if device_id is not None and device_id >= len(gpus):
         raise ValueError(
-            f"device_id is {device_id}, and EGL finds {len(gpus)} GPU(s){_devices.visibility()}. "
+            f"device_id is {device_id}, and EGL finds {len(gpus)} GPU(s){devices.visibility()}. "
             "They count from 0, as in CUDA. Choose one of them, or leave device_id out."
         )
     failures = []
@@ -145,12 +145,12 @@ def open_gpu(device_id: int | None) -> EglContext:
             return EglContext(gpu, index)
         except RuntimeError as error:
             failures.append(str(error))
-    raise RuntimeError(" ".join(failures) or f"EGL finds no GPU{_devices.visibility()}.")
+    raise RuntimeError(" ".join(failures) or f"EGL finds no GPU{devices.visibility()}.")
 
 
 def open_any(device_id: int | None) -> EglContext:
     """Opens a GPU, or without a `device_id` the software device if no GPU starts."""
-    has_gpu = any(not device.software for device in devices())
+    has_gpu = any(not device.software for device in list_devices())
     try:
         return open_gpu(device_id)
     except RuntimeError as error:

@@ -1,10 +1,10 @@
-// What vector extensions cannot say, on AVX2. simd_portable.h describes each operation.
+// What vector extensions cannot say, on AVX2. portable.h describes each operation.
 #pragma once
 
 #include <immintrin.h>
 
 #define RASTER_LANES 8
-#include "simd_masks.h"
+#include "masks.h"
 
 namespace raster {
 namespace {

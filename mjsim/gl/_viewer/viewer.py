@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import mujoco
 
-from mjsim.gl._pacing import RateMeter
-from mjsim.gl._window import MjRenderContextWindow
+from mjsim.gl._viewer.pacing import RateMeter
+from mjsim.gl._viewer.window import MjRenderContextWindow
 
 if TYPE_CHECKING:
     from mjsim.gl._context import _Simulation

@@ -9,9 +9,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from mjsim.gl import _imageio
 from mjsim.gl._offscreen import MjRenderContextOffscreen
-from mjsim.gl._video_files import Gif, Mp4
+from mjsim.gl._video import images
+from mjsim.gl._video.files import Gif, Mp4
 
 _MAX_GAP = 1.0  # a longer jump in time is a restored state rather than a step
 _TOLERANCE = 1e-6  # in frames; summed time steps fall just short
@@ -46,7 +46,7 @@ class VideoRecorder:
                 f"A recorder needs an MjSim or an MjRenderContextOffscreen, not "
                 f"{type(source).__name__}."
             )
-        file = _imageio.destination(path)
+        file = images.destination(path)
         if (kind := _FORMATS.get(file.suffix.lower())) is None:
             raise ValueError(f"A video's name must end in .mp4 or .gif, and {file.name} does not.")
         if not isinstance(fps, float | numbers.Real):

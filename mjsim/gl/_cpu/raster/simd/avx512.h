@@ -1,4 +1,4 @@
-// What vector extensions cannot say, on AVX-512. simd_portable.h describes each operation.
+// What vector extensions cannot say, on AVX-512. portable.h describes each operation.
 #pragma once
 
 // GCC 12 warns about the undefined vectors inside its own intrinsics.
@@ -11,7 +11,7 @@
 #pragma GCC diagnostic pop
 
 #define RASTER_LANES 16
-#include "simd_types.h"
+#include "types.h"
 
 namespace raster {
 namespace {

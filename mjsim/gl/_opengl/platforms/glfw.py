@@ -6,8 +6,8 @@ import weakref
 from collections.abc import Callable
 from typing import Any
 
-from mjsim.gl.platforms import _egl
-from mjsim.gl.platforms._base import Context, is_global, is_loaded
+from mjsim.gl._opengl.platforms import egl
+from mjsim.gl._opengl.platforms.base import Context, is_global, is_loaded
 
 _OFFSCREEN = (
     'Without a display, render offscreen: sim.render(width, height) with backend="cpu", "egl" or '
@@ -92,7 +92,7 @@ class GlfwContext(Context):
         # MuJoCo would take OSMesa's functions before GLX's. EGL's serve GLX too.
         if is_loaded("libOSMesa.so.8") or is_global("OSMesaGetProcAddress"):
             with contextlib.suppress(RuntimeError):
-                _egl.expose()
+                egl.expose()
 
     def free(self) -> None:
         if self.exists:

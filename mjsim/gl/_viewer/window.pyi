@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mjsim.gl._context import RenderContext, _Simulation
-from mjsim.gl._pacing import Pacer
-from mjsim.gl.platforms._surface import Surface
+from mjsim.gl._opengl.platforms.surface import Surface
+from mjsim.gl._viewer.pacing import Pacer
 
 class MjRenderContextWindow(RenderContext):
     _surface: Surface

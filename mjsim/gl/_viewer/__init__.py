@@ -1,0 +1,1 @@
+"""Windows: their frames, their pace, and the mouse and keys."""
