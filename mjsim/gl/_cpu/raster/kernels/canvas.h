@@ -2,7 +2,7 @@
 #pragma once
 
 #include "../workspace.h"
-#include "simd.h"
+#include "../simd/simd.h"
 
 namespace raster {
 namespace {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "../frame.h"
-#include "simd.h"
+#include "../simd/simd.h"
 
 namespace raster {
 namespace {
