@@ -9,7 +9,7 @@ import mujoco
 import numpy as np
 from numpy.typing import NDArray
 
-FORMAT_VERSION = 1
+from mjsim._stored import FORMATS, check_format
 
 _S = mujoco.mjtState
 # Stored by name, so that saved states outlive a change in MuJoCo's bits or their order.
@@ -31,15 +31,6 @@ _PARTS = {
     "plastic": _S.mjSTATE_PLASTIC,
 }
 _BOOKKEEPING = int(mujoco.mjtEnableBit.mjENBL_SLEEP) | int(mujoco.mjtEnableBit.mjENBL_IPC)
-
-
-def check_format(version: object, what: str) -> None:
-    """Refuses stored data that a later mjsim wrote."""
-    if version != FORMAT_VERSION:
-        raise ValueError(
-            f"This {what} has format version {version}, and this mjsim reads version "
-            f"{FORMAT_VERSION}. Upgrade mjsim."
-        )
 
 
 def keeps_hidden_state(model: mujoco.MjModel) -> bool:
@@ -115,10 +106,11 @@ class MjSimState:
         return f"MjSimState(time={self.time}, qpos={self.qpos}, qvel={self.qvel}, ...)"
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"format": FORMAT_VERSION, **{name: getattr(self, name) for name in self.__slots__}}
+        parts = {name: getattr(self, name) for name in self.__slots__}
+        return {"format": FORMATS["MjSimState"], **parts}
 
     def __setstate__(self, stored: dict[str, Any]) -> None:
-        check_format(stored.get("format"), "saved state")
+        check_format("MjSimState", stored)
         for name in self.__slots__:
             setattr(self, name, stored[name])
         if self._snapshot is not None:

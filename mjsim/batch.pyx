@@ -19,7 +19,8 @@ import numpy as np
 from mjsim._batch import parameters
 from mjsim._batch.columns import DATA_MEMBERS
 from mjsim._core import names
-from mjsim._state import _PARTS, FORMAT_VERSION, MjSimState, check_format, recount_awake
+from mjsim._state import _PARTS, MjSimState, recount_awake
+from mjsim._stored import FORMATS, check_format
 from mjsim.cymj import MjSim
 from mjsim.gl._choice import check_backend
 
@@ -344,7 +345,7 @@ cdef class MjSimBatch:
         self.open()._guard.enter()
         self.slots._guard.leave()
         stored = {
-            "format": FORMAT_VERSION,
+            "format": FORMATS["MjSimBatch"],
             "arguments": (
                 self.model, len(self), self.substeps, self.threads_asked, self.backend,
                 self.device_id,
@@ -361,7 +362,7 @@ cdef class MjSimBatch:
         return _unpickle, (type(self),), stored
 
     def __setstate__(self, stored):
-        check_format(stored.get("format"), "pickled MjSimBatch")
+        check_format("MjSimBatch", stored)
         MjSimBatch.__init__(self, *stored["arguments"])
         self.slots.state[...] = stored["state"]
         self.slots.failed[...] = stored["failed"]

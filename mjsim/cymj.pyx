@@ -20,7 +20,8 @@ import numpy as np
 
 from mjsim._core import names
 from mjsim._core.errors import MujocoException
-from mjsim._state import FORMAT_VERSION, MjSimState, check_format, recount_awake
+from mjsim._state import MjSimState, recount_awake
+from mjsim._stored import FORMATS, check_format
 from mjsim.gl._choice import check_backend
 
 cdef double MAX_CONTROL = mujoco.mjMAXVAL
@@ -236,7 +237,7 @@ cdef class MjSim:
         self._guard.leave()
         # A copy of a data carries a copy of its model.
         stored = {
-            "format": FORMAT_VERSION,
+            "format": FORMATS["MjSim"],
             "data": self.data,
             "nsubsteps": self.substeps,
             "backend": self.backend,
@@ -246,7 +247,7 @@ cdef class MjSim:
         return _unpickle, (type(self),), stored
 
     def __setstate__(self, stored):
-        check_format(stored.get("format"), "pickled MjSim")
+        check_format("MjSim", stored)
         recount_awake(stored["data"])
         self.bind(stored["data"].model, stored["data"], stored["nsubsteps"], stored["backend"])
         vars(self).update(stored["attributes"])

@@ -12,7 +12,7 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode
 
-from mjsim._state import FORMAT_VERSION, check_format
+from mjsim._stored import FORMATS, check_format
 from mjsim.envs._options import MAX_STEPS, Options, whole
 
 cnp.import_array()
@@ -251,7 +251,7 @@ cdef class Episodes:
 
     def __reduce__(self):
         stored = {
-            "format": FORMAT_VERSION,
+            "format": FORMATS["environment"],
             "batch": self.batch,
             "task": self.task,
             "options": dataclasses.asdict(self.options),
@@ -263,7 +263,7 @@ cdef class Episodes:
 
 
 def _unpickle(cls, stored):
-    check_format(stored.get("format"), "pickled environment")
+    check_format("environment", stored)
     episodes = cls(stored["batch"], stored["task"], Options(**stored["options"]), stored["layout"])
     for sim, (generator, seed) in enumerate(stored["generators"]):
         if generator is not None:
