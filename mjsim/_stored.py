@@ -18,7 +18,11 @@ FORMATS = {
 }
 
 # Where the classes and functions that old pickles name are now, both as "module:name".
-MOVED: dict[str, str] = {}
+MOVED = {
+    "mjsim.gl._recorder:VideoRecorder": "mjsim:VideoRecorder",
+    "mjsim.gl._viewer:MjViewer": "mjsim:MjViewer",
+    "mjsim.gl._window:MjRenderContextWindow": "mjsim:MjRenderContextWindow",
+}
 
 # The attributes that old pickles name, by the class's name of today: old name -> new name.
 RENAMED_ATTRIBUTES: dict[str, dict[str, str]] = {}
