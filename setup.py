@@ -18,8 +18,13 @@ from build_support.declarations import capi_pxd
 VERSION = mujoco.mj_versionString()
 MUJOCO = Path(mujoco.__file__).parent
 # The C++ that belongs to an extension, and the static libraries that it needs.
-NATIVE = {"mjsim.gl._cpu.backend": "mjsim/gl/_cpu/raster", "mjsim.envs._native": "mjsim/envs/tasks"}
-STATIC = {"mjsim.envs._native": [str(Path(numpy.__file__).parent / "random/lib/libnpyrandom.a")]}
+NATIVE = {
+    "mjsim.gl._cpu.backend": "mjsim/gl/_cpu/raster",
+    "mjsim.envs._builtin.episodes": "mjsim/envs/_builtin",
+}
+STATIC = {
+    "mjsim.envs._builtin.episodes": [str(Path(numpy.__file__).parent / "random/lib/libnpyrandom.a")]
+}
 
 
 def write_if_changed(path: Path, text: str) -> None:

@@ -14,11 +14,18 @@ FORMATS = {
     "MjSimState": 1,
     "MjSim": 1,
     "MjSimBatch": 1,
-    "environment": 1,
+    "environment": 2,
 }
 
 # Where the classes and functions that old pickles name are now, both as "module:name".
 MOVED = {
+    "mjsim.envs._dm_env:DmEnv": "mjsim.envs._adapters.dm_env:DmEnv",
+    "mjsim.envs._native:NativeEpisodes": "mjsim.envs._builtin.episodes:BuiltinEpisodes",
+    "mjsim.envs._recipe:Recipe": "mjsim.envs._builtin.spec:TaskSpec",
+    "mjsim.envs._sb3:Sb3Env": "mjsim.envs._adapters.sb3:Sb3Env",
+    "mjsim.envs._scripted:ScriptedEpisodes": "mjsim.envs._user_episodes:UserEpisodes",
+    "mjsim.envs._tianshou:TianshouEnv": "mjsim.envs._adapters.tianshou:TianshouEnv",
+    "mjsim.envs._twister:Twister": "mjsim.envs._builtin.legacy_random:LegacyRandom",
     "mjsim.gl._recorder:VideoRecorder": "mjsim:VideoRecorder",
     "mjsim.gl._viewer:MjViewer": "mjsim:MjViewer",
     "mjsim.gl._window:MjRenderContextWindow": "mjsim:MjRenderContextWindow",

@@ -18,16 +18,17 @@ def _require(module: str, extra: str) -> None:
 
 _require("gymnasium", "gym")
 
-from mjsim.envs import _registry, _rows  # noqa: E402
-from mjsim.envs._build import NAMES  # noqa: E402
+from mjsim.envs import _registry  # noqa: E402
+from mjsim.envs._adapters.single import refuse_autoreset  # noqa: E402
+from mjsim.envs._builtin import NAMES  # noqa: E402
 from mjsim.envs._env import Env, VectorEnv  # noqa: E402
 from mjsim.envs._task import Generators, Task  # noqa: E402
 
 if TYPE_CHECKING:
     import dm_env
 
-    from mjsim.envs._sb3 import Sb3Env
-    from mjsim.envs._tianshou import TianshouEnv
+    from mjsim.envs._adapters.sb3 import Sb3Env
+    from mjsim.envs._adapters.tianshou import TianshouEnv
 
 __all__ = [
     "NAMES",
@@ -84,7 +85,7 @@ def make_dm_env(
     `random` is the seed. Observations are ordered dicts; `flatten=True` joins the state.
     """
     _require("dm_env", "dmc")
-    from mjsim.envs._dm_env import DmEnv
+    from mjsim.envs._adapters.dm_env import DmEnv
 
     return DmEnv(make(task, **{"flatten": False, **options}), random)
 
@@ -92,16 +93,16 @@ def make_dm_env(
 def make_tianshou(task: str | Task, num_envs: int = 1, **options: Any) -> "TianshouEnv":
     """Makes a `tianshou.env.BaseVectorEnv` on one batch, with the options of `make_vec`."""
     _require("tianshou", "tianshou")
-    from mjsim.envs._tianshou import TianshouEnv
+    from mjsim.envs._adapters.tianshou import TianshouEnv
 
-    _rows.refuse_autoreset(options)
+    refuse_autoreset(options)
     return TianshouEnv(make_vec(task, num_envs, autoreset_mode="Disabled", **options))
 
 
 def make_sb3(task: str | Task, num_envs: int = 1, **options: Any) -> "Sb3Env":
     """Makes a Stable-Baselines3 `VecEnv` on one batch, with the options of `make_vec`."""
     _require("stable_baselines3", "sb3")
-    from mjsim.envs._sb3 import Sb3Env
+    from mjsim.envs._adapters.sb3 import Sb3Env
 
-    _rows.refuse_autoreset(options)
+    refuse_autoreset(options)
     return Sb3Env(make_vec(task, num_envs, autoreset_mode="Disabled", **options))

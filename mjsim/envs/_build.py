@@ -1,18 +1,16 @@
 """Turns a name or a `Task`, and keyword arguments, into episodes and a way to show them."""
 
 import copy
-import difflib
 from collections.abc import Mapping
 from typing import Any
 
 from mjsim.batch import MjSimBatch
-from mjsim.envs import _display, _gym, _options, _suite
+from mjsim.envs import _builtin, _display, _options
+from mjsim.envs._builtin.episodes import BuiltinEpisodes
 from mjsim.envs._episodes import Episodes
-from mjsim.envs._native import NativeEpisodes
-from mjsim.envs._scripted import ScriptedEpisodes
 from mjsim.envs._task import Task
+from mjsim.envs._user_episodes import UserEpisodes
 
-NAMES = (*sorted(_suite.ENTRIES), *sorted(_gym.KINDS))
 _MISPLACED = {
     **dict.fromkeys(("seed", "random"), "Use reset(seed=...)"),
     **dict.fromkeys(("num_envs", "threads", "autoreset_mode"), "Use make_vec"),
@@ -25,15 +23,6 @@ _MISPLACED = {
 
 def _take(arguments: dict[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
     return {name: arguments.pop(name) for name in names if name in arguments}
-
-
-def _check_name(name: Any) -> None:
-    if not isinstance(name, str):
-        raise TypeError(f"An environment is made from a name or a Task instance, not {name!r}.")
-    if name not in NAMES:
-        close = difflib.get_close_matches(name, NAMES, n=1)
-        hint = f" Did you mean {close[0]!r}?" if close else ""
-        raise ValueError(f"There is no environment {name!r}.{hint} There are: {', '.join(NAMES)}.")
 
 
 def build(
@@ -54,15 +43,16 @@ def build(
         task = copy.deepcopy(task)
         batch = MjSimBatch(task.model, count, task.nsubsteps, threads, **renderer)
         display = _display.Display(batch, options, **shown)
-        return ScriptedEpisodes(batch, task, options), display
+        return UserEpisodes(batch, task, options), display
 
-    _check_name(task)
-    model, recipe = (_gym if task in _gym.KINDS else _suite).load(task, arguments)
-    batch = MjSimBatch(model, count, recipe.nsubsteps, threads, **renderer)
-    for name in recipe.expanded:
+    if not isinstance(task, str):
+        raise TypeError(f"An environment is made from a name or a Task instance, not {task!r}.")
+    model, spec = _builtin.load(task, arguments)
+    batch = MjSimBatch(model, count, spec.nsubsteps, threads, **renderer)
+    for name in spec.expanded:
         batch.expand(name)
-    for name in recipe.outputs:
+    for name in spec.outputs:
         getattr(batch, name)
-    _display.adjust(batch, recipe.free_camera, recipe.visual_options)
+    _display.adjust(batch, spec.free_camera, spec.visual_options)
     display = _display.Display(batch, options, **shown)
-    return NativeEpisodes(batch, recipe, options), display
+    return BuiltinEpisodes(batch, spec, options), display

@@ -3,16 +3,16 @@ cimport numpy as cnp
 from mjsim._batch.inputs cimport Actions
 from mjsim._batch.slots cimport Slots
 from mjsim.batch cimport MjSimBatch
-from mjsim.envs._eyes cimport Eyes
+from mjsim.envs._pixels cimport PixelObserver
 from mjsim.envs._table cimport Table
 
 
-cdef struct Books:  # the arrays of `Episodes.books`, indexed by id
+cdef struct Counters:  # the arrays of `Episodes.counter_arrays`, indexed by id
     cnp.int64_t* steps  # control steps since the start; -1 before the first
     double* reward
     char* terminated
     char* truncated
-    char* pending  # the next `play` begins an episode
+    char* pending  # the next `step_or_reset` begins an episode
     char* began  # the last one did
     char* seeded  # no episode has begun since the generator was set
 
@@ -24,21 +24,21 @@ cdef class Episodes:
     cdef readonly Table observations
     cdef readonly Table start_info
     cdef readonly Table step_info
-    cdef readonly Eyes eyes
-    cdef readonly dict books
+    cdef readonly PixelObserver observer
+    cdef readonly dict counter_arrays
     cdef readonly list generators
     cdef readonly list seeds
     cdef readonly cnp.int64_t limit
     cdef Slots slots
-    cdef Books b
+    cdef Counters counters
     cdef int repeat
     cdef int action_size
     cdef bint flatten
     cdef bint shows_state
 
-    cdef int play(self, cnp.ndarray ids, array, const Actions* actions) except -1
-    cdef dict advance(self, cnp.ndarray ids, array, const Actions* actions, bint batched)
-    cdef dict restart(self, cnp.ndarray ids, bint batched)
+    cdef int step_or_reset(self, cnp.ndarray ids, array, const Actions* actions) except -1
+    cdef dict step_and_draw(self, cnp.ndarray ids, array, const Actions* actions, bint batched)
+    cdef dict begin_episodes(self, cnp.ndarray ids, bint batched)
     cdef object observation(self, cnp.ndarray ids, dict pictures, bint batched)
     cdef dict info(self)
     cdef dict infos(self, cnp.ndarray ids, cnp.ndarray mask)

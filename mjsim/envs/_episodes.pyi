@@ -6,8 +6,8 @@ from gymnasium.vector import AutoresetMode
 from numpy.typing import ArrayLike, NDArray
 
 from mjsim.batch import MjSimBatch
-from mjsim.envs._eyes import Eyes
 from mjsim.envs._options import Options
+from mjsim.envs._pixels import PixelObserver
 from mjsim.envs._table import Table
 
 class Episodes:
@@ -17,8 +17,8 @@ class Episodes:
     observations: Table
     start_info: Table
     step_info: Table
-    eyes: Eyes | None
-    books: dict[str, NDArray[Any]]
+    observer: PixelObserver | None
+    counter_arrays: dict[str, NDArray[Any]]
     generators: list[Any]
     seeds: list[int | None]
     limit: int

@@ -1,6 +1,6 @@
 """The episodes of a batch: their counters, generators and resets, and what a step returns.
 
-A subclass brings the task, in `play`.
+A subclass brings the task, in `step_or_reset`.
 """
 
 from mjsim._batch.inputs cimport read_actions
@@ -20,9 +20,9 @@ cnp.import_array()
 cdef object NEXT_STEP = AutoresetMode.NEXT_STEP, SAME_STEP = AutoresetMode.SAME_STEP
 
 
-cdef void* add_book(dict books, str name, int count, value, dtype) except NULL:
-    books[name] = np.full(count, value, dtype)
-    return cnp.PyArray_DATA(books[name])
+cdef void* add_counter(dict arrays, str name, int count, value, dtype) except NULL:
+    arrays[name] = np.full(count, value, dtype)
+    return cnp.PyArray_DATA(arrays[name])
 
 
 cdef cnp.ndarray new_mask(cnp.ndarray ids):
@@ -38,19 +38,19 @@ cdef class Episodes:
         cdef int count = len(batch)
         self.batch, self.slots, self.task, self.options = batch, batch.open(), task, options
         self.observations, self.start_info, self.step_info = [Table(count, part) for part in layout]
-        self.eyes = None if options.pixels is None else Eyes(batch, options)
+        self.observer = None if options.pixels is None else PixelObserver(batch, options)
         self.limit = options.max_episode_steps or task.max_episode_steps or MAX_STEPS
         self.repeat, self.action_size = options.action_repeat, action_size
-        self.flatten, self.shows_state = options.flatten, options.state or self.eyes is None
+        self.flatten, self.shows_state = options.flatten, options.state or self.observer is None
         self.generators, self.seeds = [None] * count, [None] * count
-        self.books = {}
-        self.b.steps = <cnp.int64_t*>add_book(self.books, "steps", count, -1, np.int64)
-        self.b.reward = <double*>add_book(self.books, "reward", count, 0, np.float64)
-        self.b.terminated = <char*>add_book(self.books, "terminated", count, False, bool)
-        self.b.truncated = <char*>add_book(self.books, "truncated", count, False, bool)
-        self.b.pending = <char*>add_book(self.books, "pending", count, False, bool)
-        self.b.began = <char*>add_book(self.books, "began", count, False, bool)
-        self.b.seeded = <char*>add_book(self.books, "seeded", count, False, bool)
+        self.counter_arrays = arrays = {}
+        self.counters.steps = <cnp.int64_t*>add_counter(arrays, "steps", count, -1, np.int64)
+        self.counters.reward = <double*>add_counter(arrays, "reward", count, 0, np.float64)
+        self.counters.terminated = <char*>add_counter(arrays, "terminated", count, False, bool)
+        self.counters.truncated = <char*>add_counter(arrays, "truncated", count, False, bool)
+        self.counters.pending = <char*>add_counter(arrays, "pending", count, False, bool)
+        self.counters.began = <char*>add_counter(arrays, "began", count, False, bool)
+        self.counters.seeded = <char*>add_counter(arrays, "seeded", count, False, bool)
 
     def new_generator(self, seed):
         """Returns the generator for a seed or for None, and the seed to report."""
@@ -62,7 +62,7 @@ cdef class Episodes:
             raise TypeError(f"np_random must be a numpy.random.Generator, not {generator!r}.")
         self.slots.enter()
         self.generators[sim], self.seeds[sim] = generator, seed
-        self.b.seeded[sim] = True
+        self.counters.seeded[sim] = True
         self.slots._guard.leave()
 
     def seed(self, cnp.ndarray ids, seeds):
@@ -75,34 +75,35 @@ cdef class Episodes:
     def select(self, ids):
         return self.slots.select(ids)
 
-    cdef int play(self, cnp.ndarray ids, array, const Actions* actions) except -1:
-        """Begins an episode where one is pending, and steps elsewhere. Fills books and tables."""
-        self._play(ids, array)
-        return 0 if self.eyes is None else self.eyes.capture(ids, self.b.began)
+    cdef int step_or_reset(self, cnp.ndarray ids, array, const Actions* actions) except -1:
+        """Begins an episode where one is pending, and steps elsewhere."""
+        self._step_or_reset(ids, array)
+        return 0 if self.observer is None else self.observer.capture(ids, self.counters.began)
 
-    cdef dict advance(self, cnp.ndarray ids, array, const Actions* actions, bint batched):
-        """Plays, and returns the new pictures."""
-        if self.eyes is None:
-            self.play(ids, array, actions)
+    cdef dict step_and_draw(self, cnp.ndarray ids, array, const Actions* actions, bint batched):
+        """Calls `step_or_reset`, and returns the new pictures."""
+        if self.observer is None:
+            self.step_or_reset(ids, array, actions)
             return None
-        pictures = self.eyes.open(ids, batched)
+        pictures = self.observer.new_outputs(ids, batched)
         try:
-            self.play(ids, array, actions)
+            self.step_or_reset(ids, array, actions)
         finally:
-            self.eyes.context.scene.clear_annotations()
+            self.observer.context.scene.clear_annotations()
         return pictures
 
-    cdef dict restart(self, cnp.ndarray ids, bint batched):
+    cdef dict begin_episodes(self, cnp.ndarray ids, bint batched):
         cdef Py_ssize_t row
         cdef int sim
         for row in range(cnp.PyArray_SIZE(ids)):
             sim = (<int*>cnp.PyArray_DATA(ids))[row]
-            self.b.pending[sim], self.b.steps[sim] = True, -1  # no episode, should the start raise
-        return self.advance(ids, None, NULL, batched)
+            self.counters.pending[sim] = True
+            self.counters.steps[sim] = -1  # no episode, should the start raise
+        return self.step_and_draw(ids, None, NULL, batched)
 
     cdef object observation(self, cnp.ndarray ids, dict pictures, bint batched):
         """Returns the latest observations. `pictures` saves copying those that are at hand."""
-        if self.eyes is None and self.flatten:
+        if self.observer is None and self.flatten:
             return self.observations.flat(ids, batched)
         cdef dict parts = {}
         if self.shows_state and self.flatten:
@@ -111,15 +112,15 @@ cdef class Episodes:
             self.observations.put_arrays(parts, ids, batched)
         if pictures is not None:
             parts.update(pictures)
-        elif self.eyes is not None:
-            for key, kept in self.eyes.kept.items():
-                parts[key] = gather(kept, ids, batched)
+        elif self.observer is not None:
+            for key, stacked in self.observer.stacks.items():
+                parts[key] = gather(stacked, ids, batched)
         return parts["pixels"] if self.flatten and len(parts) == 1 else parts
 
     cdef dict info(self):
         cdef dict info = {}
         self.start_info.put_info(info, self.slots.everyone)
-        if not self.b.began[0]:
+        if not self.counters.began[0]:
             self.step_info.put_info(info, self.slots.everyone)
         if self.slots.flags[0]:
             info["diverged"] = True
@@ -136,7 +137,7 @@ cdef class Episodes:
             sim = (<int*>cnp.PyArray_DATA(ids))[row]
             shown = mask is None or cnp.PyArray_BYTES(mask)[row]
             cnp.PyArray_BYTES(chosen)[row] = shown
-            cnp.PyArray_BYTES(stepped)[row] = shown and not self.b.began[sim]
+            cnp.PyArray_BYTES(stepped)[row] = shown and not self.counters.began[sim]
             cnp.PyArray_BYTES(failed)[row] = shown and self.slots.flags[sim]
         self.start_info.put_masked(infos, ids, chosen)
         self.step_info.put_masked(infos, ids, stepped)
@@ -149,9 +150,9 @@ cdef class Episodes:
         cdef int sim
         for row in range(cnp.PyArray_SIZE(ids)):
             sim = (<int*>cnp.PyArray_DATA(ids))[row]
-            if self.b.steps[sim] < 0:
+            if self.counters.steps[sim] < 0:
                 raise ResetNeeded(f"Environment {sim} has no episode yet. Call reset() first.")
-            if running and (self.b.terminated[sim] or self.b.truncated[sim]):
+            if running and (self.counters.terminated[sim] or self.counters.truncated[sim]):
                 raise ResetNeeded(
                     f"The episode of environment {sim} is over, and auto-reset is disabled. "
                     f"Call reset(ids=[{sim}]) first."
@@ -162,7 +163,7 @@ cdef class Episodes:
         self.slots.enter()
         try:
             self.seed(self.slots.everyone, [seed])
-            pictures = self.restart(self.slots.everyone, False)
+            pictures = self.begin_episodes(self.slots.everyone, False)
             return self.observation(self.slots.everyone, pictures, False), self.info()
         finally:
             self.slots._guard.leave()
@@ -174,10 +175,10 @@ cdef class Episodes:
         try:
             self.require_started(ids, False)
             array = read_actions(action, ids, self.action_size, False, &actions)
-            pictures = self.advance(ids, array, &actions, False)
+            pictures = self.step_and_draw(ids, array, &actions, False)
             return (
-                self.observation(ids, pictures, False), self.b.reward[0],
-                <bint>self.b.terminated[0], <bint>self.b.truncated[0], self.info(),
+                self.observation(ids, pictures, False), self.counters.reward[0],
+                <bint>self.counters.terminated[0], <bint>self.counters.truncated[0], self.info(),
             )
         finally:
             self.slots._guard.leave()
@@ -187,7 +188,7 @@ cdef class Episodes:
         self.slots.enter()
         try:
             self.seed(ids, seeds)
-            pictures = self.restart(ids, True)
+            pictures = self.begin_episodes(ids, True)
             if not report_all:
                 return self.observation(ids, pictures, True), self.infos(ids, None)
             everyone = self.slots.everyone
@@ -207,16 +208,17 @@ cdef class Episodes:
             array = read_actions(values, ids, self.action_size, True, &actions)
             for row in range(cnp.PyArray_SIZE(ids)):
                 sim = (<int*>cnp.PyArray_DATA(ids))[row]
-                self.b.pending[sim] |= self.b.terminated[sim] | self.b.truncated[sim]
-            pictures = self.advance(ids, array, &actions, True)
-            rewards = gather(self.books["reward"], ids, True)
-            terminated = gather(self.books["terminated"], ids, True)
-            truncated = gather(self.books["truncated"], ids, True)
+                if self.counters.terminated[sim] or self.counters.truncated[sim]:
+                    self.counters.pending[sim] = True
+            pictures = self.step_and_draw(ids, array, &actions, True)
+            rewards = gather(self.counter_arrays["reward"], ids, True)
+            terminated = gather(self.counter_arrays["terminated"], ids, True)
+            truncated = gather(self.counter_arrays["truncated"], ids, True)
             for row in range(cnp.PyArray_SIZE(ids)):
                 cnp.PyArray_BYTES(done)[row] = (
                     cnp.PyArray_BYTES(terminated)[row] | cnp.PyArray_BYTES(truncated)[row]
                 )
-            finals = self._roll_over(ids, done, pictures) if mode is SAME_STEP else None
+            finals = self._autoreset(ids, done, pictures) if mode is SAME_STEP else None
             infos = self.infos(ids, None)
             if finals:
                 infos.update(finals)
@@ -224,7 +226,7 @@ cdef class Episodes:
         finally:
             self.slots._guard.leave()
 
-    def _roll_over(self, cnp.ndarray ids, cnp.ndarray done, dict pictures):
+    def _autoreset(self, cnp.ndarray ids, cnp.ndarray done, dict pictures):
         """Begins new episodes for the rows `done`, and returns the ends of the old ones."""
         if not any_set(done):
             return None
@@ -235,15 +237,15 @@ cdef class Episodes:
             "final_obs": last, "_final_obs": done.copy(),
             "final_info": self.infos(ids, done), "_final_info": done.copy(),
         }
-        for key, first in (self.restart(ids[done], True) or {}).items():
+        for key, first in (self.begin_episodes(ids[done], True) or {}).items():
             pictures[key][done] = first
         return finals
 
     def _arrays(self):
         """Returns, by name, all the memory that an episode has beside its batch."""
         return {
-            **self.books,
-            **({} if self.eyes is None else self.eyes.kept),
+            **self.counter_arrays,
+            **({} if self.observer is None else self.observer.stacks),
             "observations": self.observations.values,
             "start_info": self.start_info.values,
             "step_info": self.step_info.values,
@@ -263,11 +265,13 @@ cdef class Episodes:
 
 
 def _unpickle(cls, stored):
-    check_format("environment", stored)
+    arrays = dict(stored["arrays"])
+    if check_format("environment", stored) == 1 and "notes" in arrays:
+        arrays["task_state"] = arrays.pop("notes")
     episodes = cls(stored["batch"], stored["task"], Options(**stored["options"]), stored["layout"])
     for sim, (generator, seed) in enumerate(stored["generators"]):
         if generator is not None:
             episodes.set_generator(sim, generator, seed)
     for name, array in episodes._arrays().items():
-        array[...] = stored["arrays"][name]
+        array[...] = arrays[name]
     return episodes

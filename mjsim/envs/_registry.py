@@ -7,8 +7,7 @@ from typing import Any
 import gymnasium
 from gymnasium.envs.registration import EnvSpec
 
-from mjsim.envs import _gym
-from mjsim.envs._build import NAMES
+from mjsim.envs._builtin import NAMES, gym
 from mjsim.envs._env import Env
 
 
@@ -28,8 +27,8 @@ def register() -> None:
             "vector_entry_point": "mjsim.envs:VectorEnv",
             "kwargs": {"task": name},
         }
-        if name in _gym.KINDS:
-            original = _gym.original_spec(name)
+        if name in gym.TASKS:
+            original = gym.original_spec(name)
             gymnasium.register(
                 name,
                 f"{__name__}:wrapped_in_time_limit",

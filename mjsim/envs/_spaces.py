@@ -12,14 +12,14 @@ from mjsim.envs._episodes import Episodes
 def observation_space(episodes: Episodes) -> spaces.Space[Any]:
     options, table = episodes.options, episodes.observations
     parts: dict[str, spaces.Space[Any]] = {}
-    if options.state or episodes.eyes is None:
+    if options.state or episodes.observer is None:
         shapes = {"state": table.values.shape[1:]} if options.flatten else table.shapes
         for key, shape in shapes.items():
             parts[key] = spaces.Box(-np.inf, np.inf, shape, np.float64)
-    if episodes.eyes is not None:
-        for key, kept in episodes.eyes.kept.items():
+    if episodes.observer is not None:
+        for key, stacked in episodes.observer.stacks.items():
             parts[key] = spaces.Box(
-                0, 255 if key == "pixels" else np.inf, kept.shape[1:], kept.dtype
+                0, 255 if key == "pixels" else np.inf, stacked.shape[1:], stacked.dtype
             )
     if options.flatten and len(parts) == 1:
         return parts.popitem()[1]

@@ -1,0 +1,1 @@
+"""Environments behind other libraries' interfaces."""

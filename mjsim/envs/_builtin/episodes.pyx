@@ -1,0 +1,284 @@
+"""Episodes of a built-in task: action, physics, reward, observation and pixels in one visit."""
+
+cimport numpy as cnp
+from cpython.pycapsule cimport PyCapsule_GetPointer
+from libc.math cimport isfinite
+from libc.string cimport memset
+
+from mjsim._batch.inputs cimport Actions, copy_action
+from mjsim._batch.slots cimport Slots, Worker
+from mjsim._core cimport capi
+from mjsim._core.engine cimport call, data_pointer
+from mjsim._core.stepping cimport advance, divergence
+from mjsim.batch cimport MjSimBatch
+from mjsim.envs._episodes cimport Episodes
+
+import numpy as np
+
+from mjsim.envs._builtin.legacy_random import legacy_generator
+
+cnp.import_array()
+
+
+cdef extern from "mjsim/envs/_builtin/c_api.h" nogil:
+    ctypedef struct bitgen_t:
+        pass
+
+    ctypedef struct mjsim_task_state:
+        pass
+
+    ctypedef struct mjsim_sim:
+        capi.mjModel* m
+        capi.mjData* d
+        bitgen_t* rng
+        mjsim_task_state* task_state
+        int (*advance)(const capi.mjModel*, capi.mjData*, int) noexcept nogil
+        int substeps
+        bint all_fields
+        int edited_type
+        int edited_id
+
+    ctypedef struct mjsim_setting:
+        const char* name
+        double value
+
+    ctypedef struct mjsim_key:
+        const char* name
+        int size
+        int columns
+
+    ctypedef struct mjsim_outcome:
+        double reward
+        bint terminated
+
+    enum:
+        MJSIM_SCALAR
+        MJSIM_VECTOR
+        MJSIM_MAX_KEYS
+
+    void* mjsim_task_new(
+        const char* kind, const capi.mjModel* m, const mjsim_setting* settings, int count,
+        char* error, int size,
+    )
+    void mjsim_task_delete(void* task)
+    int mjsim_task_describe(const void* task, mjsim_sim* sim, int part, mjsim_key* keys)
+    void mjsim_task_start(const void* task, mjsim_sim* sim, int seeded)
+    bint mjsim_task_step(const void* task, mjsim_sim* sim, mjsim_outcome* outcome, double* info)
+    void mjsim_task_observe(const void* task, mjsim_sim* sim, double* observation, double* info)
+
+cdef enum:
+    MAX_SETTINGS = 32
+    ERROR_CHARS = 256
+    PARTS = 3  # the observation, the start's info and the step's
+
+
+cdef struct StepArguments:
+    void* episodes
+    const Actions* actions
+    bint all_fields
+    bint draws
+
+
+cdef inline void* episodes_of(void* worker) noexcept nogil:
+    return (<StepArguments*>(<Worker*>worker).argument).episodes
+
+
+cdef void visit(Worker* worker) noexcept nogil:
+    (<BuiltinEpisodes>episodes_of(worker)).visit(worker)
+
+
+cdef void start_task(void* worker) noexcept nogil:
+    (<BuiltinEpisodes>episodes_of(worker)).start(<Worker*>worker)
+
+
+cdef void step_task(void* worker) noexcept nogil:
+    (<BuiltinEpisodes>episodes_of(worker)).take_step(<Worker*>worker)
+
+
+cdef void observe_pixels_task(void* argument) noexcept nogil:
+    cdef Worker* worker = <Worker*>argument
+    cdef void* episodes = episodes_of(worker)
+    cdef bint began = (<Episodes>episodes).counters.began[worker.sim]
+    (<Episodes>episodes).observer.observe(worker, began)
+
+
+cdef struct Layout:
+    const void* task
+    mjsim_sim sim
+    int[PARTS] counts
+    mjsim_key[PARTS][MJSIM_MAX_KEYS] keys
+
+
+cdef void describe_task(void* argument) noexcept nogil:
+    cdef Layout* found = <Layout*>argument
+    cdef int part
+    for part in range(PARTS):
+        found.counts[part] = mjsim_task_describe(found.task, &found.sim, part, found.keys[part])
+
+
+cdef bint keep_finite(double* values, Py_ssize_t count) noexcept nogil:
+    """Replaces what is not finite by zero. Returns whether all was."""
+    cdef bint finite = True
+    cdef Py_ssize_t i
+    for i in range(count):
+        if not isfinite(values[i]):
+            values[i], finite = 0, False
+    return finite
+
+
+cdef class BuiltinEpisodes(Episodes):
+    """`task` is a `TaskSpec`, and the batch has the fields that it names."""
+
+    cdef void* native
+    cdef cnp.ndarray task_state_array
+    cdef cnp.ndarray rng_pointers
+    cdef mjsim_task_state* task_states
+    cdef bitgen_t** rngs
+    cdef int own_outputs
+
+    def __init__(self, MjSimBatch batch not None, task, options, layout=None):
+        cdef Slots slots = batch.open()
+        self.make_task(slots, task)
+        self.task_state_array = np.zeros((slots.count, sizeof(mjsim_task_state) // sizeof(double)))
+        self.rng_pointers = np.zeros(slots.count, np.uintp)
+        self.task_states = <mjsim_task_state*>cnp.PyArray_DATA(self.task_state_array)
+        self.rngs = <bitgen_t**>cnp.PyArray_DATA(self.rng_pointers)
+        self.own_outputs = len(task.outputs)
+        Episodes.__init__(self, batch, task, options, self.describe_layout(slots), slots.m.nu)
+
+    def __dealloc__(self):
+        mjsim_task_delete(self.native)
+
+    cdef int make_task(self, Slots slots, task) except -1:
+        cdef mjsim_setting[MAX_SETTINGS] settings
+        cdef char[ERROR_CHARS] error
+        cdef int i
+        numbers = [
+            (name.encode(), number) for name, value in task.settings.items()
+            for number in np.ravel(value).tolist()
+        ][:MAX_SETTINGS]
+        for i, (name, number) in enumerate(numbers):
+            settings[i] = mjsim_setting(name, number)
+        self.native = mjsim_task_new(
+            task.kind.encode(), slots.m, settings, len(numbers), error, ERROR_CHARS
+        )
+        if not self.native:
+            raise ValueError(error.decode(errors="replace"))
+        return 0
+
+    cdef list describe_layout(self, Slots slots):
+        """Returns the layout, which the task gives by a dry run."""
+        cdef Layout found
+        cdef mjsim_key key
+        cdef int part, i
+        found.task = self.native
+        found.sim = mjsim_sim(
+            <capi.mjModel*>slots.m, data_pointer(slots.data, slots.model), NULL, self.task_states,
+            advance, 1, False, capi.mjOBJ_UNKNOWN, 0,
+        )
+        call(describe_task, &found)
+        layout = [{}, {}, {}]
+        for part in range(PARTS):
+            for i in range(found.counts[part]):
+                key = found.keys[part][i]
+                shape = [] if key.columns == MJSIM_SCALAR else [key.size]
+                if key.columns > MJSIM_VECTOR:
+                    shape = [key.size // key.columns, key.columns]
+                layout[part][key.name.decode()] = tuple(shape)
+        return layout
+
+    @property
+    def max_seed(self):
+        return 2**32 - 1 if self.task.legacy_random else Episodes.max_seed
+
+    def new_generator(self, seed):
+        if not self.task.legacy_random:
+            return Episodes.new_generator(self, seed)
+        return legacy_generator(seed), -1 if seed is None else seed
+
+    def set_generator(self, int sim, generator, seed):
+        Episodes.set_generator(self, sim, generator, seed)
+        capsule = generator.bit_generator.capsule
+        self.rngs[sim] = <bitgen_t*>PyCapsule_GetPointer(capsule, "BitGenerator")
+
+    def _arrays(self):
+        return {**Episodes._arrays(self), "task_state": self.task_state_array}
+
+    cdef int step_or_reset(self, cnp.ndarray ids, array, const Actions* actions) except -1:
+        # Once the user reads a derived field of the batch, they all have to be right.
+        cdef bint all_fields = self.slots.outputs.count > self.own_outputs
+        cdef bint draws = self.observer is not None and self.observer.context.is_native
+        cdef StepArguments arguments = StepArguments(<void*>self, actions, all_fields, draws)
+        self.slots.each(ids, visit, &arguments)
+        if self.observer is not None and not draws:
+            self.observer.capture(ids, self.counters.began)
+        return 0
+
+    cdef void visit(self, Worker* worker) noexcept nogil:
+        cdef int sim = worker.sim
+        self.counters.reward[sim], self.counters.terminated[sim] = 0, False
+        self.counters.began[sim] = self.counters.pending[sim]
+        if self.counters.pending[sim]:
+            self.slots.flags[sim] = self.counters.truncated[sim] = False
+            if not self.slots.insist(worker, start_task):
+                return
+            self.counters.steps[sim] = self.counters.pending[sim] = self.counters.seeded[sim] = 0
+        else:
+            memset(
+                self.step_info.rows + sim * self.step_info.width, 0,
+                self.step_info.width * sizeof(double),
+            )
+            if not self.slots.flags[sim]:
+                self.slots.attempt(worker, step_task)
+            self.counters.truncated[sim] = (
+                self.slots.flags[sim] or self.counters.steps[sim] >= self.limit
+            )
+        if not self.slots.flags[sim]:
+            self.slots.save(worker)
+        if (<StepArguments*>worker.argument).draws:
+            self.slots.insist(worker, observe_pixels_task)
+
+    cdef mjsim_sim view(self, Worker* worker) noexcept nogil:
+        return mjsim_sim(
+            &worker.m, worker.d, self.rngs[worker.sim], self.task_states + worker.sim, advance,
+            self.batch.substeps, (<StepArguments*>worker.argument).all_fields,
+            capi.mjOBJ_UNKNOWN, 0,
+        )
+
+    cdef void start(self, Worker* worker) noexcept nogil:
+        cdef mjsim_sim sim = self.view(worker)
+        mjsim_task_start(self.native, &sim, self.counters.seeded[worker.sim])
+        if sim.edited_type != capi.mjOBJ_UNKNOWN and self.batch.context is not None:
+            self.batch.context.reload(worker.sim, sim.edited_type, sim.edited_id)
+        self.slots.fail_if_diverged(worker, divergence(worker.d))
+        self.observe(worker, &sim)
+
+    cdef void take_step(self, Worker* worker) noexcept nogil:
+        cdef mjsim_sim sim = self.view(worker)
+        cdef mjsim_outcome outcome
+        cdef int i = worker.sim
+        cdef double* info = self.step_info.rows + i * self.step_info.width
+        self.slots.load(worker)
+        copy_action((<StepArguments*>worker.argument).actions, worker.row, worker.d.ctrl)
+        for _ in range(self.repeat):
+            if not mjsim_task_step(self.native, &sim, &outcome, info):
+                self.slots.fail_if_diverged(worker, divergence(worker.d))
+                return
+            if not (keep_finite(info, self.step_info.width) and isfinite(outcome.reward)):
+                self.slots.fail(worker, "The reward is NaN or infinite.")
+                return
+            self.counters.steps[i] += 1
+            self.counters.reward[i] += outcome.reward
+            self.counters.terminated[i] = outcome.terminated
+            if outcome.terminated or self.counters.steps[i] >= self.limit:
+                break
+        self.observe(worker, &sim)
+
+    cdef void observe(self, Worker* worker, mjsim_sim* sim) noexcept nogil:
+        cdef double* values = self.observations.rows + worker.sim * self.observations.width
+        cdef double* info = self.start_info.rows + worker.sim * self.start_info.width
+        mjsim_task_observe(self.native, sim, values, info)
+        if not (
+            keep_finite(values, self.observations.width) & keep_finite(info, self.start_info.width)
+        ):
+            self.slots.fail(worker, "The observation is NaN or infinite.")
