@@ -13,7 +13,7 @@ from pathlib import Path
 import mujoco
 import numpy as np
 import scenes
-from reference import Array
+from scenes.reference import Array
 from timing import best_of
 
 import mjsim

@@ -7,25 +7,11 @@ from functools import partial
 import mujoco
 import numpy as np
 import scenes
-from features import Feature
-from memory import resident_bytes
+from memory import added_memory
+from scenes.features import Feature
 from timing import best_of
 
 import mjsim
-
-
-def added_memory(name: str, count: int = 40) -> float:
-    """Bytes that one more sim of a model already drawn makes resident, beyond its MjData."""
-    model, camera = scenes.load(name)
-    datas = [mujoco.MjData(model) for _ in range(count + 1)]
-    for data in datas:
-        mujoco.mj_forward(model, data)
-    sims, sizes = [], []
-    for data in datas:
-        sims.append(mjsim.MjSim(model, data))
-        sims[-1].render(84, 84, camera_id=camera)
-        sizes.append(resident_bytes())
-    return (sizes[-1] - sizes[0]) / count
 
 
 def step_ratio(name: str) -> float:
@@ -78,7 +64,7 @@ def _growth(make: Callable[[int, float], mjsim.MjSim], count: int, x: float) -> 
 
 
 def main() -> None:
-    memory = {name: added_memory(name) for name in ("dmc/humanoid", "robot/fetch")}
+    memory = {name: added_memory(*scenes.load(name)) for name in ("dmc/humanoid", "robot/fetch")}
     ratios = [step_ratio(name) for name in scenes.PRIMITIVES]
     rows = {
         "`sim.step()` against `mujoco.mj_step`": f"{min(ratios):.2f}x to {max(ratios):.2f}x",

@@ -2,7 +2,7 @@ import contextlib
 
 import pytest
 from hypothesis import HealthCheck, settings
-from reference import Reference
+from scenes.reference import Reference
 from support import TABLETOP
 
 import mjsim

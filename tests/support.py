@@ -35,22 +35,42 @@ def wander(sim, steps, seed=0):
         sim.step(action)
 
 
-def python_command(code):
-    """The code may use `mjsim` through this module, or import it first itself."""
-    paths = [str(ROOT / "tests"), str(ROOT / "benchmarks"), str(TABLETOP.parents[2])]
-    return [sys.executable, "-c", f"import sys; sys.path[:0] = {paths}\n{textwrap.dedent(code)}"]
+def environment(**variables):
+    """This process's variables without those of OpenGL and Python's path. None unsets one."""
+    merged = (
+        os.environ | dict.fromkeys(("MUJOCO_GL", "PYOPENGL_PLATFORM", "PYTHONPATH")) | variables
+    )
+    return {name: str(value) for name, value in merged.items() if value is not None}
 
 
-def run_python(code, cwd=None, **environment):
-    """Returns what the code prints in a new process, which must end well and warn of nothing."""
-    bare = {k: v for k, v in os.environ.items() if k not in ("MUJOCO_GL", "PYOPENGL_PLATFORM")}
+def run(*command, cwd=None, status=0, timeout=600, **variables):
+    """Runs a command, which must end with `status` unless that is None."""
     done = subprocess.run(
-        python_command(code),
+        list(map(str, command)),
         cwd=cwd,
-        env=bare | environment,
+        env=environment(**variables),
         capture_output=True,
         text=True,
-        timeout=180,
+        timeout=timeout,
     )
-    assert (done.returncode, done.stderr) == (0, "")
+    assert status in (None, done.returncode), done.stdout[-2000:] + done.stderr[-6000:]
+    return done
+
+
+def python_path():
+    """Lets another process import the mjsim under test, and the tests' own modules."""
+    own = [folder for folder in sys.path if Path(folder).is_relative_to(ROOT / "tests")]
+    return os.pathsep.join([*own, str(TABLETOP.parents[2])])
+
+
+def python(*arguments, **options):
+    """Runs this Python, with the options of `run`."""
+    options = {"PYTHONPATH": python_path(), **options}
+    return run(sys.executable, "-X", "faulthandler", *arguments, **options)
+
+
+def run_python(code, **options):
+    """Returns what the code prints in a new process, which must end well and warn of nothing."""
+    done = python("-c", textwrap.dedent(code), **options)
+    assert done.stderr == ""
     return done.stdout.strip()

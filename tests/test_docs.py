@@ -1,11 +1,10 @@
 """The manual's snippets run, and what it points to exists."""
 
 import re
-import subprocess
 
 import pytest
 import virtual_display
-from support import ROOT, python_command
+from support import ROOT, python
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
@@ -19,9 +18,7 @@ def test_the_snippets_of_a_page_run_in_order(page, tmp_path, monkeypatch):
     virtual_display.use(monkeypatch)
     script = tmp_path / "snippets.py"
     script.write_text("\n".join(snippets(page)))
-    command = python_command("import runpy; runpy.run_path('snippets.py', run_name='__main__')")
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=300)
-    assert done.returncode == 0, done.stderr
+    python(script, cwd=tmp_path)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -1,23 +1,21 @@
 """Threads, forks, signals and the end of a batch's life."""
 
 import os
-import subprocess
-import sys
 import textwrap
 import threading
-from pathlib import Path
 
 import numpy as np
 import playground
 import pytest
 import virtual_display
+from support import run_python
 
 import mjsim
 from mjsim._batch import cpus
 
-PRELUDE = f"""
+PRELUDE = """
 import os, signal, sys, threading
-sys.path.insert(0, {str(Path(__file__).parent)!r})
+from memory import resident_bytes
 import numpy as np, mjsim, playground
 def count_threads():
     return len(os.listdir("/proc/self/task"))
@@ -25,9 +23,7 @@ def count_threads():
 
 
 def run(code):
-    command = [sys.executable, "-c", PRELUDE + textwrap.dedent(code)]
-    result = subprocess.run(command, capture_output=True, text=True, timeout=120)
-    assert (result.returncode, result.stderr) == (0, "")
+    run_python(PRELUDE + textwrap.dedent(code), timeout=120)
 
 
 def test_one_simulation_or_one_core_starts_no_thread():
@@ -152,7 +148,7 @@ def test_making_and_dropping_batches_leaks_nothing():
             for _ in range(times):
                 batch = mjsim.MjSimBatch(model, 4, threads=2)
                 batch.expand("geom_rgba"), batch.xpos, batch.step(), batch.render(16, 16)
-            return int(open("/proc/self/statm").read().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+            return resident_bytes()
         threads = count_threads()
         before = cycle(100)
         assert cycle(1000) - before < 4e6

@@ -1,8 +1,6 @@
 """Clients run in other processes, so that `install()` never touches the one that runs the tests."""
 
 import multiprocessing
-import os
-import subprocess
 import sys
 import venv
 from concurrent.futures import ProcessPoolExecutor
@@ -10,6 +8,7 @@ from pathlib import Path
 
 import mujoco
 import pytest
+from support import run
 
 import mjsim.compat
 
@@ -30,32 +29,28 @@ def in_client():
 
 @pytest.fixture(scope="session")
 def mjsim_alone(tmp_path_factory):
-    """An environment whose PYTHONPATH holds the mjsim under test and nothing else."""
+    """A folder for PYTHONPATH that holds the mjsim under test and nothing else."""
     folder = tmp_path_factory.mktemp("path")
     (folder / "mjsim").symlink_to(Path(mjsim.__file__).parent)
-    return {**os.environ, "PYTHONPATH": str(folder)}
+    return folder
 
 
 @pytest.fixture
 def run_python(mjsim_alone, tmp_path):
-    def run(*arguments, python=sys.executable):
-        command = [python, *map(str, arguments)]
-        return subprocess.run(
-            command, env=mjsim_alone, cwd=tmp_path, capture_output=True, text=True, timeout=600
-        )
+    def run_there(*arguments, python=sys.executable):
+        return run(python, *arguments, cwd=tmp_path, status=None, PYTHONPATH=mjsim_alone)
 
-    return run
+    return run_there
 
 
 @pytest.fixture(scope="session")
-def robosuite_python(mjsim_alone):
+def robosuite_python():
     """The Python of an environment with robosuite 1.3.2 and NumPy 1, made once and kept."""
     python, stamp = ROBOSUITE_FOLDER / "bin/python", ROBOSUITE_FOLDER / "complete"
     recipe = repr((sys.version, ROBOSUITE_INSTALLS))
     if not (python.exists() and stamp.exists() and stamp.read_text() == recipe):
         venv.create(ROBOSUITE_FOLDER, clear=True, symlinks=True, with_pip=True)
         for packages in ROBOSUITE_INSTALLS:
-            command = [python, "-m", "pip", "install", "--quiet", *packages]
-            subprocess.run(command, env=mjsim_alone, check=True)
+            run(python, "-m", "pip", "install", "--quiet", *packages)
         stamp.write_text(recipe)
     return python

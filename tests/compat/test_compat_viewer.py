@@ -1,21 +1,15 @@
 """The viewer, in a real window on a virtual display."""
 
 import json
-import subprocess
-import sys
 from pathlib import Path
 
 import virtual_display
+from support import python
 
 
-def test_a_subclassed_viewer_shows_the_sim_and_hears_keys(mjsim_alone):
+def test_a_subclassed_viewer_shows_the_sim_and_hears_keys():
     script = Path(__file__).with_name("viewer_script.py")
-    environment = mjsim_alone | {"DISPLAY": virtual_display.name()}
-    result = subprocess.run(
-        [sys.executable, "-m", "mjsim.compat", script],
-        env=environment, cwd=script.parent, capture_output=True, text=True, timeout=120,
-    )  # fmt: skip
-    assert result.returncode == 0, result.stdout + result.stderr
+    result = python("-m", "mjsim.compat", script, cwd=script.parent, DISPLAY=virtual_display.name())
     report = json.loads(result.stdout)
     assert report["registered"] and report["offscreen"] == [6, 8, 3]
     assert report["site"][0] > report["site"][1] + 50

@@ -1,20 +1,15 @@
 """The examples of environments run, say what they did, and leave only what they name."""
 
 import re
-import subprocess
-import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
-
-EXAMPLES = Path(__file__).parents[2] / "examples"
+from support import ROOT, python
 
 
 def run(name, folder, *arguments):
-    command = [sys.executable, EXAMPLES / name, *arguments]
-    return subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=280)
+    return python(ROOT / "examples" / name, *arguments, cwd=folder, status=None)
 
 
 def test_own_task_pushes_the_block_in_worlds_that_differ(tmp_path):

@@ -1,7 +1,5 @@
 """Gymnasium's checker and registry, dm_env's test suite, and what bad arguments get."""
 
-import subprocess
-import sys
 import unittest
 
 import gymnasium
@@ -10,6 +8,7 @@ import pytest
 from dm_env.test_utils import EnvironmentTestMixin
 from gymnasium.utils.env_checker import check_env
 from originals import assert_same
+from support import python, run_python
 
 import mjsim.envs
 
@@ -68,19 +67,15 @@ def test_gymnasiums_vector_wrappers_work():
     assert envs.unwrapped.observation_space.sample() in envs.unwrapped.observation_space
 
 
-def run(code, folder):
-    return subprocess.run([sys.executable, "-c", code], cwd=folder, capture_output=True, text=True)
-
-
 def test_making_environments_is_silent_and_leaves_dm_control_alone(tmp_path):
-    result = run(
+    printed = run_python(
         "import sys, mjsim.envs\n"
         "mjsim.envs.make('dmc/cheetah-run').reset()\n"
         "mjsim.envs.make('gym/HalfCheetah-v5').reset()\n"
         "assert not {'dm_control', 'scipy', 'lxml'} & set(sys.modules)",
-        tmp_path,
+        cwd=tmp_path,
     )
-    assert (result.returncode, result.stdout, result.stderr) == (0, "", "")
+    assert printed == ""
     assert not list(tmp_path.iterdir())
 
 
@@ -94,7 +89,7 @@ for env in [*made, mjsim.envs.make_vec("gym/Ant-v5", 8, pixels=(8, 8))]:
     env.reset(), env.step(env.action_space.sample())
     assert os.listdir("/proc/self/task") == before
 """
-    assert run(code, tmp_path).stderr == ""
+    run_python(code, cwd=tmp_path)
 
 
 def test_a_forked_child_goes_on_with_the_same_episodes(tmp_path):
@@ -112,8 +107,7 @@ if child:
 else:
     os.write(write, seen)
 """
-    result = run(code, tmp_path)
-    assert result.returncode == 0, result.stderr
+    python("-c", code, cwd=tmp_path)
 
 
 @pytest.mark.parametrize(
@@ -121,7 +115,9 @@ else:
 )
 def test_a_missing_extra_is_named(module, extra, tmp_path):
     code = f"import sys; sys.modules[{module!r}] = None; import mjsim.envs\n"
-    result = run(code + "mjsim.envs.make_dm_env('dmc/cheetah-run')", tmp_path)
+    result = python(
+        "-c", code + "mjsim.envs.make_dm_env('dmc/cheetah-run')", cwd=tmp_path, status=1
+    )
     assert "ModuleNotFoundError" in result.stderr and f".[{extra}]" in result.stderr
 
 

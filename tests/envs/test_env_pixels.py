@@ -2,8 +2,6 @@
 
 import copy
 import pickle
-import subprocess
-import sys
 
 import mujoco
 import numpy as np
@@ -12,6 +10,7 @@ import virtual_display
 from gymnasium.utils.env_checker import check_env
 from originals import assert_same, random_actions, suite_original
 from PIL import Image
+from support import run_python
 
 import mjsim
 import mjsim.envs
@@ -205,7 +204,8 @@ def test_the_window_follows_the_episode(monkeypatch):
 
 def test_memory_stays_flat_over_steps_and_resets():
     code = """
-import os, mjsim.envs
+import mjsim.envs
+from memory import resident_bytes
 envs = mjsim.envs.make_vec(
     "gym/Hopper-v5", 8, pixels=(16, 16), frame_stack=2, state=True, autoreset_mode="SameStep",
     max_episode_steps=5,
@@ -213,23 +213,22 @@ envs = mjsim.envs.make_vec(
 def resident(steps):
     for step in range(steps):
         envs.step(envs.action_space.sample()) if step % 10 else envs.reset(seed=step)
-    return int(open("/proc/self/statm").read().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+    return resident_bytes()
 before = resident(300)
 print(resident(3000) - before)
 """
-    assert int(subprocess.check_output([sys.executable, "-c", code])) < 500_000
+    assert int(run_python(code)) < 500_000
 
 
 def test_4096_cheetahs_with_pixels_fit_in_300_mb():
     code = """
 import mjsim.envs
-def status(key):
-    return 1024 * int(open("/proc/self/status").read().split(key)[1].split()[0])
-before = status("VmRSS:")
+from memory import resident_bytes
+before = resident_bytes()
 envs = mjsim.envs.make_vec("dmc/cheetah-run", 4096, pixels=(84, 84))
 envs.reset(seed=0)
 assert envs.observation_space.shape == (4096, 84, 84, 3)
 pixels = envs.step(envs.action_space.sample())[0]
-print(status("VmHWM:") - before - pixels.nbytes)
+print(resident_bytes(peak=True) - before - pixels.nbytes)
 """
-    assert int(subprocess.check_output([sys.executable, "-c", code])) < 300e6
+    assert int(run_python(code)) < 300e6

@@ -3,10 +3,10 @@
 import json
 import sys
 
-import features
 import mujoco
 import numpy as np
 import scenes
+from scenes import features
 
 import mjsim
 

@@ -1,13 +1,10 @@
 """The scene of the OpenGL tests, and a way to run code in a fresh process."""
 
 import hashlib
-import os
-import subprocess
-import sys
 import textwrap
-from pathlib import Path
 
 import numpy as np
+from support import run_python
 
 import mjsim
 
@@ -68,31 +65,7 @@ def assert_same(ours, theirs):
         np.testing.assert_array_equal(a, b)
 
 
-def python(*arguments, timeout=600, **variables):
-    """Runs Python with no OpenGL variable but `variables`, where None unsets one."""
-    here = Path(__file__).parent
-    paths = [here, here.parents[1] / "benchmarks", Path(mjsim.__file__).parents[1]]
-    environment = {
-        **os.environ,
-        "MUJOCO_GL": None,
-        "PYOPENGL_PLATFORM": None,
-        "PYTHONPATH": os.pathsep.join(map(str, paths)),
-        **variables,
-    }
-    child = subprocess.run(
-        [sys.executable, "-P", "-X", "faulthandler", *arguments],
-        env={name: value for name, value in environment.items() if value is not None},
-        capture_output=True,
-        text=True,
-        timeout=timeout,
-    )
-    assert child.returncode == 0, child.stdout + child.stderr
-    return child
-
-
 def run(code, **variables):
     """Returns what `code` prints in a fresh process, which must end cleanly and in silence."""
     preface = "import mujoco, mjsim\nfrom opengl_support import *\n"
-    child = python("-c", preface + textwrap.dedent(code), **variables)
-    assert child.stderr == ""
-    return child.stdout.strip()
+    return run_python(preface + textwrap.dedent(code), **variables)

@@ -1,19 +1,18 @@
 """Contexts among other contexts, threads and processes, from creation to exit."""
 
 import copy
-import ctypes
 import gc
 import multiprocessing
-import os
 import pickle
 import textwrap
 import threading
 import tracemalloc
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
-from opengl_support import PLATFORMS, assert_same, digest, pictures, python, run, scene, world
+from memory import resident_bytes
+from opengl_support import PLATFORMS, assert_same, digest, pictures, run, scene, world
+from support import python
 
 import mjsim
 
@@ -25,13 +24,6 @@ INTERPRETER = {"GALLIUM_DRIVER": "softpipe", "DRAW_USE_LLVM": "0"}
 def on_a_thread(function):
     with ThreadPoolExecutor(1) as pool:
         return pool.submit(function).result()
-
-
-def resident_megabytes():
-    # The C library keeps what each context's thread has freed, for as long as it pleases.
-    ctypes.CDLL(None).malloc_trim(0)
-    pages = int(Path("/proc/self/statm").read_text().split()[1])
-    return pages * os.sysconf("SC_PAGE_SIZE") / 2**20
 
 
 @pytest.mark.parametrize("renderer_first", [False, True])
@@ -146,11 +138,12 @@ def test_frames_into_out_allocate_nothing(platform):
 def test_memory_stays_flat_over_contexts(platform, cycles, driver):
     code = f"""
         import os
-        from test_opengl_lifetime import BALL, resident_megabytes
+        from memory import resident_bytes
+        from test_opengl_lifetime import BALL
         def after(cycles):
             for _ in range(cycles):
                 world(BALL, {platform!r}).render(16, 16)
-            return resident_megabytes(), len(os.listdir("/proc/self/task"))
+            return resident_bytes() / 2**20, len(os.listdir("/proc/self/task"))
         (memory, threads), (more_memory, more_threads) = after(20), after({cycles})
         print(more_memory - memory, more_threads - threads)
     """
@@ -166,7 +159,7 @@ def test_memory_stays_flat_over_resets_markers_and_edits(sim):
             sim.model.geom("floor").size[0] = 1 + frame / 1000
             sim.render_context.add_marker(pos=(0, 0, frame / 100))
             sim.render(16 + frame % 7, 16)
-        return resident_megabytes()
+        return resident_bytes() / 2**20
 
     start = after(40)
     assert after(200) - start < 10

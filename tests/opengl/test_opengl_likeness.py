@@ -4,8 +4,9 @@ import json
 
 import numpy as np
 import pytest
-import reference
-from opengl_support import PLATFORMS, pictures, python, scene
+from opengl_support import PLATFORMS, pictures, scene
+from scenes import reference
+from support import python
 
 
 @pytest.mark.parametrize("platform", [*PLATFORMS, "gpu"], indirect=True)

@@ -3,7 +3,8 @@
 import json
 
 import pytest
-from opengl_support import PLATFORMS, digest, python, run, scene
+from opengl_support import PLATFORMS, digest, run, scene
+from support import python
 
 import mjsim
 from mjsim import _info

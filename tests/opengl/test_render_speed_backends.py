@@ -4,8 +4,9 @@ import re
 from pathlib import Path
 
 import numpy as np
-from opengl_support import XML, python
+from opengl_support import XML
 from PIL import Image
+from support import python
 
 EXAMPLE = Path(__file__).parents[2] / "examples/render_speed.py"
 

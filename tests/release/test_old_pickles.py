@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from reference import psnr
+from scenes.reference import psnr
 from stored_cases import CASES, leaves, read
 
 import mjsim

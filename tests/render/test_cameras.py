@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from features import FEATURES
+from scenes.features import FEATURES
 from support import everything, world
 
 import mjsim

@@ -5,7 +5,7 @@ import copy
 import mujoco
 import numpy as np
 import pytest
-from features import FEATURES
+from scenes.features import FEATURES
 from support import everything, same, wander, world
 
 import mjsim

@@ -1,8 +1,8 @@
-import fidelity
 import numpy as np
 import pytest
 import scenes
-from fidelity import EFFECTS, SUITE
+from scenes import fidelity
+from scenes.fidelity import EFFECTS, SUITE
 
 import mjsim
 from mjsim.gl._cpu.backend import simd_targets

@@ -5,8 +5,8 @@ import tracemalloc
 import mujoco
 import numpy as np
 import pytest
-from features import FEATURES, lump
-from reference import Pictures, away_from_outlines
+from scenes.features import FEATURES, lump
+from scenes.reference import Pictures, away_from_outlines
 from support import everything, run_python, same, wander, world
 
 import mjsim

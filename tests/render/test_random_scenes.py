@@ -5,9 +5,9 @@ import warnings
 import mujoco
 import numpy as np
 import pytest
-from features import FEATURES
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scenes.features import FEATURES
 from support import everything, same, world
 
 import mjsim

@@ -8,12 +8,10 @@ from support import everything, run_python, same
 import mjsim
 
 START = """
-import ctypes, gc, hashlib, os, threading, mjsim, numpy as np
+import gc, hashlib, os, threading, mjsim, numpy as np
+from memory import resident_bytes
 from support import TABLETOP
 model = mjsim.load_model_from_path(TABLETOP)
-def resident():
-    ctypes.CDLL(None).malloc_trim(0)
-    return int(open("/proc/self/statm").read().split()[1]) * os.sysconf("SC_PAGESIZE")
 """
 
 
@@ -90,13 +88,13 @@ def test_memory_stays_flat(cycle):
 sim = mjsim.MjSim(model)
 for i in range(2500):
     if i == 1500:  # by when the allocator has settled
-        before = resident()
+        before = resident_bytes()
     {cycle}
-print(resident() - before)
+print(resident_bytes() - before)
 """
     assert int(run_python(START + code)) < 500_000
 
 
 def test_one_more_sim_costs_under_two_megabytes():
-    code = "import sim_cost; print(sim_cost.added_memory('dmc/humanoid'))"
+    code = "import memory, scenes; print(memory.added_memory(*scenes.load('dmc/humanoid')))"
     assert 0 < float(run_python(code)) < 2_000_000

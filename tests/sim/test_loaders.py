@@ -4,9 +4,9 @@ import re
 import mujoco
 import numpy as np
 import pytest
-from features import lump
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scenes.features import lump
 from support import TABLETOP
 
 import mjsim

@@ -1,14 +1,14 @@
 """The Ray example against its single-process run. Every Ray here stays on loopback."""
 
 import contextlib
-import os
 import re
 import socket
 import subprocess
 import sys
 
 import pytest
-from training_commands import ROOT, run
+from support import ROOT
+from training_commands import run
 
 SCRIPT = "examples/ray_rollouts.py"
 WORK = "--envs", 2, "--rounds", 3, "--steps", 100  # episodes end in the third round
@@ -61,11 +61,11 @@ def test_local_actors_equal_one_process(expected):
 
 
 def test_two_nodes_equal_one_process_though_an_actor_is_killed(expected, tmp_path):
-    environment = {**os.environ, "HOME": str(tmp_path), "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+    environment = {"HOME": str(tmp_path), "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
     with two_nodes(tmp_path) as address:
         assert address.startswith("127.0.0.1:")
-        printed = run(SCRIPT, *WORK, "--address", address, "--kill", 2, env=environment)
-        too_many = run(SCRIPT, "--actors", 3, "--address", address, status=1, env=environment)
+        printed = run(SCRIPT, *WORK, "--address", address, "--kill", 2, **environment)
+        too_many = run(SCRIPT, "--actors", 3, "--address", address, status=1, **environment)
     assert "2 actors on 2 node(s)" in printed and "Actor 0 died" in printed
     assert rounds(printed) == expected
     assert "has 2 CPUs" in too_many

@@ -1,8 +1,6 @@
 """Each adapter against the trainer's own loop over single environments."""
 
 import pickle
-import subprocess
-import sys
 
 import gymnasium
 import numpy as np
@@ -11,6 +9,7 @@ import torch
 from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.vec_env import DummyVecEnv, VecMonitor, VecNormalize
+from support import python
 from tianshou.algorithm import DQN as TianshouDQN
 from tianshou.algorithm.modelfree.dqn import DiscreteQLearningPolicy
 from tianshou.algorithm.optim import AdamOptimizerFactory
@@ -217,5 +216,5 @@ import sys, mjsim.envs
 assert "torch" not in sys.modules
 sys.modules["{module}"] = None
 mjsim.envs.make_{extra}("{TASK}")"""
-    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    done = python("-c", code, status=1)
     assert f"`{extra}` extra" in done.stderr

@@ -1,9 +1,9 @@
 import json
 
 import imageio.v2 as imageio
-import interrupt
 import numpy as np
 import pytest
+from interrupts import COMMANDS, interrupt
 from training_commands import run
 
 
@@ -57,8 +57,8 @@ def test_a_short_soak_keeps_its_memory():
     assert float(growth.removesuffix(" MB")) < 1
 
 
-@pytest.mark.parametrize("command", interrupt.COMMANDS)
+@pytest.mark.parametrize("command", COMMANDS)
 def test_ctrl_c_ends_a_run_cleanly(command):
-    _, status, printed = interrupt.interrupt(command)
+    _, status, printed = interrupt(command)
     assert status == 130
     assert printed.endswith("Interrupted.\n") and "Traceback" not in printed

@@ -1,16 +1,10 @@
 """Runs the examples and benchmarks as a user does."""
 
-import subprocess
-import sys
-from pathlib import Path
-
-ROOT = Path(__file__).parents[2]
+from support import ROOT, python
 
 
-def run(script, *arguments, status=0, **options):
+def run(script, *arguments, **options):
     """Returns all that the script printed."""
-    command = [sys.executable, ROOT / script, *map(str, arguments)]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=900, **options)
-    assert done.returncode == status, done.stdout + done.stderr
+    done = python(ROOT / script, *arguments, timeout=900, **options)
     assert "Traceback" not in done.stderr, done.stderr
     return done.stdout + done.stderr
