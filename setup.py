@@ -19,7 +19,7 @@ VERSION = mujoco.mj_versionString()
 MUJOCO = Path(mujoco.__file__).parent
 # The C++ that belongs to an extension, and the static libraries that it needs.
 NATIVE = {
-    "mjsim.gl._cpu.backend": "mjsim/gl/_cpu/raster",
+    "mjsim.gl._cpu.backend": "mjsim/gl/_cpu",
     "mjsim.envs._builtin.episodes": "mjsim/envs/_builtin",
 }
 STATIC = {

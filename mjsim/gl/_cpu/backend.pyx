@@ -9,7 +9,7 @@ import operator
 import os
 
 
-cdef extern from "mjsim/gl/_cpu/raster/raster.h" nogil:
+cdef extern from "mjsim/gl/_cpu/adapter.h" nogil:
     ctypedef struct mjsim_picture:
         int width
         int height

@@ -4,8 +4,6 @@
 
 #include <cstring>
 #include <mutex>
-#include <stdexcept>
-#include <string>
 #include <unordered_map>
 
 namespace raster {
@@ -97,12 +95,8 @@ std::shared_ptr<const Mesh> share_mesh(const Digest& content, bool textured,
 }
 
 template <class Slot>
-Slot& slot_of(std::vector<Slot>& slots, int id, size_t count, const char* kind) {
-  if (id < 0 || static_cast<size_t>(id) >= count) {
-    throw std::runtime_error(std::string("The scene uses a ") + kind +
-                             " that the model lacks. Check the edited ids.");
-  }
-  if (slots.size() < count) slots.resize(count);
+Slot& slot_of(std::vector<Slot>& slots, size_t id) {
+  if (slots.size() <= id) slots.resize(id + 1);
   return slots[id];
 }
 
@@ -112,94 +106,43 @@ auto current(Slot& slot, uint64_t settings, Load load) {
   return slot.asset.get();
 }
 
-std::shared_ptr<const Texture> load_texture(const mjModel* m, int id) {
-  const std::string name = "Texture " + std::to_string(id);
-  Image image = {nullptr,
-                 m->tex_width[id],
-                 m->tex_height[id],
-                 m->tex_nchannel[id],
-                 m->tex_type[id] != mjTEXTURE_2D,
-                 false};
-  if (image.channels != 3 && image.channels != 4) {
-    throw std::runtime_error(name +
-                             " is neither RGB nor RGBA, so it cannot colour a surface. "
-                             "Save it as an RGB PNG, or take it off the material.");
-  }
+enum MeshKind { kIndexed, kHeightField, kSolid, kHaze };
 
-  int colorspace = m->tex_colorspace[id];
-  std::unique_ptr<mjtByte, void (*)(void*)> decoded(nullptr, mju_free);
-  if (m->tex_adr[id] >= 0) {
-    image.bytes = m->tex_data + m->tex_adr[id];
-  } else {
-    char error[500] = "";
-    mjtByte* bytes = nullptr;
-    if (mj_loadTexture(m, id, &bytes, &image.width, &image.height, &colorspace, error,
-                       sizeof error)) {
-      throw std::runtime_error(name +
-                               " is kept by reference, and its file does not load: " + error);
-    }
-    decoded.reset(bytes);
-    image.bytes = bytes;
-  }
-  image.srgb = colorspace == mjCOLORSPACE_SRGB;
-  if (image.width < 1 || image.height < 1 ||
-      (image.cube && image.height != image.width && image.height != 6 * image.width)) {
-    throw std::runtime_error(name +
-                             " has a size that does not fit its type. Check the edits to it.");
-  }
-
-  Digest content(image.width, image.height, image.channels, image.cube, image.srgb);
-  content.add(image.bytes, static_cast<size_t>(image.width) * image.height * image.channels);
-  return Library<Texture>::share(content, [&](Texture& texture) { build_texture(image, texture); });
-}
-
-enum MeshKind { kModelMesh, kHeightField, kSolid, kHaze };
-
-Digest mesh_content(const mjModel* m, int id, bool hull) {
-  const size_t first = m->mesh_faceadr[id], faces = m->mesh_facenum[id];
-  Digest content(kModelMesh, hull);
-  content.add(m->mesh_vert + 3 * size_t(m->mesh_vertadr[id]), 3 * size_t(m->mesh_vertnum[id]))
-      .add(m->mesh_normal + 3 * size_t(m->mesh_normaladr[id]), 3 * size_t(m->mesh_normalnum[id]))
-      .add(m->mesh_face + 3 * first, 3 * faces)
-      .add(m->mesh_facenormal + 3 * first, 3 * faces);
-  if (m->mesh_texcoordadr[id] >= 0) {
-    content
-        .add(m->mesh_texcoord + 2 * size_t(m->mesh_texcoordadr[id]),
-             2 * size_t(m->mesh_texcoordnum[id]))
-        .add(m->mesh_facetexcoord + 3 * first, 3 * faces);
-  }
-  if (hull) {
-    const int* graph = m->mesh_graph + m->mesh_graphadr[id];
-    content.add(graph, 2 + 3 * graph[0] + 6 * graph[1]);
-  }
-  return content;
+template <int width>
+void add_attribute(const Attribute<width>& attribute, size_t triangles, Digest& content) {
+  content.add(attribute.values, attribute.values ? width * size_t(attribute.count) : 0);
+  content.add(attribute.indices, attribute.indices ? 3 * triangles : 0);
 }
 
 }  // namespace
 
-const Texture* Assets::texture(const mjModel* m, int id) {
-  auto& slot = slot_of(textures_, id, m->ntex, "texture");
-  return current(slot, m->tex_type[id] << 8 | m->tex_colorspace[id],
-                 [&] { return load_texture(m, id); });
-}
-
-const Mesh* Assets::mesh(const mjModel* m, int dataid) {
-  return current(slot_of(meshes_, dataid, 2 * m->nmesh, "mesh"), 0, [&] {
-    const int id = dataid / 2;
-    const bool hull = dataid % 2 && m->mesh_graphadr[id] >= 0;
-    return share_mesh(mesh_content(m, id, hull), m->mesh_texcoordadr[id] >= 0,
-                      [&](auto& out) { tessellate_mesh(m, id, hull, out); });
+const Texture* Assets::texture(AssetSource& source, TextureRef texture) {
+  return current(slot_of(textures_, texture.id), texture.revision, [&] {
+    const ImageView image = source.texture(texture.id);
+    Digest content(image.width, image.height, image.channels, image.cube, image.srgb);
+    content.add(image.bytes, size_t(image.width) * image.height * image.channels);
+    return Library<Texture>::share(content, [&](Texture& out) { build_texture(image, out); });
   });
 }
 
-const Mesh* Assets::hfield(const mjModel* m, int id) {
-  auto& slot = slot_of(hfields_, id, m->nhfield, "height field");
-  const int rows = m->hfield_nrow[id], columns = m->hfield_ncol[id];
-  Digest digest(kHeightField, rows, columns, m->vis.quality.numquads);
-  digest.add(m->hfield_size + 4 * id, 4);
-  return current(slot, digest.value(), [&] {
-    digest.add(m->hfield_data + m->hfield_adr[id], static_cast<size_t>(rows) * columns);
-    return share_mesh(digest, false, [&](auto& out) { tessellate_hfield(m, id, out); });
+const Mesh* Assets::mesh(AssetSource& source, int id, bool hull) {
+  return current(slot_of(hull ? hulls_ : meshes_, id), 0, [&] {
+    const MeshView view = source.mesh(id, hull);
+    Digest content(kIndexed, view.creased);
+    add_attribute(view.positions, view.triangles, content);
+    add_attribute(view.normals, view.triangles, content);
+    add_attribute(view.uvs, view.triangles, content);
+    return share_mesh(content, view.uvs.values, [&](auto& out) { tessellate_mesh(view, out); });
+  });
+}
+
+const Mesh* Assets::height_field(AssetSource& source, int id, int quads) {
+  const HeightFieldView view = source.height_field(id);
+  Digest digest(kHeightField, view.rows, view.columns, quads, view.half_x, view.half_y, view.top,
+                view.base);
+  return current(slot_of(height_fields_, id), digest.value(), [&] {
+    digest.add(view.heights, size_t(view.rows) * view.columns);
+    return share_mesh(digest, false, [&](auto& out) { tessellate_height_field(view, quads, out); });
   });
 }
 
@@ -218,14 +161,17 @@ const Mesh* Assets::haze(float ratio, int slices) {
   });
 }
 
-void Assets::forget(int objtype, int id) {
+void Assets::forget(AssetKind kind, int id) {
   // The old asset lives until the new one is found, in case they are the same.
   const auto mark = [](auto& slots, size_t index) {
     if (index < slots.size()) slots[index].stale = true;
   };
-  if (objtype == mjOBJ_TEXTURE) mark(textures_, id);
-  if (objtype == mjOBJ_HFIELD) mark(hfields_, id);
-  if (objtype == mjOBJ_MESH) mark(meshes_, 2 * id), mark(meshes_, 2 * id + 1);
+  if (kind == AssetKind::kTexture) mark(textures_, id);
+  if (kind == AssetKind::kHeightField) mark(height_fields_, id);
+  if (kind == AssetKind::kMesh) {
+    mark(meshes_, id);
+    mark(hulls_, id);
+  }
 }
 
 }  // namespace raster

@@ -1,5 +1,5 @@
 // A renderer's textures and meshes. Each is prepared on first use, and shared with every other
-// renderer in the process whose model has the same content.
+// renderer in the process whose asset has the same content.
 #ifndef MJSIM_RASTER_ASSETS_H_
 #define MJSIM_RASTER_ASSETS_H_
 
@@ -7,24 +7,23 @@
 #include <memory>
 #include <vector>
 
-#include <mujoco/mujoco.h>
-
 #include "mesh.h"
+#include "scene.h"
 #include "tessellate.h"
 #include "texture.h"
 
 namespace raster {
 
-// Results stay valid until `forget`, or until the model's settings for that asset change.
+// Results stay valid until `forget`, or until that asset's settings change.
 class Assets {
  public:
-  const Texture* texture(const mjModel* m, int id);
-  const Mesh* mesh(const mjModel* m, int dataid);  // 2 * id, plus 1 for the convex hull
-  const Mesh* hfield(const mjModel* m, int id);
+  const Texture* texture(AssetSource& source, TextureRef texture);
+  const Mesh* mesh(AssetSource& source, int id, bool hull);
+  const Mesh* height_field(AssetSource& source, int id, int quads);
   const Mesh* solid(Solid solid, int slices, int stacks);
   const Mesh* haze(float ratio, int slices);
 
-  void forget(int objtype, int id);
+  void forget(AssetKind kind, int id);
 
  private:
   template <class T>
@@ -35,7 +34,7 @@ class Assets {
   };
 
   std::vector<Slot<Texture>> textures_;
-  std::vector<Slot<Mesh>> meshes_, hfields_;
+  std::vector<Slot<Mesh>> meshes_, hulls_, height_fields_;
   Slot<Mesh> solids_[static_cast<int>(Solid::kCount)], haze_;
 };
 

@@ -54,16 +54,16 @@ Bounds bound(const Form& form, const Affine& to_lens, const Lens& lens) {
   }
 }
 
-Light convert(const mjvLight& light, const Affine& to_eye) {
-  const bool spot = light.type == mjLIGHT_SPOT;
-  const Vec3 attenuation = vec3(light.attenuation);
+Light convert(const SceneLight& light, const Affine& to_eye) {
+  const bool spot = light.spot;
+  const Vec3 attenuation = light.attenuation;
   // OpenGL rejects values out of range, and keeps its defaults.
   const bool cone = spot && light.cutoff >= 0 && light.cutoff <= 90;
-  return {to_eye.point(vec3(light.pos)),
-          unit(to_eye.vector(vec3(light.dir))),
-          vec3(light.ambient),
-          vec3(light.diffuse),
-          vec3(light.specular),
+  return {to_eye.point(light.position),
+          unit(to_eye.vector(light.direction)),
+          light.ambient,
+          light.diffuse,
+          light.specular,
           attenuation,
           spot,
           spot && (attenuation.x != 1 || attenuation.y != 0 || attenuation.z != 0),
@@ -91,34 +91,33 @@ bool are_twins(const Item& a, const Item& b) {
 }
 
 // How MuJoCo orders transparent geoms.
-float sort_distance(const mjvGeom& geom, Vec3 eye) {
-  if (geom.type == mjGEOM_PLANE) return 1e10f;
-  const Vec3 s = vec3(geom.size);
-  const float radius = geom.objtype == mjOBJ_GEOM     ? geom.modelrbound
-                       : geom.type == mjGEOM_CAPSULE  ? s.x + s.z
-                       : geom.type == mjGEOM_CYLINDER ? std::hypot(s.x, s.z)
-                       : geom.type == mjGEOM_BOX      ? length(s)
-                                                      : max(s.x, max(s.y, s.z));
-  return clamp(length(vec3(geom.pos) - eye) - radius, -kHuge, kHuge);
+float sort_distance(const Geom& geom, Vec3 eye) {
+  if (geom.kind == GeomKind::kPlane) return 1e10f;
+  const Vec3 s = geom.size;
+  const float radius = geom.sort_radius >= 0              ? geom.sort_radius
+                       : geom.kind == GeomKind::kCapsule  ? s.x + s.z
+                       : geom.kind == GeomKind::kCylinder ? std::hypot(s.x, s.z)
+                       : geom.kind == GeomKind::kBox      ? length(s)
+                                                          : max(s.x, max(s.y, s.z));
+  return clamp(length(geom.pose.origin - eye) - radius, -kHuge, kHuge);
 }
 
 }  // namespace
 
-void Composer::compose(const mjModel* m, const mjvScene* scene, Parts& parts, Frame& frame) {
-  model_ = m, scene_ = scene, parts_ = &parts, frame_ = &frame;
-  if (scene->flags[mjRND_SEGMENT] || scene->flags[mjRND_DEPTH]) {
-    throw std::runtime_error(
-        "The CPU renderer does not draw the flags mjRND_SEGMENT and mjRND_DEPTH as colours. "
-        "Clear them, and pass segmentation=True or depth=True.");
-  }
-  frame.multisample = m->vis.quality.offsamples > 0;
-  frame.additive = scene->flags[mjRND_ADDITIVE];
-  frame.wireframe = scene->flags[mjRND_WIREFRAME];
-  frame.line_width = clamp(m->vis.global.linewidth, 1, 255);
-  frame.fog = scene->flags[mjRND_FOG];
-  frame.fog_end = m->stat.extent * m->vis.map.fogend;
-  frame.fog_scale = 1 / (frame.fog_end - m->stat.extent * m->vis.map.fogstart);
-  frame.fog_color = vec3(m->vis.rgba.fog);
+void Composer::compose(const Scene& scene, Parts& parts, Frame& frame) {
+  scene_ = &scene;
+  parts_ = &parts;
+  frame_ = &frame;
+  const Effects& effects = scene.effects;
+  frame.multisample = effects.multisample;
+  frame.additive = effects.additive;
+  frame.wireframe = effects.wireframe;
+  frame.line_width = clamp(effects.line_width, 1, 255);
+  frame.ambient = effects.ambient;
+  frame.fog = effects.fog;
+  frame.fog_end = effects.fog_end;
+  frame.fog_scale = 1 / (effects.fog_end - effects.fog_start);
+  frame.fog_color = effects.fog_color;
   frame.mirror = frame.haze = -1;
   set_camera();
   set_lights();
@@ -130,74 +129,71 @@ void Composer::compose(const mjModel* m, const mjvScene* scene, Parts& parts, Fr
     return part.geom->reflectance > 0 && (shape == Shape::kFace || shape == Shape::kBox) &&
            !transparent(part);
   });
-  mirror_part_ = scene->flags[mjRND_REFLECTION] ? mirror - parts.list.begin() : -1;
+  mirror_part_ = effects.reflection && frame.picture.rgb ? mirror - parts.list.begin() : -1;
 
   const Bounds window = {0, 0, float(frame.picture.width), float(frame.picture.height), 0, 0};
   add_layer({to_eye, camera_usable ? window : kNowhere, 1, -1}, frame.direct);
-  if (frame.sky && scene->flags[mjRND_HAZE] && camera_usable) add_haze();
+  if (frame.sky && effects.haze && camera_usable) add_haze();
   if (frame.mirror >= 0) add_mirror();
 }
 
 void Composer::set_camera() {
-  const mjvGLCamera& camera = scene_->camera[0];
-  const mjsim_picture& picture = frame_->picture;
-  const float near = camera.frustum_near, far = camera.frustum_far;
-  const float height = camera.frustum_top - camera.frustum_bottom;
+  const Camera& camera = scene_->camera;
+  const Picture& picture = frame_->picture;
+  const float near = camera.near, far = camera.far;
+  const float height = camera.top - camera.bottom;
   const float width =
-      camera.frustum_width ? 2 * camera.frustum_width : height * picture.width / picture.height;
+      camera.half_width ? 2 * camera.half_width : height * picture.width / picture.height;
   if (!(near > 0 && far > near && far < kHuge)) {
     throw std::runtime_error(
         "The clip planes need 0 < znear < zfar. Check model.vis.map and model.stat.extent.");
   }
   const float scale = camera.orthographic ? 1 : 1 / near;
   frame_->lens = {scale * width / picture.width,
-                  scale * (camera.frustum_center - width / 2),
+                  scale * (camera.center - width / 2),
                   scale * height / picture.height,
-                  scale * camera.frustum_bottom,
+                  scale * camera.bottom,
                   near,
                   far,
-                  camera.orthographic != 0};
+                  camera.orthographic};
   const Lens& lens = frame_->lens;
   if (!(lens.sx > 0 && lens.sy > 0 && usable(Vec3{lens.sx + lens.sy, lens.ox, lens.oy}))) {
     throw std::runtime_error(
         "The camera has no field of view. Check its fovy, or its focal length and sensor size.");
   }
 
-  eye_ = (vec3(camera.pos) + vec3(scene_->camera[1].pos)) * 0.5f;
-  to_eye = look_at(eye_, vec3(camera.forward), vec3(camera.up));
+  eye_ = camera.position;
+  to_eye = look_at(eye_, camera.forward, camera.up);
   camera_usable = usable(to_eye) && to_eye.determinant() < -0.5f;
   if (!camera_usable) to_eye = look_at({0, 0, 0}, {0, 1, 0}, {0, 0, 1});
 }
 
 void Composer::set_lights() {
   Frame& frame = *frame_;
-  const bool shadows = scene_->flags[mjRND_SHADOW] && model_->vis.quality.shadowsize > 2;
+  const bool shadows = frame.picture.rgb && scene_->effects.shadow_size > 2;
   frame.light_count = frame.shadow_count = 0;
-  frame.ambient = 0.3f;
   for (const bool shadowed : {false, true}) {
-    for (int i = 0; i < scene_->nlight; i++) {
-      const mjvLight& light = scene_->lights[i];
-      if (light.type != mjLIGHT_SPOT && light.type != mjLIGHT_DIRECTIONAL) continue;
-      frame.ambient = 0;
-      if (i >= kMaxLights || shadowed != (shadows && light.castshadow)) continue;
+    for (int i = 0; i < scene_->light_count; i++) {
+      const SceneLight& light = scene_->lights[i];
+      if (shadowed != (shadows && light.casts_shadow)) continue;
       lights_[frame.light_count++] = &light;
       if (shadowed) add_shadow(light, frame.shadows[frame.shadow_count++]);
     }
   }
 }
 
-void Composer::add_shadow(const mjvLight& light, ShadowView& view) {
-  const Vec3 direction = vec3(light.dir), first_up = cross(direction, Vec3{-1, 0, 0});
+void Composer::add_shadow(const SceneLight& light, ShadowView& view) {
+  const Vec3 direction = light.direction, first_up = cross(direction, Vec3{-1, 0, 0});
   const Vec3 up = dot(first_up, first_up) > 0.01f ? first_up : cross(direction, Vec3{0, 1, 0});
-  const Affine to_light = look_at(vec3(light.pos), direction, up);
+  const Affine to_light = look_at(light.position, direction, up);
   view.from_eye = to_light * to_eye.inverse();
 
   // MuJoCo draws the map one texel in from each edge, but reads it as if it were whole.
-  const bool orthographic = light.type == mjLIGHT_DIRECTIONAL;
+  const bool orthographic = !light.spot;
   const float half =
-      orthographic ? model_->stat.extent * model_->vis.map.shadowclip
-                   : std::tan(min(light.cutoff * model_->vis.map.shadowscale, 80.0f) * kPi / 180);
-  view.size = model_->vis.quality.shadowsize;
+      orthographic ? scene_->effects.shadow_reach
+                   : std::tan(min(light.cutoff * scene_->effects.shadow_scale, 80.0f) * kPi / 180);
+  view.size = scene_->effects.shadow_size;
   const float texel = 2 * half / (view.size - 2);
   view.lens = {texel,         -half - texel,     texel,
                -half - texel, frame_->lens.near, frame_->lens.far,
@@ -241,10 +237,9 @@ void Composer::add_shadow(const mjvLight& light, ShadowView& view) {
 }
 
 void Composer::set_sky() {
-  const int* end = model_->tex_type + model_->ntex;
-  const int* found = std::find(static_cast<const int*>(model_->tex_type), end, mjTEXTURE_SKYBOX);
-  const bool shown = found != end && scene_->flags[mjRND_SKYBOX];
-  frame_->sky = shown ? parts_->assets.texture(model_, found - model_->tex_type) : nullptr;
+  const TextureRef sky = scene_->effects.sky;
+  const bool shown = sky.id >= 0 && frame_->picture.rgb;
+  frame_->sky = shown ? parts_->assets.texture(*scene_->assets, sky) : nullptr;
   frame_->sky_radius = 0.7f * frame_->lens.far;
   frame_->to_sky = Affine{{1, 0, 0}, {0, 0, -1}, {0, 1, 0}, {}} * to_eye.inverse();
   frame_->to_sky.origin = {0, 0, 0};
@@ -252,7 +247,7 @@ void Composer::set_sky() {
 
 void Composer::add_haze() {
   const Part* ground = std::find_if(parts_->list.begin(), parts_->list.end(), [](const Part& part) {
-    return part.geom->type == mjGEOM_PLANE && part.geom->size[0] == 0 && part.geom->size[1] == 0;
+    return part.geom->kind == GeomKind::kPlane && part.geom->size.x == 0 && part.geom->size.y == 0;
   });
   if (ground == parts_->list.end() || behind(ground->to_world)) return;
 
@@ -262,9 +257,9 @@ void Composer::add_haze() {
   pose.origin = eye_ - pose.z * height;
   Part haze = *ground;
   haze.form = {
-      Shape::kMesh, false, 0, {}, parts_->assets.haze(model_->vis.map.haze, parts_->slices)};
+      Shape::kMesh, false, 0, {}, parts_->assets.haze(scene_->effects.haze_ratio, parts_->slices)};
   haze.material = {
-      vec3(model_->vis.rgba.haze), 1, 0, 0, {}, false, Mapping::kHaze, nullptr, kIdentity};
+      scene_->effects.haze_color, 1, 0, 0, {}, false, Mapping::kHaze, nullptr, kIdentity};
   const View view = {to_eye, {-kHuge, -kHuge, kHuge, kHuge, 0, 0}, 1, -1};
   if (Item* item = add_item(haze, haze.form, to_eye * pose.scaled({radius, radius, height}), view,
                             frame_->direct)) {
@@ -287,7 +282,8 @@ void Composer::add_mirror() {
 }
 
 bool Composer::transparent(const Part& part) const {
-  return part.material.alpha < 0.995f || (part.geom->type == mjGEOM_PLANE && behind(part.to_world));
+  return part.material.alpha < 0.995f ||
+         (part.geom->kind == GeomKind::kPlane && behind(part.to_world));
 }
 
 void Composer::add_layer(const View& view, Layer& layer) {
@@ -350,7 +346,7 @@ void Composer::add_part(int index, const View& view, Layer& layer) {
         item->material.to_texture = box_side_to_texture(part.material, side);
       if (side == kTopSide && front) note_mirror(item);
     }
-  } else if (part.geom->type == mjGEOM_PLANE) {
+  } else if (part.geom->kind == GeomKind::kPlane) {
     // A plane shows the side that the real eye is on, faintly if that is its back.
     const bool back = behind(part.to_world);
     if (faces_eye(pose) == back && !part.form.two_sided) return;
@@ -384,7 +380,7 @@ Item* Composer::add_item(const Part& part, const Form& form, const Affine& pose,
 
   Item& item = layer.items.push(
       {form, part.material, pose, to_local, bounds, static_cast<uint32_t>(next_id_), part.index,
-       part.geom->objid, part.geom->objtype, transparent(part),
+       part.geom->identity, transparent(part),
        part.casts && part.form.shape != Shape::kFace && form.shape != Shape::kMesh,
        past_sky && view.hidden < 0});
   item.material.color = item.material.color * view.brightness;

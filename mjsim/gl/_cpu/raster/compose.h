@@ -2,8 +2,6 @@
 #ifndef MJSIM_RASTER_COMPOSE_H_
 #define MJSIM_RASTER_COMPOSE_H_
 
-#include <mujoco/mujoco.h>
-
 #include "frame.h"
 #include "parts.h"
 
@@ -12,7 +10,7 @@ namespace raster {
 class Composer {
  public:
   // Fills `frame` but for its picture, which is set. Throws std::runtime_error.
-  void compose(const mjModel* m, const mjvScene* scene, Parts& parts, Frame& frame);
+  void compose(const Scene& scene, Parts& parts, Frame& frame);
 
   // As of the last frame.
   Affine to_eye;
@@ -35,16 +33,15 @@ class Composer {
   void add_part(int index, const View& view, Layer& layer);
   Item* add_item(const Part& part, const Form& form, const Affine& to_eye, const View& view,
                  Layer& layer);
-  void add_shadow(const mjvLight& light, ShadowView& view);
+  void add_shadow(const SceneLight& light, ShadowView& view);
   bool behind(const Affine& plane) const { return dot(eye_ - plane.origin, plane.z) < 0; }
   bool transparent(const Part& part) const;
 
-  const mjModel* model_;
-  const mjvScene* scene_;
+  const Scene* scene_;
   Parts* parts_;
   Frame* frame_;
   Vec3 eye_;
-  const mjvLight* lights_[kMaxLights];
+  const SceneLight* lights_[kMaxLights];
   int mirror_part_;
   uint64_t next_id_;
 };

@@ -10,12 +10,11 @@
 #include "buffer.h"
 #include "linear.h"
 #include "mesh.h"
-#include "raster.h"
+#include "scene.h"
 #include "texture.h"
 
 namespace raster {
 
-constexpr int kMaxLights = 8;    // OpenGL's limit, which MuJoCo's picture obeys
 constexpr int kMaxDetail = 512;  // slices, stacks or quads of one shape
 
 // A box in pixels and depth.
@@ -130,7 +129,7 @@ struct Item {
   Bounds bounds;
   uint32_t id;  // samples hold this, or one of the next form.ids(); 0 is the background
   int part;     // what it came from, which never shadows itself unless it is a mesh
-  int objid, objtype;
+  Identity identity;
   bool transparent;
   bool closed;        // belongs to a convex solid that casts shadows
   bool past_sky;      // reaches the skybox, which hides what is beyond it
@@ -169,7 +168,7 @@ struct ShadowView {
 };
 
 struct Frame {
-  mjsim_picture picture;
+  Picture picture;
   Lens lens;
   Layer direct, mirrored;
   int mirror;  // the direct item that shows `mirrored`, or -1

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <stdexcept>
-#include <string>
 
 namespace raster {
 namespace {
@@ -11,10 +9,7 @@ namespace {
 // With fewer slices or stacks than these, facets show and exact curves would be the wrong picture.
 constexpr int kSmoothSlices = 20, kSmoothStacks = 10;
 
-Affine pose_of(const mjvGeom& geom) {
-  const float* m = geom.mat;
-  return {{m[0], m[3], m[6]}, {m[1], m[4], m[7]}, {m[2], m[5], m[8]}, vec3(geom.pos)};
-}
+constexpr int kPlaneCells = 200;  // MuJoCo's most along one side of a plane
 
 // Keeps a flattened shape invertible.
 Vec3 thickened(Vec3 size) {
@@ -32,17 +27,15 @@ Affine along(Vec3 from, Vec3 to) {
 
 Grid even_grid(int cells) { return {-1, 2.0f / cells, 1, cells}; }
 
-// Along one axis of a model's plane. `repeat` is its material's, or 0.
-Grid plane_grid(const mjModel* m, float half, float spacing, float repeat) {
+// Along one axis of a tiled plane, which is `reach` wide if it is infinite.
+Grid plane_grid(float reach, float half, float spacing, float repeat) {
   if (half > 0) {
-    const float step = 2 * max(spacing, half / (mjMAXPLANEGRID - 2));
-    const int side = clamp(std::ceil(half / step - 1e-4f), 1, mjMAXPLANEGRID);
+    const float step = 2 * max(spacing, half / (kPlaneCells - 2));
+    const int side = clamp(std::ceil(half / step - 1e-4f), 1, kPlaneCells);
     return {-side * step, step, half, 2 * side};
   }
-  // An infinite plane reaches past the far plane wherever it is recentred.
-  const float reach = 2.1f * m->vis.map.zfar * m->stat.extent;
-  const float width = reach + 2 * (repeat > 0 ? 2 / repeat : reach / (mjMAXPLANEGRID - 2));
-  return {-width / 2, width / mjMAXPLANEGRID, width / 2, mjMAXPLANEGRID};
+  const float width = reach + 2 * (repeat > 0 ? 2 / repeat : reach / (kPlaneCells - 2));
+  return {-width / 2, width / kPlaneCells, width / 2, kPlaneCells};
 }
 
 // Whether the eye is so close to a curved shape, beside its radius, that its facets show.
@@ -55,9 +48,9 @@ bool looms(Shape shape, const Affine& pose, Vec3 size, Vec3 eye) {
   return level > 0.98f && length(p) * (1 - 1 / level) < radius;
 }
 
-bool has_own_uv(int type) {
-  return type != mjGEOM_MESH && type != mjGEOM_SDF && type != mjGEOM_HFIELD &&
-         type != mjGEOM_SKIN && type != mjGEOM_FLEX;
+bool has_own_uv(GeomKind kind) {
+  return kind != GeomKind::kMesh && kind != GeomKind::kHull && kind != GeomKind::kHeightField &&
+         kind != GeomKind::kDeformable;
 }
 
 }  // namespace
@@ -85,99 +78,91 @@ Affine box_side_to_texture(const Material& material, int side) {
   return material.to_texture * Affine{{0.5f, 0, 0}, {0, 0.5f * flip, 0}, {}, {0.5f, 0.5f, 0}};
 }
 
-void Parts::gather(const mjModel* m, const mjvScene* scene, bool same_state) {
-  model_ = m;
-  scene_ = scene;
-  same_state_ = same_state;
-  slices = std::clamp(m->vis.quality.numslices, 3, kMaxDetail);
-  stacks_ = std::clamp(m->vis.quality.numstacks, 2, kMaxDetail);
-  quads_ = std::clamp(m->vis.quality.numquads, 1, kMaxDetail);
-  exact_triangles_ = scene->flags[mjRND_WIREFRAME] || !scene->flags[mjRND_CULL_FACE];
+void Parts::gather(const Scene& scene) {
+  scene_ = &scene;
+  slices = std::clamp(scene.detail.slices, 3, kMaxDetail);
+  stacks_ = std::clamp(scene.detail.stacks, 2, kMaxDetail);
+  quads_ = std::clamp(scene.detail.quads, 1, kMaxDetail);
+  exact_triangles_ = scene.effects.wireframe || !scene.effects.cull_faces;
   list.clear();
   skipped = 0;
   for (Pool& pool : pools_) pool.used = 0;
-  for (int i = 0; i < scene->ngeom; i++) add_geom(scene->geoms[i]);
+  for (const Geom& geom : scene.geoms) add_geom(geom);
 }
 
-void Parts::choose_material(const mjvGeom& geom) {
+void Parts::choose_material(const Geom& geom) {
   Material& material = next_.material;
   if (!list.size() || material.shininess.exponent != 128 * geom.shininess) {
     material.shininess = make_power(128 * geom.shininess);
   }
-  material = {vec3(geom.rgba), geom.rgba[3], geom.emission, geom.specular, material.shininess, true,
-              Mapping::kNone,  nullptr,      kIdentity};
-  if (geom.matid < 0 || geom.texid < 0) return;
+  material = {geom.color, geom.alpha,     geom.emission, geom.specular, material.shininess,
+              true,       Mapping::kNone, nullptr,       kIdentity};
+  if (geom.texture.id < 0) return;
 
-  material.texture = assets.texture(model_, geom.texid);
+  material.texture = assets.texture(*scene_->assets, geom.texture);
   material.mapping = Mapping::kLocal;
-  const Vec3 size = vec3(geom.size);
+  const Vec3 size = geom.size;
   if (material.texture->cube) {
-    if (geom.texuniform) material.to_texture = kIdentity.scaled(size);
+    if (geom.repeat_per_length) material.to_texture = kIdentity.scaled(size);
     return;
   }
 
   const Vec3 extent = {size.x > 0 ? size.x : 1, size.y > 0 ? size.y : 1, 0};
-  Vec3 repeat = {geom.texrepeat[0], geom.texrepeat[1], 0};
-  if (geom.texcoord || has_own_uv(geom.type)) {
+  Vec3 repeat = {geom.repeat[0], geom.repeat[1], 0};
+  if (geom.has_uv || has_own_uv(geom.kind)) {
     repeat = {repeat.x > 0 ? repeat.x : 1, repeat.y > 0 ? repeat.y : 1, 0};
     material.mapping = Mapping::kUv;
-    material.to_texture = kIdentity.scaled(geom.texuniform ? repeat * extent : repeat);
-    if (geom.type == mjGEOM_PLANE && (size.x <= 0 || size.y <= 0)) {
+    material.to_texture = kIdentity.scaled(geom.repeat_per_length ? repeat * extent : repeat);
+    if (geom.kind == GeomKind::kPlane && (size.x <= 0 || size.y <= 0)) {
       material.to_texture.origin = {-0.5f, -0.5f, 0};
     }
   } else {
     // Projected along z. A mesh's vertices are in metres, so its size is divided out.
-    if (geom.dataid >= 0) repeat = {repeat.x / extent.x, repeat.y / extent.y, 0};
-    if (geom.texuniform) repeat = repeat * extent;
+    if (geom.project_by_size) repeat = {repeat.x / extent.x, repeat.y / extent.y, 0};
+    if (geom.repeat_per_length) repeat = repeat * extent;
     material.to_texture = {{repeat.x / 2, 0, 0}, {0, -repeat.y / 2, 0}, {}, {-0.5f, -0.5f, 0}};
   }
 }
 
-void Parts::add_geom(const mjvGeom& geom) {
-  const bool in_world = geom.type == mjGEOM_SKIN || geom.type == mjGEOM_FLEX;
-  const Affine pose = in_world ? kIdentity : pose_of(geom);
-  const Vec3 size = vec3(geom.size);
+void Parts::add_geom(const Geom& geom) {
+  const Affine& pose = geom.kind == GeomKind::kDeformable ? kIdentity : geom.pose;
+  const Vec3 size = geom.size;
   if (!usable(pose) || !usable(size)) {
     skipped++;
     return;
   }
   choose_material(geom);
   next_.geom = &geom;
-  next_.casts = geom.castshadow && geom.category != mjCAT_DECOR;
-  next_.form = {Shape::kMesh, !scene_->flags[mjRND_CULL_FACE], 0, {}, nullptr};
+  next_.casts = geom.casts_shadow;
+  next_.form = {Shape::kMesh, !scene_->effects.cull_faces, 0, {}, nullptr};
 
-  switch (geom.type) {
-    case mjGEOM_PLANE:
+  switch (geom.kind) {
+    case GeomKind::kPlane:
       return add_plane(geom, pose);
-    case mjGEOM_BOX:
+    case GeomKind::kBox:
       return add_box(pose.scaled(thickened(size)));
-    case mjGEOM_SPHERE:
-    case mjGEOM_ELLIPSOID:
+    case GeomKind::kEllipsoid:
       return add_curved(Shape::kSphere, pose, size);
-    case mjGEOM_CAPSULE:
+    case GeomKind::kCapsule:
       return add_curved(Shape::kCapsule, pose, size);
-    case mjGEOM_CYLINDER:
+    case GeomKind::kCylinder:
       return add_curved(Shape::kCylinder, pose, size);
-    case mjGEOM_MESH:
-    case mjGEOM_SDF:
-      if (geom.dataid >= 0) add_mesh(assets.mesh(model_, geom.dataid), pose);
+    case GeomKind::kMesh:
+    case GeomKind::kHull:
+      add_mesh(assets.mesh(*scene_->assets, geom.asset, geom.kind == GeomKind::kHull), pose);
       return;
-    case mjGEOM_HFIELD:
-      if (geom.dataid >= 0) add_mesh(assets.hfield(model_, geom.dataid), pose);
+    case GeomKind::kHeightField:
+      add_mesh(assets.height_field(*scene_->assets, geom.asset, quads_), pose);
       return;
-    case mjGEOM_SKIN:
-      add_mesh(transient(true, [&] { tessellate_skin(model_, scene_, geom.objid, triangles_); }),
-               pose);
-      return;
-    case mjGEOM_FLEX:
-      return add_flex(geom);
-    case mjGEOM_ARROW:
-    case mjGEOM_ARROW1:
-    case mjGEOM_ARROW2:
-      return add_arrow(geom.type, pose, size);
-    case mjGEOM_LINE:
+    case GeomKind::kDeformable:
+      return add_deformable(geom);
+    case GeomKind::kArrow:
+    case GeomKind::kPlainArrow:
+    case GeomKind::kDoubleArrow:
+      return add_arrow(geom.kind, pose, size);
+    case GeomKind::kLine:
       return add_line(pose, {0, 0, 0}, {0, 0, size.z}, size.x);
-    case mjGEOM_LINEBOX:
+    case GeomKind::kLineBox:
       for (float a : {-1, 1}) {
         for (float b : {-1, 1}) {
           add_line(pose, size * Vec3{-1, a, b}, size * Vec3{1, a, b}, 1.5f);
@@ -186,7 +171,7 @@ void Parts::add_geom(const mjvGeom& geom) {
         }
       }
       return;
-    case mjGEOM_TRIANGLE:
+    case GeomKind::kTriangle:
       add_mesh(transient(false,
                          [&] {
                            const Vec3 up = {0, 0, 1};
@@ -198,28 +183,21 @@ void Parts::add_geom(const mjvGeom& geom) {
                pose)
           .form.two_sided = true;
       return;
-    case mjGEOM_DISC:
+    case GeomKind::kDisc:
       add_mesh(transient(false, [&] { tessellate_disc(size.x, size.y, slices, triangles_); }), pose)
           .form.two_sided = true;
       return;
-    case mjGEOM_LABEL:
-    case mjGEOM_NONE:
+    case GeomKind::kNone:
       return;
-    default:
-      throw std::runtime_error("The CPU renderer cannot draw geoms of type " +
-                               std::to_string(geom.type) +
-                               ". Check model.geom_type and model.site_type.");
   }
 }
 
-void Parts::add_plane(const mjvGeom& geom, const Affine& pose) {
-  const bool in_model = geom.dataid >= 0 && geom.objtype == mjOBJ_GEOM;
+void Parts::add_plane(const Geom& geom, const Affine& pose) {
   Face face = {{even_grid(quads_), even_grid(quads_)}, next_.material.to_texture};
   float scale[2] = {0.5f, -0.5f}, offset[2] = {0.5f, 0.5f};
-  for (int k = 0; in_model && k < 2; k++) {
-    const int matid = model_->geom_matid[geom.objid];
-    const float half = geom.size[k], repeat = matid < 0 ? 0 : model_->mat_texrepeat[2 * matid + k];
-    face.grid[k] = plane_grid(model_, half, geom.size[2], repeat);
+  for (int k = 0; geom.tiled && k < 2; k++) {
+    const float half = k ? geom.size.y : geom.size.x;
+    face.grid[k] = plane_grid(scene_->effects.plane_reach, half, geom.size.z, geom.tile_repeat[k]);
     if (half > 0)
       scale[k] /= half;
     else
@@ -229,11 +207,11 @@ void Parts::add_plane(const mjvGeom& geom, const Affine& pose) {
     face.to_texture =
         face.to_texture * Affine{{scale[0], 0, 0}, {0, scale[1], 0}, {}, {offset[0], offset[1], 0}};
   }
-  add_face(face, in_model ? pose : pose.scaled({geom.size[0], geom.size[1], 1}));
+  add_face(face, geom.tiled ? pose : pose.scaled({geom.size.x, geom.size.y, 1}));
 }
 
 void Parts::add_face(const Face& face, const Affine& pose) {
-  Part& part = scene_->flags[mjRND_WIREFRAME]
+  Part& part = scene_->effects.wireframe
                    ? add_mesh(transient(false, [&] { tessellate_face(face, triangles_); }), pose)
                    : add(Shape::kFace, pose);
   std::copy_n(face.grid, 2, part.form.grid);
@@ -243,7 +221,7 @@ void Parts::add_face(const Face& face, const Affine& pose) {
 
 void Parts::add_box(const Affine& pose) {
   const Grid grid = even_grid(quads_);
-  if (!scene_->flags[mjRND_WIREFRAME]) {
+  if (!scene_->effects.wireframe) {
     std::fill_n(add(Shape::kBox, pose).form.grid, 2, grid);
     return;
   }
@@ -258,7 +236,7 @@ void Parts::add_curved(Shape shape, const Affine& pose, Vec3 size) {
   const float cap = (size.x + size.y) / 2;
   if (!exact_triangles_ && slices >= kSmoothSlices && stacks_ >= kSmoothStacks &&
       next_.material.mapping != Mapping::kUv &&
-      !looms(shape, pose, size, vec3(scene_->camera[0].pos))) {
+      !looms(shape, pose, size, scene_->camera.position)) {
     // MuJoCo's polygons lie inside the true curve; this is their mean width.
     const float around = 1 - kPi * kPi / (6 * slices * slices);
     const float over = 1 - kPi * kPi / (24 * stacks_ * stacks_);
@@ -289,11 +267,11 @@ void Parts::add_curved(Shape shape, const Affine& pose, Vec3 size) {
   }
 }
 
-void Parts::add_arrow(int type, const Affine& pose, Vec3 size) {
-  const float head = type == mjGEOM_ARROW1 ? 1 : 1.75f;
+void Parts::add_arrow(GeomKind kind, const Affine& pose, Vec3 size) {
+  const float head = kind == GeomKind::kPlainArrow ? 1 : 1.75f;
   const Affine base = pose.scaled({size.x * head, size.y * head, size.z / 6});
   add_solid(Solid::kCone, base.moved({0, 0, 2}));
-  if (type == mjGEOM_ARROW2) {
+  if (kind == GeomKind::kDoubleArrow) {
     add_solid(Solid::kCone, base.moved({0, 0, -2}).scaled({1, -1, -1}));
     add_curved(Shape::kTube, pose, {size.x, size.y, size.z / 3});
   } else {
@@ -303,28 +281,25 @@ void Parts::add_arrow(int type, const Affine& pose, Vec3 size) {
 
 void Parts::add_line(const Affine& pose, Vec3 from, Vec3 to, float width) {
   Part& part = add(Shape::kLine, along(pose.point(from), pose.point(to)));
-  part.form.extent = clamp(width * model_->vis.global.linewidth, 1, 255);
+  part.form.extent = clamp(width * scene_->effects.line_width, 1, 255);
   part.material.lit = part.casts = false;
   part.material.mapping = Mapping::kNone;
 }
 
-void Parts::add_flex(const mjvGeom& geom) {
-  const int id = geom.objid;
-  const bool has_faces = scene_->flexfaceused[id];
-  if (has_faces)
-    add_mesh(transient(true, [&] { tessellate_flex(scene_, geom, triangles_); }), kIdentity);
-
-  const float radius = geom.size[0];
-  if (radius <= 0 || geom.dataid > 0 || (scene_->flexskinopt && has_faces)) return;
-  next_.material.mapping = Mapping::kNone;
-  const float* vertices = scene_->flexvert + 3 * scene_->flexvertadr[id];
-  const bool rod = scene_->flexskinopt && model_->flex_dim[id] == 1;  // its skin is both
-  for (int i = 0; (rod || scene_->flexvertopt) && i < scene_->flexvertnum[id]; i++) {
-    add_curved(Shape::kSphere, kIdentity.moved(vec3(vertices + 3 * i)), {radius, radius, radius});
+void Parts::add_deformable(const Geom& geom) {
+  const DeformableView& view = scene_->deformables[geom.asset];
+  if (view.surface.triangles) {
+    add_mesh(transient(true, [&] { tessellate_mesh(view.surface, triangles_); }), kIdentity);
   }
-  for (int i = 0; (rod || scene_->flexedgeopt) && i < scene_->flexedgenum[id]; i++) {
-    const int* ends = scene_->flexedge + 2 * (scene_->flexedgeadr[id] + i);
-    const Affine axis = along(vec3(vertices + 3 * ends[0]), vec3(vertices + 3 * ends[1]));
+
+  const float radius = geom.size.x;
+  const auto vertex = [&](size_t index) { return vec3(view.vertices + 3 * index); };
+  next_.material.mapping = Mapping::kNone;
+  for (int i = 0; i < view.balls; i++) {
+    add_curved(Shape::kSphere, kIdentity.moved(vertex(i)), {radius, radius, radius});
+  }
+  for (int i = 0; i < view.rods; i++) {
+    const Affine axis = along(vertex(view.edges[2 * i]), vertex(view.edges[2 * i + 1]));
     add_curved(Shape::kTube, axis.moved({0, 0, 0.5f}), {radius, radius, 0.5f});
   }
 }
@@ -355,7 +330,7 @@ const Mesh* Parts::transient(bool reusable, Tessellate tessellate) {
   const bool known = pool.used < pool.meshes.size();
   Mesh& mesh = known ? pool.meshes[pool.used] : pool.meshes.emplace_back();
   pool.used++;
-  if (!(known && reusable && same_state_)) {
+  if (!(known && reusable && scene_->same_deformables)) {
     triangles_.clear();
     tessellate();
     build_mesh(triangles_, next_.material.mapping == Mapping::kUv, false, mesh);

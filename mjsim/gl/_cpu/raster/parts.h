@@ -4,8 +4,6 @@
 
 #include <deque>
 
-#include <mujoco/mujoco.h>
-
 #include "assets.h"
 #include "frame.h"
 
@@ -15,7 +13,7 @@ struct Part {
   Form form;
   Material material;
   Affine to_world;
-  const mjvGeom* geom;
+  const Geom* geom;
   int index;  // in the list
   bool casts;
 };
@@ -28,8 +26,8 @@ Affine box_side_to_texture(const Material& material, int side);
 
 class Parts {
  public:
-  // `same_state` keeps the skins and flexes of the last call. Throws std::runtime_error.
-  void gather(const mjModel* m, const mjvScene* scene, bool same_state);
+  // Throws std::runtime_error.
+  void gather(const Scene& scene);
 
   Assets assets;
   Buffer<Part> list;
@@ -37,27 +35,26 @@ class Parts {
   int skipped = 0;  // geoms whose pose or size is not a usable number
 
  private:
-  void add_geom(const mjvGeom& geom);
-  void add_plane(const mjvGeom& geom, const Affine& pose);
+  void add_geom(const Geom& geom);
+  void add_plane(const Geom& geom, const Affine& pose);
   void add_box(const Affine& pose);
   void add_curved(Shape shape, const Affine& pose, Vec3 size);
-  void add_arrow(int type, const Affine& pose, Vec3 size);
+  void add_arrow(GeomKind kind, const Affine& pose, Vec3 size);
   void add_line(const Affine& pose, Vec3 from, Vec3 to, float width);
-  void add_flex(const mjvGeom& geom);
+  void add_deformable(const Geom& geom);
   void add_face(const Face& face, const Affine& pose);
   void add_solid(Solid solid, const Affine& pose);
   Part& add_mesh(const Mesh* mesh, const Affine& pose);
   Part& add(Shape shape, const Affine& pose);
-  void choose_material(const mjvGeom& geom);
+  void choose_material(const Geom& geom);
   template <class Tessellate>
   const Mesh* transient(bool reusable, Tessellate tessellate);
 
-  const mjModel* model_ = nullptr;
-  const mjvScene* scene_ = nullptr;
+  const Scene* scene_ = nullptr;
   Part next_;           // the current geom's material, with which its parts start
   Power blurred_ = {};  // the last one made
   int stacks_ = 0, quads_ = 0;
-  bool same_state_ = false, exact_triangles_ = false;
+  bool exact_triangles_ = false;
 
   // Meshes that last one frame. Those that follow the state alone are kept apart, so that their
   // order is the same for every camera.

@@ -1,7 +1,6 @@
 #include "tessellate.h"
 
 #include <cmath>
-#include <stdexcept>
 
 namespace raster {
 namespace {
@@ -68,18 +67,7 @@ void globe(float from, float to, float z, int slices, int bands, Buffer<Triangle
 void lid(float z, float facing, int slices, int bands, Buffer<Triangle>& out) {
   revolve(
       slices, bands, true,
-      [&](float i) {
-        return Ring{facing > 0 ? 1 - i / bands : i / bands, z, 0, facing, 0};
-      },
-      out);
-}
-
-const float* element(const float* values, int width, int index, int count) {
-  if (index < 0 || index >= count) {
-    throw std::runtime_error(
-        "A face refers to a vertex that its mesh lacks. Check the edited faces.");
-  }
-  return values + static_cast<size_t>(width) * index;
+      [&](float i) { return Ring{facing > 0 ? 1 - i / bands : i / bands, z, 0, facing, 0}; }, out);
 }
 
 Corner corner(const float* position, const float* normal, const float* uv) {
@@ -113,20 +101,12 @@ void tessellate_solid(Solid solid, int slices, int stacks, Buffer<Triangle>& out
     default:
       return revolve(
           slices, stacks, false,
-          [&](float i) {
-            return Ring{1, 2 * i / stacks - 1, 1, 0, 1 - i / stacks};
-          },
-          out);
+          [&](float i) { return Ring{1, 2 * i / stacks - 1, 1, 0, 1 - i / stacks}; }, out);
   }
 }
 
 void tessellate_disc(float outer, float inner, int slices, Buffer<Triangle>& out) {
-  revolve(
-      slices, 1, true,
-      [&](int i) {
-        return Ring{i ? inner : outer, 0, 0, 1, 0};
-      },
-      out);
+  revolve(slices, 1, true, [&](int i) { return Ring{i ? inner : outer, 0, 0, 1, 0}; }, out);
 }
 
 void tessellate_face(const Face& face, Buffer<Triangle>& out) {
@@ -156,44 +136,24 @@ void tessellate_haze(float ratio, int slices, Buffer<Triangle>& out) {
   }
 }
 
-void tessellate_mesh(const mjModel* m, int id, bool hull, Buffer<Triangle>& out) {
-  const size_t first = 3 * static_cast<size_t>(m->mesh_faceadr[id]);
-  const int *faces = m->mesh_face + first, *uv_faces = m->mesh_facetexcoord + first;
-  int count = m->mesh_facenum[id];
-  if (hull) {
-    const int* graph = m->mesh_graph + m->mesh_graphadr[id];
-    count = graph[1];
-    faces = uv_faces = graph + 2 + 3 * graph[0] + 3 * count;
-  }
-  const float* vertices = m->mesh_vert + 3 * static_cast<size_t>(m->mesh_vertadr[id]);
-  const float* normals = m->mesh_normal + 3 * static_cast<size_t>(m->mesh_normaladr[id]);
-  const bool textured = m->mesh_texcoordadr[id] >= 0;
-  const float* uvs =
-      textured ? m->mesh_texcoord + 2 * static_cast<size_t>(m->mesh_texcoordadr[id]) : nullptr;
-  const int uv_count = m->mesh_texcoordnum[id];
-
-  out.room(count);
-  for (int face = 0; face < count; face++) {
+void tessellate_mesh(const MeshView& mesh, Buffer<Triangle>& out) {
+  constexpr float kCrease = 0.8f;  // MuJoCo's least cosine between a normal and its triangle's
+  out.room(mesh.triangles);
+  for (size_t face = 0; face < size_t(mesh.triangles); face++) {
     Triangle& triangle = out.push({{}, -1});
-    for (int k = 0, i = 3 * face; k < 3; k++, i++) {
-      triangle.corner[k] =
-          corner(element(vertices, 3, faces[i], m->mesh_vertnum[id]),
-                 hull ? nullptr
-                      : element(normals, 3, m->mesh_facenormal[first + i], m->mesh_normalnum[id]),
-                 textured ? element(uvs, 2, hull ? uv_faces[i] % uv_count : uv_faces[i], uv_count)
-                          : nullptr);
+    for (int k = 0; k < 3; k++) {
+      const size_t i = 3 * face + k;
+      triangle.corner[k] = corner(mesh.positions.at(i), mesh.normals.at(i), mesh.uvs.at(i));
     }
-    // MuJoCo keeps the creases of untextured meshes sharp.
-    if (hull || !textured) flatten(triangle, 0.8f);
+    if (mesh.creased) flatten(triangle, kCrease);
   }
 }
 
-void tessellate_hfield(const mjModel* m, int id, Buffer<Triangle>& out) {
-  const int rows = m->hfield_nrow[id], columns = m->hfield_ncol[id];
+void tessellate_height_field(const HeightFieldView& field, int quads, Buffer<Triangle>& out) {
+  const int rows = field.rows, columns = field.columns;
   if (rows < 2 || columns < 2) return;
-  const float* heights = m->hfield_data + m->hfield_adr[id];
-  const mjtNum* size = m->hfield_size + 4 * id;
-  const float x = size[0], y = size[1], z = size[2], base = -size[3];
+  const float* heights = field.heights;
+  const float x = field.half_x, y = field.half_y, z = field.top, base = -field.base;
   const auto top = [&](int r, int c) {
     return Corner{{x * (2.0f * c / (columns - 1) - 1), y * (2.0f * r / (rows - 1) - 1),
                    z * heights[r * columns + c]},
@@ -221,43 +181,12 @@ void tessellate_hfield(const mjModel* m, int id, Buffer<Triangle>& out) {
     wall(top(rows - 1, c + 1), top(rows - 1, c), {0, 1, 0});
   }
 
-  const int cells = min(max(m->vis.quality.numquads, 1), kMaxDetail);
   const auto under = [&](int r, int c) {
-    return Corner{{x * (2.0f * c / cells - 1), y * (2.0f * r / cells - 1), base}, {0, 0, -1}, 0, 0};
+    return Corner{{x * (2.0f * c / quads - 1), y * (2.0f * r / quads - 1), base}, {0, 0, -1}, 0, 0};
   };
-  for (int r = 0; r < cells; r++) {
-    for (int c = 0; c < cells; c++) {
+  for (int r = 0; r < quads; r++) {
+    for (int c = 0; c < quads; c++) {
       quad(under(r, c), under(r + 1, c), under(r + 1, c + 1), under(r, c + 1), out);
-    }
-  }
-}
-
-void tessellate_skin(const mjModel* m, const mjvScene* scene, int id, Buffer<Triangle>& out) {
-  const int* faces = m->skin_face + 3 * m->skin_faceadr[id];
-  const int first = scene->skinvertadr[id], count = scene->skinvertnum[id];
-  const int uvs = m->skin_texcoordadr[id];
-  for (int face = 0; face < m->skin_facenum[id]; face++) {
-    Triangle& triangle = out.push({{}, -1});
-    for (int k = 0; k < 3; k++) {
-      const int i = faces[3 * face + k];
-      triangle.corner[k] = corner(element(scene->skinvert + 3 * first, 3, i, count),
-                                  scene->skinnormal + 3 * (first + i),
-                                  uvs < 0 ? nullptr : m->skin_texcoord + 2 * (uvs + i));
-    }
-  }
-}
-
-void tessellate_flex(const mjvScene* scene, const mjvGeom& geom, Buffer<Triangle>& out) {
-  // A flex of several materials has a geom for each run of its faces.
-  const int used = scene->flexfaceused[geom.objid];
-  const int begin = geom.dataid < 0 ? 0 : clamp(geom.size[1], 0, used);
-  const int end = geom.dataid < 0 ? used : clamp(geom.size[1] + geom.size[2], 0, used);
-  for (int face = begin; face < end; face++) {
-    Triangle& triangle = out.push({{}, -1});
-    for (int k = 0; k < 3; k++) {
-      const size_t i = 3 * (scene->flexfaceadr[geom.objid] + face) + k;
-      triangle.corner[k] = corner(scene->flexface + 3 * i, scene->flexnormal + 3 * i,
-                                  geom.texcoord ? scene->flextexcoord + 2 * i : nullptr);
     }
   }
 }

@@ -3,8 +3,6 @@
 #ifndef MJSIM_RASTER_TESSELLATE_H_
 #define MJSIM_RASTER_TESSELLATE_H_
 
-#include <mujoco/mujoco.h>
-
 #include "frame.h"
 
 namespace raster {
@@ -20,11 +18,8 @@ void tessellate_face(const Face& face, Buffer<Triangle>& out);
 // The band around the horizon, seen from inside. Its u coordinate is its opacity.
 void tessellate_haze(float ratio, int slices, Buffer<Triangle>& out);
 
-// These throw std::runtime_error if an edited model's faces point outside its vertices.
-void tessellate_mesh(const mjModel* m, int id, bool hull, Buffer<Triangle>& out);
-void tessellate_hfield(const mjModel* m, int id, Buffer<Triangle>& out);
-void tessellate_skin(const mjModel* m, const mjvScene* scene, int id, Buffer<Triangle>& out);
-void tessellate_flex(const mjvScene* scene, const mjvGeom& geom, Buffer<Triangle>& out);
+void tessellate_mesh(const MeshView& mesh, Buffer<Triangle>& out);
+void tessellate_height_field(const HeightFieldView& field, int quads, Buffer<Triangle>& out);
 
 }  // namespace raster
 

@@ -13,7 +13,7 @@ constexpr int kDot = 2, kAdvance = 6 * kDot, kAscent = 7 * kDot, kLineHeight = 2
 
 // Rows count from the top here.
 template <class Change>
-void change_box(const mjsim_picture& picture, int x, int y, int width, int height, Change change) {
+void change_box(const Picture& picture, int x, int y, int width, int height, Change change) {
   for (int row = max(y, 0); row < min(y + height, picture.height); row++) {
     unsigned char* line = picture.rgb + 3 * ptrdiff_t{picture.width} * row;
     for (int i = 3 * max(x, 0); i < 3 * min(x + width, picture.width); i++)
@@ -24,7 +24,7 @@ void change_box(const mjsim_picture& picture, int x, int y, int width, int heigh
 // The later bytes of a UTF-8 character take no room.
 bool starts_character(char c) { return (c & 0xc0) != 0x80; }
 
-void write(const mjsim_picture& picture, int x, int baseline, std::string_view text, int grey) {
+void write(const Picture& picture, int x, int baseline, std::string_view text, int grey) {
   for (const char c : text) {
     if (!starts_character(c)) continue;
     const char* glyph = kGlyphs[(c >= ' ' && c <= '~' ? c : '?') - ' '];
@@ -58,7 +58,7 @@ struct Column {
     }
   }
 
-  void draw(const mjsim_picture& picture, int x, int y, int grey) const {
+  void draw(const Picture& picture, int x, int y, int grey) const {
     each_line([&](std::string_view line, int row) {
       write(picture, x + kMargin, y + row * kLineHeight + kAscent + kMargin - 1, line, grey);
     });
@@ -67,31 +67,30 @@ struct Column {
 
 }  // namespace
 
-void draw_labels(const mjvScene& scene, const Affine& to_eye, const Frame& frame) {
+void draw_labels(const Scene& scene, const Affine& to_eye, const Frame& frame) {
   const Lens& lens = frame.lens;
-  const mjsim_picture& picture = frame.picture;
-  for (const mjvGeom* geom = scene.geoms; geom < scene.geoms + scene.ngeom; geom++) {
-    if (!geom->label[0]) continue;
-    const Vec3 p = to_eye.point(vec3(geom->pos));
+  const Picture& picture = frame.picture;
+  for (const Geom& geom : scene.geoms) {
+    if (!geom.label_length) continue;
+    const std::string_view label(geom.label, geom.label_length);
+    const Vec3 p = to_eye.point(geom.pose.origin);
     const float w = lens.orthographic ? 1 : p.z, x = (p.x / w - lens.ox) / lens.sx,
                 y = (p.y / w - lens.oy) / lens.sy;
     if (!(p.z >= lens.near && p.z <= lens.far && x >= 0 && x < picture.width && y >= 0 &&
           y < picture.height))
       continue;
-    write(picture, x + 1, picture.height - y + 1, geom->label, 0);
-    write(picture, x, picture.height - y, geom->label, 255);
+    write(picture, x + 1, picture.height - y + 1, label, 0);
+    write(picture, x, picture.height - y, label, 255);
   }
 }
 
-void draw_overlay(const mjsim_picture& picture, int gridpos, const char* left, const char* right) {
-  // In halves of the free space, for each mjtGridPos.
-  constexpr int kFromLeft[] = {0, 2, 0, 2, 1, 1, 0, 2}, kFromTop[] = {0, 0, 2, 2, 0, 2, 1, 1};
+void draw_overlay(const Picture& picture, Anchor anchor, const char* left, const char* right) {
   const Column names(left);
   Column values(right);
   if (values.text.find_first_not_of('\n') == values.text.npos) values = Column("");
   const int width = names.width + values.width, height = max(names.height, values.height);
-  const int x = kMargin + (picture.width - width - 2 * kMargin) * kFromLeft[gridpos] / 2;
-  const int y = kMargin + (picture.height - height - 2 * kMargin) * kFromTop[gridpos] / 2;
+  const int x = kMargin + (picture.width - width - 2 * kMargin) * anchor.from_left / 2;
+  const int y = kMargin + (picture.height - height - 2 * kMargin) * anchor.from_top / 2;
   change_box(picture, x, y, width, height, [](int value) { return value / 2; });
   names.draw(picture, x, y, values.width ? 179 : 255);
   values.draw(picture, x + names.width, y, 255);

@@ -6,8 +6,13 @@
 
 namespace raster {
 
-void draw_labels(const mjvScene& scene, const Affine& to_eye, const Frame& frame);
-void draw_overlay(const mjsim_picture& picture, int gridpos, const char* left, const char* right);
+// Where an overlay lies, in halves of the free space.
+struct Anchor {
+  int from_left, from_top;
+};
+
+void draw_labels(const Scene& scene, const Affine& to_eye, const Frame& frame);
+void draw_overlay(const Picture& picture, Anchor anchor, const char* left, const char* right);
 
 }  // namespace raster
 

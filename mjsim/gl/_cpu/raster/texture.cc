@@ -20,7 +20,7 @@ Plane plane(const Texture& texture, int level, int face) {
   return {&texture.texels[texture.first[level] + face * (width + 2) * (height + 2)], width, height};
 }
 
-void decode(const Image& image, const uint8_t* bytes, const Plane& out) {
+void decode(const ImageView& image, const uint8_t* bytes, const Plane& out) {
   std::array<uint32_t, 256> linear;
   for (int i = 0; i < 256; i++) {
     const double v = i / 255.0;
@@ -92,7 +92,7 @@ uint32_t across_edge(const Texture& texture, int level, int face, int x, int y) 
 
 }  // namespace
 
-void build_texture(const Image& image, Texture& texture) {
+void build_texture(const ImageView& image, Texture& texture) {
   const int faces = image.cube ? 6 : 1;
   int width = image.width, height = image.cube ? width : image.height;
   if (std::max(width, height) > Texture::kMaxSide / (image.cube ? 2 : 1)) {

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "buffer.h"
+#include "scene.h"
 
 namespace raster {
 
@@ -22,14 +23,7 @@ struct Texture {
   Buffer<uint32_t> texels;
 };
 
-// A cube's image is its six faces stacked, or one square for all of them.
-struct Image {
-  const uint8_t* bytes;
-  int width, height, channels;
-  bool cube, srgb;
-};
-
-void build_texture(const Image& image, Texture& texture);
+void build_texture(const ImageView& image, Texture& texture);
 
 }  // namespace raster
 

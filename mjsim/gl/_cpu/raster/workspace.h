@@ -1,4 +1,4 @@
-// The memory that one thread draws tiles in, and the entry to each processor's kernels.
+// The memory that one thread draws tiles in.
 #ifndef MJSIM_RASTER_WORKSPACE_H_
 #define MJSIM_RASTER_WORKSPACE_H_
 
@@ -65,10 +65,6 @@ struct Workspace {
   Pending pending[kMaxLights];
   Probes near_mesh, near_group, near_packet;
 };
-
-// Each writes its part of frame.picture, and may throw std::bad_alloc.
-using DrawTile = void(const Frame& frame, const Tile& tile, Workspace& workspace);
-DrawTile draw_tile_baseline, draw_tile_avx2, draw_tile_avx512;
 
 }  // namespace raster
 

@@ -19,7 +19,7 @@ INLINE U average(const uint32_t* samples) {
 
 void write_colors(const Canvas& canvas) {
   typedef uint64_t Pairs __attribute__((vector_size(4 * N)));
-  const mjsim_picture& picture = canvas.frame.picture;
+  const Picture& picture = canvas.frame.picture;
   const Blocks& blocks = canvas.blocks;
   const ptrdiff_t pitch = 3 * ptrdiff_t{picture.width};
   const int width = canvas.width, height = canvas.height;
@@ -54,7 +54,7 @@ void write_colors(const Canvas& canvas) {
 
 // For a canvas whose samples are the centres of the picture's pixels.
 void write_geometry(Canvas& canvas) {
-  const mjsim_picture& picture = canvas.frame.picture;
+  const Picture& picture = canvas.frame.picture;
   const Tile& tile = canvas.tile;
   Blocks& blocks = canvas.blocks;
 
@@ -89,8 +89,8 @@ void write_geometry(Canvas& canvas) {
     for (int x = 0; picture.segmentation && x < tile.width; x++) {
       const uint32_t span = band[x / 8]->color[at(x)];
       const Item* item = span ? blocks.spans[span - 1].item : nullptr;
-      picture.segmentation[2 * (row + x)] = item ? item->objid : -1;
-      picture.segmentation[2 * (row + x) + 1] = item ? item->objtype : -1;
+      picture.segmentation[2 * (row + x)] = item ? item->identity.id : -1;
+      picture.segmentation[2 * (row + x) + 1] = item ? item->identity.type : -1;
     }
   }
 }

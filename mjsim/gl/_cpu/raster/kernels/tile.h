@@ -154,7 +154,7 @@ void draw_geometry(const Frame& frame, const Tile& tile, Workspace& workspace) {
 }
 
 void draw_tile(const Frame& frame, const Tile& tile, Workspace& workspace) {
-  draw_colors(frame, tile, workspace);
+  if (frame.picture.rgb) draw_colors(frame, tile, workspace);
   if (frame.picture.depth || frame.picture.segmentation) draw_geometry(frame, tile, workspace);
 }
 

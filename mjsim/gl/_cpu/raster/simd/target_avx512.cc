@@ -2,8 +2,7 @@
 #ifdef __x86_64__
 #include "avx512.h"
 #include "../kernels/tile.h"
+#include "targets.h"
 
-void raster::draw_tile_avx512(const Frame& frame, const Tile& tile, Workspace& workspace) {
-  draw_tile(frame, tile, workspace);
-}
+const raster::Target raster::kAvx512 = {"avx512", draw_tile};
 #endif

@@ -1,6 +1,6 @@
-// The CPU renderer's C interface: draws an mjvScene as MuJoCo's classic renderer would.
-#ifndef MJSIM_RASTER_RASTER_H_
-#define MJSIM_RASTER_RASTER_H_
+// The C interface to the CPU renderer, in MuJoCo's terms: draws any mjvScene as mjr_render would.
+#ifndef MJSIM_CPU_ADAPTER_H_
+#define MJSIM_CPU_ADAPTER_H_
 
 #include <mujoco/mujoco.h>
 
@@ -8,7 +8,7 @@
 extern "C" {
 #endif
 
-// Packed rows, the top one first. depth and segmentation may be null.
+// Packed rows, the top one first. Any of the three may be null; without rgb, nothing is shaded.
 typedef struct {
   int width, height;
   unsigned char* rgb;
@@ -39,4 +39,4 @@ void mjsim_raster_overlay(const mjsim_picture* picture, int gridpos, const char*
 }
 #endif
 
-#endif  // MJSIM_RASTER_RASTER_H_
+#endif  // MJSIM_CPU_ADAPTER_H_

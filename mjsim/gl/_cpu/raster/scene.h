@@ -1,0 +1,195 @@
+// What the renderer is asked to draw, in world space. This is all that it knows of its caller.
+//
+// The renderer trusts every count, index and pointer here, and survives any float.
+#ifndef MJSIM_RASTER_SCENE_H_
+#define MJSIM_RASTER_SCENE_H_
+
+#include <cstdint>
+
+#include "buffer.h"
+#include "linear.h"
+
+namespace raster {
+
+// Packed rows, the top one first. Any of the outputs may be null.
+struct Picture {
+  int width, height;
+  unsigned char* rgb;
+  float* depth;
+  int* segmentation;  // an Identity for each pixel, and -1 for the background
+};
+
+// A cube's image is its six faces stacked, or one square for all of them.
+struct ImageView {
+  const uint8_t* bytes;
+  int width, height, channels;  // 3 or 4 channels
+  bool cube, srgb;
+};
+
+// A value of `width` floats for each corner of each triangle.
+template <int width>
+struct Attribute {
+  const float* values;  // null if the mesh has none
+  int count;
+  const int* indices;  // three for each triangle, or null if the values are in that order
+
+  const float* at(size_t corner) const {
+    return values ? values + width * (indices ? size_t(indices[corner]) : corner) : nullptr;
+  }
+};
+
+struct MeshView {
+  int triangles;
+  Attribute<3> positions, normals;
+  Attribute<2> uvs;
+  bool creased;  // normals that stray far from their triangle's are replaced by it
+};
+
+struct HeightFieldView {
+  int rows, columns;
+  const float* heights;  // 0..1
+  float half_x, half_y, top, base;
+};
+
+// A skin or a flex, in world space. A flex may also show its vertices and edges.
+struct DeformableView {
+  MeshView surface;
+  const float* vertices;
+  int balls;         // how many of the vertices are drawn
+  const int* edges;  // pairs of vertices
+  int rods;          // how many of the edges are drawn
+};
+
+// The caller's assets. A texture or mesh is read when it is first drawn, and again after
+// Renderer::forget. A view lasts until the next call. Each may throw std::runtime_error.
+class AssetSource {
+ public:
+  virtual ImageView texture(int id) = 0;
+  virtual MeshView mesh(int id, bool hull) = 0;
+  virtual HeightFieldView height_field(int id) = 0;
+
+ protected:
+  ~AssetSource() = default;
+};
+
+enum class AssetKind { kTexture, kMesh, kHeightField };
+
+struct TextureRef {
+  int id = -1;       // none if negative
+  int revision = 0;  // the texture is read again when this changes
+};
+
+// What a geom shows. It stays the same from frame to frame, whatever the order of the geoms.
+struct Identity {
+  int id, type;
+};
+
+// Sizes are half-extents, unless it says otherwise.
+enum class GeomKind : uint8_t {
+  kNone,
+  kPlane,  // size: x and y, which are infinite unless positive, and the spacing of its vertices
+  kBox,
+  kEllipsoid,
+  kCapsule,  // size: two radii, and half the length of its axis
+  kCylinder,
+  kMesh,
+  kHull,
+  kHeightField,
+  kDeformable,   // size.x: the radius of its balls and rods
+  kArrow,        // size: the shaft's radii, and twice its length
+  kPlainArrow,   // with a head as wide as its shaft
+  kDoubleArrow,  // with a head on each end
+  kLine,         // size: width in pixels, unused, length
+  kLineBox,
+  kTriangle,  // size: its legs along x and y
+  kDisc,      // size: outer and inner radius
+};
+
+struct Geom {
+  GeomKind kind;
+  Identity identity;
+  int asset;  // a mesh's or a height field's id, or an index into Scene::deformables
+  Affine pose;
+  Vec3 size;
+
+  Vec3 color;
+  float alpha, emission, specular, shininess, reflectance;  // shininess is within 0..1
+  bool casts_shadow;
+
+  TextureRef texture;
+  float repeat[2];
+  bool repeat_per_length;  // and not for each geom
+  bool has_uv;             // of a mesh or deformable; without, a flat texture is projected along z
+  bool project_by_size;    // that projection spans its size, and not two units of length
+
+  bool tiled;            // a plane that has a grid of vertices of its own, and may be infinite
+  float tile_repeat[2];  // the texture repeats that an infinite one moves by, or 0
+  float sort_radius;     // for ordering transparent geoms; if negative, it follows from the size
+
+  const char* label;
+  int label_length;
+};
+
+struct Camera {
+  Vec3 position, forward, up;
+  // The window on the near plane or, if orthographic, on any. Without a width it has square pixels.
+  float center, half_width, bottom, top;
+  float near, far;
+  bool orthographic;
+};
+
+struct SceneLight {
+  Vec3 position, direction;
+  Vec3 ambient, diffuse, specular, attenuation;
+  float cutoff, exponent;  // of a spot light's cone, in degrees
+  bool spot, casts_shadow;
+};
+
+// How finely curved shapes and flat faces are cut.
+struct Detail {
+  int slices, stacks, quads;
+};
+
+struct Effects {
+  bool multisample, cull_faces, wireframe, additive, reflection;
+  float line_width;
+  float ambient;      // light that comes from no lamp
+  float plane_reach;  // the width of an infinite plane
+
+  int shadow_size;     // texels along a side of a light's map; 0 for no shadows
+  float shadow_reach;  // half the width of a directional light's map
+  float shadow_scale;  // of a spot light's cone, for its map
+
+  TextureRef sky;
+  bool haze;
+  float haze_ratio;
+  Vec3 haze_color;
+
+  bool fog;
+  float fog_start, fog_end;
+  Vec3 fog_color;
+};
+
+// Switches for the ways in which the pictures of MuJoCo's releases differ. All off is the newest.
+struct Look {
+  bool back_face_shadows = false;  // only faces turned from the light cast, and with no offset
+};
+
+constexpr int kMaxLights = 8;  // OpenGL's limit, which MuJoCo's picture obeys
+
+struct Scene {
+  Camera camera;
+  SceneLight lights[kMaxLights];
+  int light_count;
+  Effects effects;
+  Detail detail;
+  Look look;
+  Buffer<Geom> geoms;
+  Buffer<DeformableView> deformables;
+  bool same_deformables;  // as in the renderer's last scene
+  AssetSource* assets;
+};
+
+}  // namespace raster
+
+#endif  // MJSIM_RASTER_SCENE_H_

@@ -1,0 +1,36 @@
+// Describes an mjvScene to the renderer, checking all that drawing will follow.
+#ifndef MJSIM_CPU_SCENE_READER_H_
+#define MJSIM_CPU_SCENE_READER_H_
+
+#include <mujoco/mujoco.h>
+
+#include "model_assets.h"
+#include "raster/scene.h"
+
+namespace mjsim {
+
+class SceneReader {
+ public:
+  // The result points into both structs, and lasts until the next call. Anyone may have filled the
+  // scene, even for another model. Throws std::runtime_error and std::bad_alloc.
+  const raster::Scene& read(const mjModel* m, const mjvScene* scene, bool same_state);
+
+ private:
+  void read_camera();
+  void read_lights();
+  void read_effects();
+  void read_geom(const mjvGeom* geom, raster::Geom& out);
+  void read_shape(const mjvGeom* geom, raster::Geom& out);
+  raster::DeformableView read_skin(int id) const;
+  raster::DeformableView read_flex(const mjvGeom* geom) const;
+  raster::TextureRef texture(int id) const;
+
+  const mjModel* model_ = nullptr;
+  const mjvScene* scene_ = nullptr;
+  ModelAssets assets_;
+  raster::Scene out_;
+};
+
+}  // namespace mjsim
+
+#endif  // MJSIM_CPU_SCENE_READER_H_
