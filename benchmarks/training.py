@@ -69,18 +69,14 @@ def main() -> None:
         name: [training_log.Point(**point) for point in result["points"]]
         for name, result in results.items()
     }
-    print("| Run | Steps | Random | Idle | Trained | Gap closed | Time | Steps/s | Last / first |")
-    print("|---|" + "--:|" * 8)
+    print("| Run | Steps | Random | Idle | Trained | Gap closed | Time | Steps/s |")
+    print("|---|" + "--:|" * 7)
     for name, points in curves.items():
         last, (chance, idle) = points[-1], baselines(name)
-        tenths = training_log.rates(points[:: training_log.POINTS // 10])
-        processor, wall = tenths[-1] / tenths[0]
         print(
             f"| {name} | {last.steps:,} | {chance:.0f} | {idle:.0f} | {last.score:,.0f} "
             f"| {(last.score - chance) / (BEST - chance):.0%} "
-            f"| {last.processor:.0f} ({last.wall:.0f}) s "
-            f"| {last.steps / last.processor:,.0f} ({last.steps / last.wall:,.0f}) "
-            f"| {processor:.0%} ({wall:.0%}) |"
+            f"| {last.processor:.0f} s | {last.steps / last.processor:,.0f} |"
         )
     print("\n| Run | Physics | Rendering | Buffer | Learner | Other |\n|---|--:|--:|--:|--:|--:|")
     for name, result in results.items():

@@ -1,6 +1,7 @@
 """The manual's snippets run, and what it points to exists."""
 
 import re
+import runpy
 
 import pytest
 import virtual_display
@@ -36,3 +37,10 @@ def test_links_and_named_files_exist(page):
 
 def test_the_readme_lists_every_page():
     assert all(f"docs/{page.name}" in PAGES[0].read_text() for page in PAGES[1:])
+
+
+def test_the_reference_is_current_and_complete():
+    script = runpy.run_path(str(ROOT / "scripts/reference"))
+    page = script["page"]()
+    assert page == script["PAGE"].read_text(), "Run `python scripts/reference`."
+    assert script["MISSING"] not in page

@@ -107,6 +107,7 @@ class Env(_Environment, gymnasium.Env[Any, Any]):
         return self._display.frames()[0]
 
     def close(self) -> None:
+        """Frees the simulation, its renderer and its window. Later steps raise."""
         self._display.close()
 
 
@@ -144,10 +145,12 @@ class VectorEnv(_Environment, gymnasium.vector.VectorEnv[Any, Any, Any]):
 
     @functools.cached_property
     def observation_space(self) -> gymnasium.Space[Any]:  # type: ignore[override]
+        """`single_observation_space` with a leading axis."""
         return _spaces.batched(self.single_observation_space, self.num_envs)
 
     @property
     def autoreset_mode(self) -> AutoresetMode:
+        """When an episode that has ended gives way to the next."""
         return self._mode
 
     def reset(
@@ -195,6 +198,7 @@ class VectorEnv(_Environment, gymnasium.vector.VectorEnv[Any, Any, Any]):
         return self._display.frames()
 
     def close_extras(self, **kwargs: Any) -> None:
+        """What `close` does: frees the simulations, their threads and their renderers."""
         self._display.close()
 
     def __getstate__(self) -> dict[str, Any]:
