@@ -13,26 +13,26 @@ class Digest {
  public:
   template <class... Values>
   explicit Digest(Values... values) {
-    (stir(0, bits(static_cast<double>(values))), ...);
+    (mix_in(0, bits(static_cast<double>(values))), ...);
   }
 
   template <class T>
   Digest& add(const T* values, size_t count) {
     const auto* bytes = reinterpret_cast<const unsigned char*>(values);
     size_t left = count * sizeof(T);
-    stir(0, left);
+    mix_in(0, left);
     // Four independent chains keep the multiplier busy.
     for (uint64_t words[4]; left >= sizeof words; bytes += sizeof words, left -= sizeof words) {
       std::memcpy(words, bytes, sizeof words);
-      for (int k = 0; k < 4; k++) stir(k, words[k]);
+      for (int k = 0; k < 4; k++) mix_in(k, words[k]);
     }
-    for (; left; left--) stir(0, *bytes++);
+    for (; left; left--) mix_in(0, *bytes++);
     return *this;
   }
 
   uint64_t value() const {
     Digest folded = *this;
-    for (int k = 1; k < 4; k++) folded.stir(0, state_[k]);
+    for (int k = 1; k < 4; k++) folded.mix_in(0, state_[k]);
     return folded.state_[0];
   }
 
@@ -42,7 +42,8 @@ class Digest {
     std::memcpy(&word, &value, sizeof word);
     return word;
   }
-  void stir(int k, uint64_t word) {
+  // The multipliers are the golden ratio's, and one of Steele and Vigna's.
+  void mix_in(int k, uint64_t word) {
     uint64_t x = (state_[k] ^ word) * 0x9e3779b97f4a7c15;
     x = (x ^ x >> 32) * 0xd1342543de82ef95;
     state_[k] = x ^ x >> 29;

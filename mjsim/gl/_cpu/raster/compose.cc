@@ -9,7 +9,14 @@ namespace raster {
 namespace {
 
 constexpr int kTopSide = 4;
-constexpr int kTwinReach = 16;  // in the order of drawing
+constexpr int kDuplicateReach = 16;  // in the order of drawing
+constexpr float kRounding = 2e-6f;   // of its depth, how far rounding moves a mesh
+
+// These are MuJoCo's.
+constexpr float kOpaque = 0.995f;  // the least alpha
+constexpr float kPlaneBackAlpha = 0.3f;
+constexpr float kSkyRadius = 0.7f;   // of the far plane's distance
+constexpr float kWidestShadow = 80;  // half the angle of a spot light's map, in degrees
 
 Affine look_at(Vec3 eye, Vec3 forward, Vec3 up) {
   forward = unit(forward);
@@ -17,36 +24,37 @@ Affine look_at(Vec3 eye, Vec3 forward, Vec3 up) {
   return Affine::from_rows(right, cross(right, forward), forward, eye);
 }
 
-Bounds bound(const Form& form, const Affine& to_lens, const Lens& lens) {
-  if (!usable(to_lens)) return kNowhere;
+Bounds bound(const Geometry& geometry, const Affine& to_view, const Projection& projection) {
+  if (!usable(to_view)) return kNowhere;
   const auto around = [&](Vec3 center, Vec3 half) {
-    return lens.bound(to_lens.point(center), to_lens.spread(half));
+    return projection.bound(to_view.point(center), to_view.spread(half));
   };
   const auto radii = [&](float axial) {
     const Vec3 squares =
-        to_lens.x * to_lens.x + to_lens.y * to_lens.y + to_lens.z * to_lens.z * axial;
+        to_view.x * to_view.x + to_view.y * to_view.y + to_view.z * to_view.z * axial;
     return Vec3{std::sqrt(squares.x), std::sqrt(squares.y), std::sqrt(squares.z)};
   };
   // Two balls or discs at the ends of the z axis, and all between them.
   const auto swept = [&](float extent, Vec3 half) {
-    const Vec3 axis = to_lens.z * extent, whole = abs(axis) + half;
-    const float z = to_lens.origin.z;
-    if (z - whole.z < lens.near || z + whole.z > lens.far) return lens.bound(to_lens.origin, whole);
-    Bounds bounds = lens.bound(to_lens.origin + axis, half);
-    bounds.add(lens.bound(to_lens.origin - axis, half));
+    const Vec3 axis = to_view.z * extent, whole = abs(axis) + half;
+    const float z = to_view.origin.z;
+    if (z - whole.z < projection.near || z + whole.z > projection.far)
+      return projection.bound(to_view.origin, whole);
+    Bounds bounds = projection.bound(to_view.origin + axis, half);
+    bounds.add(projection.bound(to_view.origin - axis, half));
     return bounds;
   };
-  switch (form.shape) {
+  switch (geometry.shape) {
     case Shape::kFace:
-      return around({0, 0, 0}, {form.grid[0].half, form.grid[1].half, 0});
+      return around({0, 0, 0}, {geometry.grid[0].half, geometry.grid[1].half, 0});
     case Shape::kBox:
       return around({0, 0, 0}, {1, 1, 1});
     case Shape::kSphere:
-      return lens.bound(to_lens.origin, radii(1));
+      return projection.bound(to_view.origin, radii(1));
     case Shape::kCapsule:
-      return swept(form.extent, radii(1));
+      return swept(geometry.extent, radii(1));
     case Shape::kMesh:
-      return around(form.mesh->center, form.mesh->half);
+      return around(geometry.mesh->center, geometry.mesh->half);
     case Shape::kLine:
       return around({0, 0, 0.5f}, {0, 0, 0.5f});
     default:
@@ -75,24 +83,25 @@ Light convert(const SceneLight& light, const Affine& to_eye) {
 float coarse(float depth) {
   int exponent;
   const float fraction = std::frexp(clamp(depth, 0, kHuge), &exponent);
+  // The fraction is within 0.5..1, so each exponent has 16 steps. Zero comes before them all.
   return 16 * exponent + std::floor(32 * fraction) - (fraction ? 0 : 1e4f);
 }
 
 // Models often hold one mesh twice, to see and to collide. An exact copy wins by coming later.
 // Where their frames differ by rounding, OpenGL speckles the two together, and an even mix is
 // closest to that.
-bool are_twins(const Item& a, const Item& b) {
-  if (a.form.shape != Shape::kMesh || a.form.ids() != b.form.ids()) return false;
+bool nearly_coincide(const Item& a, const Item& b) {
+  if (a.geometry.shape != Shape::kMesh || a.geometry.ids() != b.geometry.ids()) return false;
   const auto gap = [&](auto of) { return length(of(a) - of(b)); };
-  const float moved = gap([](const Item& i) { return i.to_eye.point(i.form.mesh->center); }) +
-                      gap([](const Item& i) { return i.to_eye.spread(i.form.mesh->half); });
+  const float moved = gap([](const Item& i) { return i.to_eye.point(i.geometry.mesh->center); }) +
+                      gap([](const Item& i) { return i.to_eye.spread(i.geometry.mesh->half); });
   const bool exact = !std::memcmp(&a.to_eye, &b.to_eye, sizeof(Affine)) && moved == 0;
-  return !exact && moved < 2e-6f * abs(a.bounds.z1);
+  return !exact && moved < kRounding * abs(a.bounds.z1);
 }
 
 // How MuJoCo orders transparent geoms.
 float sort_distance(const Geom& geom, Vec3 eye) {
-  if (geom.kind == GeomKind::kPlane) return 1e10f;
+  if (geom.kind == GeomKind::kPlane) return 1e10f;  // farther than all else
   const Vec3 s = geom.size;
   const float radius = geom.sort_radius >= 0              ? geom.sort_radius
                        : geom.kind == GeomKind::kCapsule  ? s.x + s.z
@@ -125,7 +134,7 @@ void Composer::compose(const Scene& scene, Parts& parts, Frame& frame) {
 
   // Only the first reflective plane or box is a mirror.
   const Part* mirror = std::find_if(parts.list.begin(), parts.list.end(), [&](const Part& part) {
-    const Shape shape = part.form.shape;
+    const Shape shape = part.geometry.shape;
     return part.geom->reflectance > 0 && (shape == Shape::kFace || shape == Shape::kBox) &&
            !transparent(part);
   });
@@ -149,15 +158,16 @@ void Composer::set_camera() {
         "The clip planes need 0 < znear < zfar. Check model.vis.map and model.stat.extent.");
   }
   const float scale = camera.orthographic ? 1 : 1 / near;
-  frame_->lens = {scale * width / picture.width,
-                  scale * (camera.center - width / 2),
-                  scale * height / picture.height,
-                  scale * camera.bottom,
-                  near,
-                  far,
-                  camera.orthographic};
-  const Lens& lens = frame_->lens;
-  if (!(lens.sx > 0 && lens.sy > 0 && usable(Vec3{lens.sx + lens.sy, lens.ox, lens.oy}))) {
+  frame_->projection = {scale * width / picture.width,
+                        scale * (camera.center - width / 2),
+                        scale * height / picture.height,
+                        scale * camera.bottom,
+                        near,
+                        far,
+                        camera.orthographic};
+  const Projection& projection = frame_->projection;
+  if (!(projection.sx > 0 && projection.sy > 0 &&
+        usable(Vec3{projection.sx + projection.sy, projection.ox, projection.oy}))) {
     throw std::runtime_error(
         "The camera has no field of view. Check its fovy, or its focal length and sensor size.");
   }
@@ -183,7 +193,8 @@ void Composer::set_lights() {
 }
 
 void Composer::add_shadow(const SceneLight& light, ShadowView& view) {
-  const Vec3 direction = light.direction, first_up = cross(direction, Vec3{-1, 0, 0});
+  const Vec3 direction = light.direction;
+  const Vec3 first_up = cross(direction, Vec3{-1, 0, 0});
   const Vec3 up = dot(first_up, first_up) > 0.01f ? first_up : cross(direction, Vec3{0, 1, 0});
   const Affine to_light = look_at(light.position, direction, up);
   view.from_eye = to_light * to_eye.inverse();
@@ -191,14 +202,17 @@ void Composer::add_shadow(const SceneLight& light, ShadowView& view) {
   // MuJoCo draws the map one texel in from each edge, but reads it as if it were whole.
   const bool orthographic = !light.spot;
   const float half =
-      orthographic ? scene_->effects.shadow_reach
-                   : std::tan(min(light.cutoff * scene_->effects.shadow_scale, 80.0f) * kPi / 180);
+      orthographic
+          ? scene_->effects.shadow_reach
+          : std::tan(min(light.cutoff * scene_->effects.shadow_scale, kWidestShadow) * kPi / 180);
   view.size = scene_->effects.shadow_size;
   const float texel = 2 * half / (view.size - 2);
-  view.lens = {texel,         -half - texel,     texel,
-               -half - texel, frame_->lens.near, frame_->lens.far,
-               orthographic};
+  view.projection = {texel,         -half - texel,           texel,
+                     -half - texel, frame_->projection.near, frame_->projection.far,
+                     orthographic};
   view.per_texel = view.size / (2 * half);
+
+  view.back_faces_only = scene_->look.back_face_shadows;
 
   view.planes.clear();
   view.solids.clear();
@@ -210,15 +224,17 @@ void Composer::add_shadow(const SceneLight& light, ShadowView& view) {
     const Part& part = parts_->list[i];
     if (!part.casts) continue;
     const Affine pose = to_light * part.to_world;
-    const Bounds bounds = bound(part.form, pose, view.lens);
+    const Bounds bounds = bound(part.geometry, pose, view.projection);
     if (!bounds.overlaps(map)) continue;
-    const bool mesh = part.form.shape == Shape::kMesh, plane = part.form.shape == Shape::kFace;
+    const bool mesh = part.geometry.shape == Shape::kMesh;
+    const bool plane = part.geometry.shape == Shape::kFace;
     (mesh    ? view.meshes
      : plane ? view.planes
              : view.solids)
-        .push({part.form, pose, pose.inverse(), bounds, i});
+        .push({part.geometry, pose, pose.inverse(), bounds, i});
     // Light that enters a tube's open end meets its inner wall.
-    if (part.form.shape == Shape::kTube) view.solids.end()[-1].form.shape = Shape::kCylinder;
+    if (part.geometry.shape == Shape::kTube)
+      view.solids.end()[-1].geometry.shape = Shape::kCylinder;
     if (!plane) (mesh ? view.around_meshes : view.around_solids).add(bounds);
   }
   for (Bounds* around : {&view.around_solids, &view.around_meshes}) {
@@ -231,7 +247,10 @@ void Composer::add_shadow(const SceneLight& light, ShadowView& view) {
     const Bounds& b = i < view.solids.size() ? view.solids[i].bounds : kNowhere;
     CasterBounds& out = view.solid_bounds[i / kPacket];
     const int lane = i % kPacket;
-    out.x0[lane] = b.x0, out.y0[lane] = b.y0, out.x1[lane] = b.x1, out.y1[lane] = b.y1,
+    out.x0[lane] = b.x0;
+    out.y0[lane] = b.y0;
+    out.x1[lane] = b.x1;
+    out.y1[lane] = b.y1;
     out.z0[lane] = b.z0;
   }
 }
@@ -240,7 +259,7 @@ void Composer::set_sky() {
   const TextureRef sky = scene_->effects.sky;
   const bool shown = sky.id >= 0 && frame_->picture.rgb;
   frame_->sky = shown ? parts_->assets.texture(*scene_->assets, sky) : nullptr;
-  frame_->sky_radius = 0.7f * frame_->lens.far;
+  frame_->sky_radius = kSkyRadius * frame_->projection.far;
   frame_->to_sky = Affine{{1, 0, 0}, {0, 0, -1}, {0, 1, 0}, {}} * to_eye.inverse();
   frame_->to_sky.origin = {0, 0, 0};
 }
@@ -253,16 +272,17 @@ void Composer::add_haze() {
 
   // It rises from the plane to the height of the eye.
   Affine pose = ground->to_world;
-  const float height = dot(eye_ - pose.origin, pose.z), radius = frame_->sky_radius;
+  const float height = dot(eye_ - pose.origin, pose.z);
+  const float radius = frame_->sky_radius;
   pose.origin = eye_ - pose.z * height;
   Part haze = *ground;
-  haze.form = {
+  haze.geometry = {
       Shape::kMesh, false, 0, {}, parts_->assets.haze(scene_->effects.haze_ratio, parts_->slices)};
   haze.material = {
       scene_->effects.haze_color, 1, 0, 0, {}, false, Mapping::kHaze, nullptr, kIdentity};
   const View view = {to_eye, {-kHuge, -kHuge, kHuge, kHuge, 0, 0}, 1, -1};
-  if (Item* item = add_item(haze, haze.form, to_eye * pose.scaled({radius, radius, height}), view,
-                            frame_->direct)) {
+  if (Item* item = add_item(haze, haze.geometry, to_eye * pose.scaled({radius, radius, height}),
+                            view, frame_->direct)) {
     item->transparent = true;
     item->past_sky = false;
     frame_->haze = item - frame_->direct.items.begin();
@@ -282,7 +302,7 @@ void Composer::add_mirror() {
 }
 
 bool Composer::transparent(const Part& part) const {
-  return part.material.alpha < 0.995f ||
+  return part.material.alpha < kOpaque ||
          (part.geom->kind == GeomKind::kPlane && behind(part.to_world));
 }
 
@@ -306,16 +326,16 @@ void Composer::add_layer(const View& view, Layer& layer) {
               [&](int a, int b) { return std::pair(key(a), a) < std::pair(key(b), b); });
   };
   sort_by(layer.opaque, [&](int i) {
-    const Shape shape = items[i].form.shape;
+    const Shape shape = items[i].geometry.shape;
     return shape == Shape::kFace   ? -kInfinity
            : shape == Shape::kMesh ? coarse(items[i].bounds.z0)
                                    : -kHuge;
   });
   for (int k = 1; k < layer.opaque.size(); k++) {
     Item& item = layer.items[layer.opaque[k]];
-    for (int before = max(k - kTwinReach, 0); before < k && item.form.shape == Shape::kMesh;
-         before++)
-      item.twin |= are_twins(items[layer.opaque[before]], item);
+    for (int before = max(k - kDuplicateReach, 0);
+         before < k && item.geometry.shape == Shape::kMesh; before++)
+      item.duplicate |= nearly_coincide(items[layer.opaque[before]], item);
   }
   sort_by(layer.transparent,
           [&](int i) { return sort_distance(*parts_->list[items[i].part].geom, eye_); });
@@ -327,16 +347,16 @@ void Composer::add_part(int index, const View& view, Layer& layer) {
   const bool direct = view.hidden < 0;
   const auto faces_eye = [&](const Affine& face) {
     const Vec3 normal = cross(face.x, face.y);
-    const float toward = frame_->lens.orthographic ? normal.z : dot(normal, face.origin);
+    const float toward = frame_->projection.orthographic ? normal.z : dot(normal, face.origin);
     return (toward < 0) == (dot(normal, face.z) > 0);
   };
   const auto note_mirror = [&](const Item* item) {
     if (item && direct && index == mirror_part_) frame_->mirror = item - layer.items.begin();
   };
 
-  if (part.form.shape == Shape::kBox) {
-    if (!bound(part.form, pose, frame_->lens).overlaps(view.window)) return;
-    Form face = part.form;
+  if (part.geometry.shape == Shape::kBox) {
+    if (!bound(part.geometry, pose, frame_->projection).overlaps(view.window)) return;
+    Geometry face = part.geometry;
     face.shape = Shape::kFace;
     for (int side = 0; side < 6; side++) {
       const Affine side_pose = pose * box_side(side);
@@ -349,42 +369,47 @@ void Composer::add_part(int index, const View& view, Layer& layer) {
   } else if (part.geom->kind == GeomKind::kPlane) {
     // A plane shows the side that the real eye is on, faintly if that is its back.
     const bool back = behind(part.to_world);
-    if (faces_eye(pose) == back && !part.form.two_sided) return;
-    Item* item = add_item(part, part.form, pose, view, layer);
-    if (item) item->form.two_sided = true;
-    if (item && back) item->material.alpha *= 0.3f;
+    if (faces_eye(pose) == back && !part.geometry.two_sided) return;
+    Item* item = add_item(part, part.geometry, pose, view, layer);
+    if (item) item->geometry.two_sided = true;
+    if (item && back) item->material.alpha *= kPlaneBackAlpha;
     note_mirror(item);
   } else {
-    add_item(part, part.form, pose, view, layer);
+    add_item(part, part.geometry, pose, view, layer);
   }
 }
 
-Item* Composer::add_item(const Part& part, const Form& form, const Affine& pose, const View& view,
-                         Layer& layer) {
-  Bounds bounds = bound(form, pose, frame_->lens);
-  const float margin = form.shape == Shape::kLine ? form.extent
-                       : frame_->wireframe        ? frame_->line_width
-                                                  : 0;
-  bounds.x0 -= margin, bounds.y0 -= margin, bounds.x1 += margin, bounds.y1 += margin;
+Item* Composer::add_item(const Part& part, const Geometry& geometry, const Affine& pose,
+                         const View& view, Layer& layer) {
+  Bounds bounds = bound(geometry, pose, frame_->projection);
+  const float margin = geometry.shape == Shape::kLine ? geometry.extent
+                       : frame_->wireframe            ? frame_->line_width
+                                                      : 0;
+  bounds.x0 -= margin;
+  bounds.y0 -= margin;
+  bounds.x1 += margin;
+  bounds.y1 += margin;
   if (!bounds.overlaps(view.window)) return nullptr;
   const Affine to_local = pose.inverse();
   if (!(abs(to_local.determinant()) < kInfinity)) return nullptr;
 
   // A distance that no visible point of it exceeds.
-  const Lens& lens = frame_->lens;
-  const float x = max(abs(lens.ox), abs(lens.ox + lens.sx * frame_->picture.width));
-  const float y = max(abs(lens.oy), abs(lens.oy + lens.sy * frame_->picture.height));
-  const float z = bounds.z1, spread = lens.orthographic ? 1 : z * z;
+  const Projection& projection = frame_->projection;
+  const float x =
+      max(abs(projection.ox), abs(projection.ox + projection.sx * frame_->picture.width));
+  const float y =
+      max(abs(projection.oy), abs(projection.oy + projection.sy * frame_->picture.height));
+  const float z = bounds.z1, spread = projection.orthographic ? 1 : z * z;
   const bool past_sky =
       frame_->sky && (x * x + y * y) * spread + z * z > frame_->sky_radius * frame_->sky_radius;
 
   Item& item = layer.items.push(
-      {form, part.material, pose, to_local, bounds, static_cast<uint32_t>(next_id_), part.index,
+      {geometry, part.material, pose, to_local, bounds, static_cast<uint32_t>(next_id_), part.index,
        part.geom->identity, transparent(part),
-       part.casts && part.form.shape != Shape::kFace && form.shape != Shape::kMesh,
+       part.casts && part.geometry.shape != Shape::kFace && geometry.shape != Shape::kMesh,
        past_sky && view.hidden < 0});
   item.material.color = item.material.color * view.brightness;
-  next_id_ += form.ids();
+  next_id_ += geometry.ids();
   if (next_id_ > INT32_MAX)
     throw std::runtime_error("Over two billion triangles are in view. Hide some geom groups.");
   return &item;

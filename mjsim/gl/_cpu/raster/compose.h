@@ -31,7 +31,7 @@ class Composer {
   void add_mirror();
   void add_layer(const View& view, Layer& layer);
   void add_part(int index, const View& view, Layer& layer);
-  Item* add_item(const Part& part, const Form& form, const Affine& to_eye, const View& view,
+  Item* add_item(const Part& part, const Geometry& geometry, const Affine& to_eye, const View& view,
                  Layer& layer);
   void add_shadow(const SceneLight& light, ShadowView& view);
   bool behind(const Affine& plane) const { return dot(eye_ - plane.origin, plane.z) < 0; }

@@ -36,7 +36,7 @@ constexpr Bounds kNowhere = {kInfinity, kInfinity, -kInfinity, -kInfinity, kInfi
 
 // A camera's or a light's projection. The ray of pixel (x, y) passes through
 // (x * sx + ox, y * sy + oy) at depth 1, from the origin or, if orthographic, parallel to z.
-struct Lens {
+struct Projection {
   float sx, ox, sy, oy, near, far;
   bool orthographic;
 
@@ -48,7 +48,8 @@ struct Lens {
   INLINE Bounds bound(Vec3 center, Vec3 half) const {
     const Vec3 low = center - half, high = center + half;
     if (!(high.z >= near && low.z <= far)) return kNowhere;
-    const float a = orthographic ? 1 : 1 / max(low.z, near), b = orthographic ? 1 : 1 / high.z;
+    const float a = orthographic ? 1 : 1 / max(low.z, near);
+    const float b = orthographic ? 1 : 1 / high.z;
     const float per_x = 1 / sx, per_y = 1 / sy;
     return {(min(low.x * a, low.x * b) - ox) * per_x,
             (min(low.y * a, low.y * b) - oy) * per_y,
@@ -107,8 +108,8 @@ struct Face {
 // Curved shapes have radius 1 and, but for capsules, span z = -1..1. Boxes span -1..1.
 enum class Shape : uint8_t { kFace, kBox, kSphere, kCapsule, kCylinder, kTube, kMesh, kLine };
 
-// A shape in its local frame.
-struct Form {
+// A shape in its local space.
+struct Geometry {
   Shape shape;
   bool two_sided;
   float extent;  // of a capsule's axis from its centre, or a line's width in pixels
@@ -123,17 +124,17 @@ struct Form {
 
 // Something to draw. A line runs from local z = 0 to 1; boxes arrive as faces.
 struct Item {
-  Form form;
+  Geometry geometry;
   Material material;
   Affine to_eye, to_local;
   Bounds bounds;
-  uint32_t id;  // samples hold this, or one of the next form.ids(); 0 is the background
+  uint32_t id;  // samples hold this, or one of the next geometry.ids(); 0 is the background
   int part;     // what it came from, which never shadows itself unless it is a mesh
   Identity identity;
   bool transparent;
-  bool closed;        // belongs to a convex solid that casts shadows
-  bool past_sky;      // reaches the skybox, which hides what is beyond it
-  bool twin = false;  // a mesh that differs from an earlier one by rounding alone
+  bool closed;             // belongs to a convex solid that casts shadows
+  bool past_sky;           // reaches the skybox, which hides what is beyond it
+  bool duplicate = false;  // a mesh that differs from an earlier one by rounding alone
 };
 
 // The items of the direct view, or of the view in the mirror.
@@ -145,7 +146,7 @@ struct Layer {
 };
 
 struct Caster {
-  Form form;
+  Geometry geometry;
   Affine to_light, to_local;
   Bounds bounds;
   int part;
@@ -156,12 +157,13 @@ struct alignas(64) CasterBounds {
   float x0[kPacket], y0[kPacket], x1[kPacket], y1[kPacket], z0[kPacket];
 };
 
-// The scene as one light sees it. No shadow map is drawn: its lens has a pixel for each texel of
-// MuJoCo's, and only the texels that visible points fall in are ever looked at.
+// The scene as one light sees it. No shadow map is drawn: its projection has a pixel for each texel
+// of MuJoCo's, and only the texels that visible points fall in are ever looked at.
 struct ShadowView {
   Affine from_eye;
-  Lens lens;
+  Projection projection;
   float size, per_texel;  // the scale at which MuJoCo reads the map
+  bool back_faces_only;   // and with no offset, as Look::back_face_shadows says
   Buffer<Caster> planes, solids, meshes;
   Buffer<CasterBounds> solid_bounds;
   Bounds around_solids, around_meshes;
@@ -169,7 +171,7 @@ struct ShadowView {
 
 struct Frame {
   Picture picture;
-  Lens lens;
+  Projection projection;
   Layer direct, mirrored;
   int mirror;  // the direct item that shows `mirrored`, or -1
   int haze;    // the direct item that is the haze, or -1

@@ -97,7 +97,9 @@ struct Affine {
   INLINE float determinant() const { return dot(x, cross(y, z)); }
   INLINE Affine inverse() const {
     const float scale = 1 / determinant();
-    const Vec3 a = cross(y, z) * scale, b = cross(z, x) * scale, c = cross(x, y) * scale;
+    const Vec3 a = cross(y, z) * scale;
+    const Vec3 b = cross(z, x) * scale;
+    const Vec3 c = cross(x, y) * scale;
     return from_rows(a, b, c, origin);
   }
   // The map onto three axes that meet at `center`.

@@ -17,6 +17,9 @@ bool drawable(const Triangle& triangle) {
   return usable(abs(c[0].position) + abs(c[1].position) + abs(c[2].position));
 }
 
+// How much a turn of the normal counts against the size of a node. Tuned on robots.
+constexpr float kNormalWeight = 0.55f;
+
 struct Site {
   float feature[6];  // centroid, then normal
   int triangle;
@@ -39,7 +42,7 @@ void split(Site* sites, int count) {
   float extent[6];
   for (int k = 0; k < 6; k++) extent[k] = high[k] - low[k];
   const float weight =
-      count <= 4 * kPacket * kPacket ? 0.55f * *std::max_element(extent, extent + 3) : 0;
+      count <= 4 * kPacket * kPacket ? kNormalWeight * *std::max_element(extent, extent + 3) : 0;
   for (int k = 3; k < 6; k++) extent[k] *= weight;
   const int axis = std::max_element(extent, extent + 6) - extent;
 
@@ -55,9 +58,12 @@ void split(Site* sites, int count) {
 
 uint32_t pack_normal(Vec3 normal, bool edge) {
   const auto bits = [](float v) {
-    return (static_cast<int>(clamp(v, -1, 1) * 511 + 512.5f) - 512) & 1023;
+    constexpr int kHalf = 1 << (kNormalBits - 1);
+    return (static_cast<int>(clamp(v, -1, 1) * (kHalf - 1) + (kHalf + 0.5f)) - kHalf) &
+           (2 * kHalf - 1);
   };
-  return bits(normal.x) | bits(normal.y) << 10 | bits(normal.z) << 20 | edge << 30;
+  return bits(normal.x) | bits(normal.y) << kNormalBits | bits(normal.z) << 2 * kNormalBits |
+         edge * kWireBit;
 }
 
 struct Box {
@@ -69,7 +75,9 @@ struct Box {
 };
 
 void put(float (*rows)[kPacket], int lane, Vec3 v) {
-  rows[0][lane] = v.x, rows[1][lane] = v.y, rows[2][lane] = v.z;
+  rows[0][lane] = v.x;
+  rows[1][lane] = v.y;
+  rows[2][lane] = v.z;
 }
 
 void reset_groups(Buffer<Group>& groups, int nodes) {

@@ -21,8 +21,14 @@ struct alignas(64) Group {
   float axis[3][kPacket], sine[kPacket];  // sine > 1: the normals point every way
 };
 
-// What shading reads of one triangle. Normals have ten signed bits an axis; the top two bits of a
-// corner's are 1 if wireframes draw the edge that leaves it.
+// A corner's normal has three signed numbers, and whether wireframes draw the edge that leaves it.
+//
+//     bit  31   30   29  20 19  10 9    0
+//         | 0 | wire |  z   |  y   |  x   |
+constexpr int kNormalBits = 10;
+constexpr uint32_t kWireBit = 1 << 3 * kNormalBits;
+
+// What shading reads of one triangle.
 struct Facet {
   Vec3 origin, edge1, edge2;
   uint32_t normal[3];

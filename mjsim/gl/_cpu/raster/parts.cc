@@ -18,7 +18,7 @@ Vec3 thickened(Vec3 size) {
   return max(size, {least, least, least});
 }
 
-// A frame whose z axis runs between two points.
+// A pose whose z axis runs between two points.
 Affine along(Vec3 from, Vec3 to) {
   const Vec3 z = unit(to - from);
   const Vec3 x = unit(cross(abs(z.x) < 0.7f ? Vec3{1, 0, 0} : Vec3{0, 1, 0}, z));
@@ -39,12 +39,16 @@ Grid plane_grid(float reach, float half, float spacing, float repeat) {
 }
 
 // Whether the eye is so close to a curved shape, beside its radius, that its facets show.
-bool looms(Shape shape, const Affine& pose, Vec3 size, Vec3 eye) {
+bool facets_visible(Shape shape, const Affine& pose, Vec3 size, Vec3 eye) {
   Vec3 p = pose.pull(eye - pose.origin);
-  if (shape != Shape::kSphere) p.z -= clamp(p.z, -size.z, size.z), size.z = size.x;
+  if (shape != Shape::kSphere) {
+    p.z -= clamp(p.z, -size.z, size.z);
+    size.z = size.x;
+  }
   const float radius = max(size.x, max(size.y, size.z));
   if (dot(p, p) > 4 * radius * radius) return false;
   const float level = length({p.x / size.x, p.y / size.y, p.z / size.z});
+  // Just inside the true curve is still outside the facets.
   return level > 0.98f && length(p) * (1 - 1 / level) < radius;
 }
 
@@ -58,6 +62,7 @@ bool has_own_uv(GeomKind kind) {
 Power make_power(float exponent) {
   const float e = clamp(exponent, 0, 128);
   const int whole = static_cast<int>(e + 0.5f);
+  // Below 2^-11 a highlight changes no byte.
   return {e, e > 0 ? std::exp2(-11 / e) : -2, abs(e - whole) < 1e-3f ? whole : -1};
 }
 
@@ -134,7 +139,7 @@ void Parts::add_geom(const Geom& geom) {
   choose_material(geom);
   next_.geom = &geom;
   next_.casts = geom.casts_shadow;
-  next_.form = {Shape::kMesh, !scene_->effects.cull_faces, 0, {}, nullptr};
+  next_.geometry = {Shape::kMesh, !scene_->effects.cull_faces, 0, {}, nullptr};
 
   switch (geom.kind) {
     case GeomKind::kPlane:
@@ -163,6 +168,7 @@ void Parts::add_geom(const Geom& geom) {
     case GeomKind::kLine:
       return add_line(pose, {0, 0, 0}, {0, 0, size.z}, size.x);
     case GeomKind::kLineBox:
+      // MuJoCo draws these lines 1.5 pixels wide.
       for (float a : {-1, 1}) {
         for (float b : {-1, 1}) {
           add_line(pose, size * Vec3{-1, a, b}, size * Vec3{1, a, b}, 1.5f);
@@ -181,11 +187,11 @@ void Parts::add_geom(const Geom& geom) {
                                             -1});
                          }),
                pose)
-          .form.two_sided = true;
+          .geometry.two_sided = true;
       return;
     case GeomKind::kDisc:
       add_mesh(transient(false, [&] { tessellate_disc(size.x, size.y, slices, triangles_); }), pose)
-          .form.two_sided = true;
+          .geometry.two_sided = true;
       return;
     case GeomKind::kNone:
       return;
@@ -214,7 +220,7 @@ void Parts::add_face(const Face& face, const Affine& pose) {
   Part& part = scene_->effects.wireframe
                    ? add_mesh(transient(false, [&] { tessellate_face(face, triangles_); }), pose)
                    : add(Shape::kFace, pose);
-  std::copy_n(face.grid, 2, part.form.grid);
+  std::copy_n(face.grid, 2, part.geometry.grid);
   part.material.to_texture = face.to_texture;
   if (part.material.texture) part.material.mapping = Mapping::kLocal;
 }
@@ -222,7 +228,7 @@ void Parts::add_face(const Face& face, const Affine& pose) {
 void Parts::add_box(const Affine& pose) {
   const Grid grid = even_grid(quads_);
   if (!scene_->effects.wireframe) {
-    std::fill_n(add(Shape::kBox, pose).form.grid, 2, grid);
+    std::fill_n(add(Shape::kBox, pose).geometry.grid, 2, grid);
     return;
   }
   for (int side = 0; side < 6; side++) {
@@ -236,7 +242,7 @@ void Parts::add_curved(Shape shape, const Affine& pose, Vec3 size) {
   const float cap = (size.x + size.y) / 2;
   if (!exact_triangles_ && slices >= kSmoothSlices && stacks_ >= kSmoothStacks &&
       next_.material.mapping != Mapping::kUv &&
-      !looms(shape, pose, size, scene_->camera.position)) {
+      !facets_visible(shape, pose, size, scene_->camera.position)) {
     // MuJoCo's polygons lie inside the true curve; this is their mean width.
     const float around = 1 - kPi * kPi / (6 * slices * slices);
     const float over = 1 - kPi * kPi / (24 * stacks_ * stacks_);
@@ -244,7 +250,7 @@ void Parts::add_curved(Shape shape, const Affine& pose, Vec3 size) {
     const float radial = round ? around * over : around;
     const float axial = shape == Shape::kCapsule ? cap * over : round ? size.z * over : size.z;
     Part& part = add(shape, pose.scaled({size.x * radial, size.y * radial, axial}));
-    part.form.extent = size.z / axial;
+    part.geometry.extent = size.z / axial;
 
     // Lighting only the vertices blurs a highlight by a facet's width, and dims it to match.
     Material& material = part.material;
@@ -252,8 +258,10 @@ void Parts::add_curved(Shape shape, const Affine& pose, Vec3 size) {
     const float sharpness = 1 / (1 + material.shininess.exponent * facet * facet / 6);
     const float exponent = std::round(material.shininess.exponent * sharpness);
     if (blurred_.exponent != exponent || !blurred_.threshold) blurred_ = make_power(exponent);
-    if (exponent > 8)
-      material.shininess = blurred_, material.specular *= round ? sharpness : std::sqrt(sharpness);
+    if (exponent > 8) {
+      material.shininess = blurred_;
+      material.specular *= round ? sharpness : std::sqrt(sharpness);
+    }
     return;
   }
 
@@ -268,7 +276,7 @@ void Parts::add_curved(Shape shape, const Affine& pose, Vec3 size) {
 }
 
 void Parts::add_arrow(GeomKind kind, const Affine& pose, Vec3 size) {
-  const float head = kind == GeomKind::kPlainArrow ? 1 : 1.75f;
+  const float head = kind == GeomKind::kPlainArrow ? 1 : 1.75f;  // MuJoCo's
   const Affine base = pose.scaled({size.x * head, size.y * head, size.z / 6});
   add_solid(Solid::kCone, base.moved({0, 0, 2}));
   if (kind == GeomKind::kDoubleArrow) {
@@ -281,7 +289,7 @@ void Parts::add_arrow(GeomKind kind, const Affine& pose, Vec3 size) {
 
 void Parts::add_line(const Affine& pose, Vec3 from, Vec3 to, float width) {
   Part& part = add(Shape::kLine, along(pose.point(from), pose.point(to)));
-  part.form.extent = clamp(width * scene_->effects.line_width, 1, 255);
+  part.geometry.extent = clamp(width * scene_->effects.line_width, 1, 255);
   part.material.lit = part.casts = false;
   part.material.mapping = Mapping::kNone;
 }
@@ -310,7 +318,7 @@ void Parts::add_solid(Solid solid, const Affine& pose) {
 
 Part& Parts::add_mesh(const Mesh* mesh, const Affine& pose) {
   Part& part = add(Shape::kMesh, pose);
-  part.form.mesh = mesh;
+  part.geometry.mesh = mesh;
   if (part.material.mapping == Mapping::kUv && !mesh->uvs.size())
     part.material.mapping = Mapping::kNone;
   return part;
@@ -319,7 +327,7 @@ Part& Parts::add_mesh(const Mesh* mesh, const Affine& pose) {
 Part& Parts::add(Shape shape, const Affine& pose) {
   Part& part = list.push(next_);
   part.index = list.size() - 1;
-  part.form.shape = shape;
+  part.geometry.shape = shape;
   part.to_world = pose;
   return part;
 }

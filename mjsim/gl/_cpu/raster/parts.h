@@ -10,7 +10,7 @@
 namespace raster {
 
 struct Part {
-  Form form;
+  Geometry geometry;
   Material material;
   Affine to_world;
   const Geom* geom;
@@ -20,7 +20,7 @@ struct Part {
 
 Power make_power(float exponent);
 
-// The frame of one of a box's six sides, whose fifth is the top.
+// The pose of one of a box's six sides, whose fifth is the top.
 const Affine& box_side(int side);
 Affine box_side_to_texture(const Material& material, int side);
 

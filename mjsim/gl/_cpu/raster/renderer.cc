@@ -21,7 +21,8 @@ class Tiling {
 
   int count() const { return columns_ * ((height_ + step_y_ - 1) / step_y_); }
   Tile operator[](int index) const {
-    const int x = index % columns_ * step_x_, y = index / columns_ * step_y_;
+    const int x = index % columns_ * step_x_;
+    const int y = index / columns_ * step_y_;
     return {x, y, min(step_x_, width_ - x), min(step_y_, height_ - y)};
   }
 

@@ -53,7 +53,7 @@ void revolve(int slices, int bands, bool planar_uv, Profile profile, Buffer<Tria
 }
 
 // The unit sphere about `z` between two latitudes; v falls from 1 to 0 across it.
-void globe(float from, float to, float z, int slices, int bands, Buffer<Triangle>& out) {
+void sphere_zone(float from, float to, float z, int slices, int bands, Buffer<Triangle>& out) {
   revolve(
       slices, bands, false,
       [&](float i) {
@@ -80,11 +80,11 @@ void tessellate_solid(Solid solid, int slices, int stacks, Buffer<Triangle>& out
   const int half = stacks / 2;
   switch (solid) {
     case Solid::kSphere:
-      return globe(-kPi / 2, kPi / 2, 0, slices, 2 * half, out);
+      return sphere_zone(-kPi / 2, kPi / 2, 0, slices, 2 * half, out);
     case Solid::kTopCap:
-      return globe(0, kPi / 2, 1, slices, half, out);
+      return sphere_zone(0, kPi / 2, 1, slices, half, out);
     case Solid::kBottomCap:
-      return globe(-kPi / 2, 0, -1, slices, half, out);
+      return sphere_zone(-kPi / 2, 0, -1, slices, half, out);
     case Solid::kCone:
       lid(0, -1, slices, stacks, out);
       return revolve(
@@ -111,7 +111,8 @@ void tessellate_disc(float outer, float inner, int slices, Buffer<Triangle>& out
 
 void tessellate_face(const Face& face, Buffer<Triangle>& out) {
   const auto at = [&](int i, int j) {
-    const Vec3 p = {face.grid[0].line(i), face.grid[1].line(j), 0}, uv = face.to_texture.point(p);
+    const Vec3 p = {face.grid[0].line(i), face.grid[1].line(j), 0};
+    const Vec3 uv = face.to_texture.point(p);
     return Corner{p, {0, 0, 1}, uv.x, uv.y};
   };
   for (int i = 0; i < face.grid[0].cells; i++) {
@@ -153,7 +154,10 @@ void tessellate_height_field(const HeightFieldView& field, int quads, Buffer<Tri
   const int rows = field.rows, columns = field.columns;
   if (rows < 2 || columns < 2) return;
   const float* heights = field.heights;
-  const float x = field.half_x, y = field.half_y, z = field.top, base = -field.base;
+  const float x = field.half_x;
+  const float y = field.half_y;
+  const float z = field.top;
+  const float base = -field.base;
   const auto top = [&](int r, int c) {
     return Corner{{x * (2.0f * c / (columns - 1) - 1), y * (2.0f * r / (rows - 1) - 1),
                    z * heights[r * columns + c]},

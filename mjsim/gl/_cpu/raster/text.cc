@@ -68,16 +68,17 @@ struct Column {
 }  // namespace
 
 void draw_labels(const Scene& scene, const Affine& to_eye, const Frame& frame) {
-  const Lens& lens = frame.lens;
+  const Projection& projection = frame.projection;
   const Picture& picture = frame.picture;
   for (const Geom& geom : scene.geoms) {
     if (!geom.label_length) continue;
     const std::string_view label(geom.label, geom.label_length);
     const Vec3 p = to_eye.point(geom.pose.origin);
-    const float w = lens.orthographic ? 1 : p.z, x = (p.x / w - lens.ox) / lens.sx,
-                y = (p.y / w - lens.oy) / lens.sy;
-    if (!(p.z >= lens.near && p.z <= lens.far && x >= 0 && x < picture.width && y >= 0 &&
-          y < picture.height))
+    const float w = projection.orthographic ? 1 : p.z;
+    const float x = (p.x / w - projection.ox) / projection.sx;
+    const float y = (p.y / w - projection.oy) / projection.sy;
+    if (!(p.z >= projection.near && p.z <= projection.far && x >= 0 && x < picture.width &&
+          y >= 0 && y < picture.height))
       continue;
     write(picture, x + 1, picture.height - y + 1, label, 0);
     write(picture, x, picture.height - y, label, 255);
@@ -88,7 +89,8 @@ void draw_overlay(const Picture& picture, Anchor anchor, const char* left, const
   const Column names(left);
   Column values(right);
   if (values.text.find_first_not_of('\n') == values.text.npos) values = Column("");
-  const int width = names.width + values.width, height = max(names.height, values.height);
+  const int width = names.width + values.width;
+  const int height = max(names.height, values.height);
   const int x = kMargin + (picture.width - width - 2 * kMargin) * anchor.from_left / 2;
   const int y = kMargin + (picture.height - height - 2 * kMargin) * anchor.from_top / 2;
   change_box(picture, x, y, width, height, [](int value) { return value / 2; });

@@ -47,11 +47,16 @@ uint32_t mix(uint32_t a, uint32_t b, uint32_t weight) {
 
 // As glGenerateMipmap on Mesa: one bilinear sample at the centre of each new texel.
 void shrink(const Plane& from, const Plane& to) {
-  const double step_x = 256.0 * from.width / to.width, step_y = 256.0 * from.height / to.height;
+  const double step_x = 256.0 * from.width / to.width;
+  const double step_y = 256.0 * from.height / to.height;
   for (int y = 0; y < to.height; y++) {
-    const int v = (y + 0.5) * step_y - 127.5, y0 = v >> 8, y1 = std::min(y0 + 1, from.height - 1);
+    const int v = (y + 0.5) * step_y - 127.5;
+    const int y0 = v >> 8;
+    const int y1 = std::min(y0 + 1, from.height - 1);
     for (int x = 0; x < to.width; x++) {
-      const int u = (x + 0.5) * step_x - 127.5, x0 = u >> 8, x1 = std::min(x0 + 1, from.width - 1);
+      const int u = (x + 0.5) * step_x - 127.5;
+      const int x0 = u >> 8;
+      const int x1 = std::min(x0 + 1, from.width - 1);
       to.at(x, y) = mix(mix(from.at(x0, y0), from.at(x1, y0), u & 255),
                         mix(from.at(x0, y1), from.at(x1, y1), u & 255), v & 255);
     }

@@ -41,9 +41,9 @@ struct Blocks {
   Buffer<Span> spans;
 };
 
-// Pieces of surface to shade. A spot is block << 8 | pixel << 4 | a bit for each covered sample.
+// Pieces of surface to shade. kernels/layouts.h draws their bits.
 struct Fragments {
-  Buffer<uint32_t> spot, id, color;
+  Buffer<uint32_t> fragment, id, color;
 };
 
 // Points in a light's view: the centre of a texel, and a depth.
@@ -52,7 +52,7 @@ struct Probes {
   Buffer<uint32_t> tag;
 };
 
-// Light that is added to its spot (the probe's tag) unless a mesh turns out to be in the way.
+// Light that is added to its fragment (the probe's tag) unless a mesh turns out to be in the way.
 struct Pending {
   Probes probes;
   Buffer<uint32_t> color;

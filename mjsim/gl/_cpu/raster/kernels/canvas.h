@@ -1,8 +1,7 @@
 // A tile's visibility buffer: which surface is nearest at each sample, and later its colour.
 #pragma once
 
-#include "../workspace.h"
-#include "../simd/simd.h"
+#include "layouts.h"
 
 namespace raster {
 namespace {
@@ -20,14 +19,17 @@ struct Pattern {
     for (int set = 1; set < 16; set++) {
       for (int k = 0; k < 4; k++) {
         const float share = float(set >> k & 1) / __builtin_popcount(set);
-        centroid_x[set] += share * (x[k] - 0.5f), centroid_y[set] += share * (y[k] - 0.5f);
+        centroid_x[set] += share * (x[k] - 0.5f);
+        centroid_y[set] += share * (y[k] - 0.5f);
       }
     }
   }
 };
+// The standard pattern of four samples, which Mesa uses.
 constexpr Pattern kMultisample = {
     {0.375f, 0.875f, 0.125f, 0.625f}, {0.125f, 0.375f, 0.625f, 0.875f}, 1};
 constexpr Pattern kCenter = {{0.5f, 0.5f, 0.5f, 0.5f}, {0.5f, 0.5f, 0.5f, 0.5f}, 1};
+// For depth and ids: the samples are the centres of four pixels of the picture.
 constexpr Pattern kFourCenters = {{0.25f, 0.75f, 0.25f, 0.75f}, {0.25f, 0.25f, 0.75f, 0.75f}, 2};
 
 // Pixels of a tile, both ends included.
@@ -36,33 +38,32 @@ struct Rect {
   INLINE bool empty() const { return x0 > x1 || y0 > y1; }
 };
 
-INLINE U spot_x(U spot) { return (spot >> 6 & 124) | (spot >> 5 & 2) | (spot >> 4 & 1); }
-INLINE U spot_y(U spot) { return (spot >> 11 & 124) | (spot >> 6 & 2) | (spot >> 5 & 1); }
-
 INLINE U4 add_bytes4(U4 a, U4 b) {
   typedef uint8_t Bytes __attribute__((vector_size(16)));
   const Bytes room = ~Bytes(a), added = Bytes(b);
   return U4(Bytes(a) + (added < room ? added : room));
 }
 
-INLINE U4& samples_of(Samples& samples, uint32_t spot) {
-  return *reinterpret_cast<U4*>(samples.color + (spot >> 2 & 60));
+INLINE U4& samples_of(Samples& samples, uint32_t fragment) {
+  return *reinterpret_cast<U4*>(samples.color + 4 * fragment_pixel(fragment));
 }
 
-// Chooses for each sample by its bit in a spot.
-INLINE U4 where_covered(uint32_t spot, U4 a, U4 b) { return (spot & U4{1, 2, 4, 8}) == 0 ? b : a; }
+// Chooses for each sample by its bit in a fragment.
+INLINE U4 where_covered(uint32_t fragment, U4 a, U4 b) {
+  return (fragment & U4{1, 2, 4, 8}) == 0 ? b : a;
+}
 
 // Lists the pixels of a quad that have a bit in `covered`, or all four if they must stay together.
 INLINE void list_quad(Fragments& out, int block, int quad, unsigned covered, uint32_t id,
                       bool whole) {
-  uint32_t *spots = out.spot.room(4), *ids = out.id.room(4);
+  uint32_t *fragments = out.fragment.room(4), *ids = out.id.room(4);
   int kept = 0;
   for (int pixel = 0; pixel < 4; pixel++, covered >>= 4) {
-    spots[kept] = block << 8 | quad << 6 | pixel << 4 | (covered & 15);
+    fragments[kept] = make_fragment(block, 4 * quad + pixel, covered & kFullCoverage);
     ids[pixel] = id;
-    kept += whole || (covered & 15);
+    kept += whole || (covered & kFullCoverage);
   }
-  out.spot.commit(kept);
+  out.fragment.commit(kept);
   out.id.commit(kept);
 }
 
@@ -73,15 +74,17 @@ class Canvas {
         tile(part),
         pattern(samples),
         blocks(memory),
-        lens(whole.lens),
+        projection(whole.projection),
         width((part.width + samples.zoom - 1) / samples.zoom),
         height((part.height + samples.zoom - 1) / samples.zoom),
         columns((width + 3) / 4),
         rows((height + 3) / 4),
-        near_key(lens.key(lens.near)),
-        far_key(lens.key(lens.far)) {
-    lens.ox += tile.x * lens.sx, lens.oy += tile.y * lens.sy;
-    lens.sx *= pattern.zoom, lens.sy *= pattern.zoom;
+        near_key(projection.key(projection.near)),
+        far_key(projection.key(projection.far)) {
+    projection.ox += tile.x * projection.sx;
+    projection.oy += tile.y * projection.sy;
+    projection.sx *= pattern.zoom;
+    projection.sy *= pattern.zoom;
     for (int i = 0; i < 16; i++) {
       sample_x[i] = (i >> 2 & 1) + pattern.x[i & 3];
       sample_y[i] = (i >> 3) + pattern.y[i & 3];
@@ -89,8 +92,10 @@ class Canvas {
     for (int row = 0; row < rows; row++) {
       for (int i = row * kAcross; i < row * kAcross + columns; i += N) {
         store(blocks.key + i, splat(far_key));
-        store(blocks.per_x + i, F{}), store(blocks.per_y + i, F{});
-        store(blocks.id + i, U{}), store(blocks.stamp + i, U{});
+        store(blocks.per_x + i, F{});
+        store(blocks.per_y + i, F{});
+        store(blocks.id + i, U{});
+        store(blocks.stamp + i, U{});
         __builtin_memset(blocks.samples + i, 0, N * sizeof(Samples*));
       }
     }
@@ -100,14 +105,15 @@ class Canvas {
 
   // Pixel coordinates to the ray's point at depth 1.
   INLINE Vec ray(F x, F y) const {
-    return {x * lens.sx + lens.ox, y * lens.sy + lens.oy, splat(1.0f)};
+    return {x * projection.sx + projection.ox, y * projection.sy + projection.oy, splat(1.0f)};
   }
   INLINE Linear along_ray(Vec3 a) const {
-    return {a.x * lens.sx, a.y * lens.sy, a.x * lens.ox + a.y * lens.oy + a.z};
+    return {a.x * projection.sx, a.y * projection.sy,
+            a.x * projection.ox + a.y * projection.oy + a.z};
   }
-  INLINE F depth(F key) const { return lens.orthographic ? -key : inverse(key); }
+  INLINE F depth(F key) const { return projection.orthographic ? -key : inverse(key); }
   INLINE Vec point(const Vec& ray, F z) const {
-    return lens.orthographic ? Vec{ray.x, ray.y, z} : Vec{ray.x * z, ray.y * z, z};
+    return projection.orthographic ? Vec{ray.x, ray.y, z} : Vec{ray.x * z, ray.y * z, z};
   }
 
   INLINE Rect clip(float x0, float y0, float x1, float y1) const {
@@ -126,11 +132,12 @@ class Canvas {
     stamp_++;
     next_touched_ = blocks.touched.room(kBlocks);
     past_sky = item.past_sky && pattern.zoom == 1;
-    whole_quads_ = item.form.shape == Shape::kFace;
+    whole_quads_ = item.geometry.shape == Shape::kFace;
     restricted = past_sky || in_mirror;
   }
   INLINE void end(const Item& item) {
-    const int before = blocks.touched.size(), added = next_touched_ - blocks.touched.end();
+    const int before = blocks.touched.size();
+    const int added = next_touched_ - blocks.touched.end();
     if (!added || overlay) return;
     blocks.touched.commit(added);
     blocks.spans.push({&item, before, before + added});
@@ -157,6 +164,7 @@ class Canvas {
     const Linear plane = {blocks.per_x[block], blocks.per_y[block], blocks.key[block]};
     const U id = splat(blocks.id[block]);
     for (int i = 0; i < 64; i += N) {
+      // The corner of this quad, from the centre of the block.
       const float dx = (i >> 3 & 2) - 2, dy = (i >> 4 & 2) - 2;
       store(samples.key + i, plane.at(load(sample_x + i % 16) + dx, load(sample_y + i % 16) + dy));
       store(samples.id + i, id);
@@ -180,10 +188,12 @@ class Canvas {
   // Draws in one quad where `shape(x, y, key)` returns true. If `sparse`, that is often nowhere.
   template <bool sparse, class Shape>
   INLINE void draw_quad(int qx, int qy, uint32_t id, Shape shape) {
-    const int block = (qy >> 1) * kAcross + (qx >> 1), quad = (qy & 1) * 2 + (qx & 1);
+    const int block = (qy >> 1) * kAcross + (qx >> 1);
+    const int quad = (qy & 1) * 2 + (qx & 1);
     unsigned shown = 0;
     for (int i = 0; i < 16; i += N) {
-      const F x = load(sample_x + i) + float(2 * qx), y = load(sample_y + i) + float(2 * qy);
+      const F x = load(sample_x + i) + float(2 * qx);
+      const F y = load(sample_y + i) + float(2 * qy);
       F key = {};
       Mask covered = shape(x, y, key);
       if ((sparse || N < 16) && !any(covered)) continue;
@@ -202,17 +212,17 @@ class Canvas {
   }
 
   // In a mixed block.
-  INLINE void paint(uint32_t spot, uint32_t color) {
-    U4& pixel = samples_of(*blocks.samples[spot >> 8], spot);
-    pixel = where_covered(spot, color + U4{}, pixel);
+  INLINE void paint(uint32_t fragment, uint32_t color) {
+    U4& pixel = samples_of(*blocks.samples[fragment_block(fragment)], fragment);
+    pixel = where_covered(fragment, color + U4{}, pixel);
   }
 
-  INLINE void brighten(uint32_t spot, uint32_t color) {
-    if (Samples* samples = blocks.samples[spot >> 8]) {
-      U4& pixel = samples_of(*samples, spot);
-      pixel = add_bytes4(pixel, where_covered(spot, color + U4{}, U4{}));
+  INLINE void add_color(uint32_t fragment, uint32_t color) {
+    if (Samples* samples = blocks.samples[fragment_block(fragment)]) {
+      U4& pixel = samples_of(*samples, fragment);
+      pixel = add_bytes4(pixel, where_covered(fragment, color + U4{}, U4{}));
     } else {
-      uint32_t& pixel = blocks.flat[spot >> 8][spot >> 4 & 15];
+      uint32_t& pixel = blocks.flat[fragment_block(fragment)][fragment_pixel(fragment)];
       pixel = add_bytes4(U4{pixel}, U4{color})[0];
     }
   }
@@ -230,7 +240,7 @@ class Canvas {
   const Tile& tile;
   const Pattern& pattern;
   Blocks& blocks;
-  Lens lens;  // for this tile's own pixel coordinates
+  Projection projection;  // for this tile's own pixel coordinates
   const int width, height, columns, rows;
   const float near_key, far_key;
   alignas(64) float sample_x[16], sample_y[16];  // within a quad

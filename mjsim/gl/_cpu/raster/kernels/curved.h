@@ -14,21 +14,22 @@ INLINE void outline(const Canvas& canvas, const Item& item, const RayField& rays
   const V3<Linear>&o = rays.origin, &d = rays.direction;
   const Vec3 eye = item.to_local.origin;
   const float outside = eye.x * eye.x + eye.y * eye.y - 1;
-  if (canvas.lens.orthographic) {
+  if (canvas.projection.orthographic) {
     middle.c = length({d.x.c, d.y.c, 0});
     side = o.x * d.y.c - o.y * d.x.c;
-  } else if (outside > 0.01f) {
+  } else if (outside > 0.01f) {  // from inside it, or nearly so, there is no outline
     middle = d.x * -eye.x - d.y * eye.y;
     side = (d.y * eye.x - d.x * eye.y) * __builtin_sqrtf(outside);
   }
-  edges[0] = middle - side, edges[1] = middle + side;
+  edges[0] = middle - side;
+  edges[1] = middle + side;
 }
 
 template <Shape shape>
 void draw_curved(Canvas& canvas, const Item& item, Rect rect) {
-  const RayField rays(canvas.lens, item.to_local, item.to_eye.origin);
-  const float extent = item.form.extent;
-  const bool orthographic = canvas.lens.orthographic;
+  const RayField rays(canvas.projection, item.to_local, item.to_eye.origin);
+  const float extent = item.geometry.extent;
+  const bool orthographic = canvas.projection.orthographic;
   Linear edges[2];
   outline(canvas, item, rays, edges);
   // A cylinder's ends have an id of their own, so that a pixel on the rim is shaded twice.

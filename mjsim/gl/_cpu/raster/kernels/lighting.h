@@ -10,7 +10,7 @@ namespace {
 constexpr int kMaxPasses = 1 + kMaxLights;
 
 // For bases within 0..1.
-INLINE F raise(F base, const Power& power) {
+INLINE F power_of(F base, const Power& power) {
   if (power.whole >= 0) {
     F result = power.whole & 1 ? base : splat(1.0f);
     for (int left = power.whole >> 1; left; left >>= 1) {
@@ -20,8 +20,11 @@ INLINE F raise(F base, const Power& power) {
     return result;
   }
   // The logarithm is a series in (m - 1) / (m + 1), which stays exact as the base nears 1.
-  const I exponent = (I(max(base, 1e-20f)) - 0x3f3504f3) >> 23;
-  const F m = F(U(max(base, 1e-20f)) - (U(exponent) << 23)), s = (m - 1) * rough_inverse(m + 1);
+  // Both polynomials are fits: of log2 for m within a factor of sqrt(2) of 1, and of 2^f on 0..1.
+  constexpr int32_t kBitsOfRootHalf = 0x3f3504f3;
+  const I exponent = (I(max(base, 1e-20f)) - kBitsOfRootHalf) >> 23;
+  const F m = F(U(max(base, 1e-20f)) - (U(exponent) << 23));
+  const F s = (m - 1) * rough_inverse(m + 1);
   const F log = max((to_float(exponent) + s * (2.88539f + s * s * 0.9787f)) * power.exponent, -60);
   const F whole = floor(log), f = log - whole;
   return F(U(1 + f * (0.6951f + f * (0.2268f + f * 0.0781f))) + (U(truncate(whole)) << 23));
@@ -54,11 +57,12 @@ struct Lighting {
                                 strength;
         if (!shiny) continue;
         const F half = (cosine + facing) * inverse_root(max(2 + 2 * dot(way, view), 1e-12f));
-        const Mask gleams = lt(0, cosine) & lt(material.shininess.threshold, half);
-        if (!any(gleams)) continue;
-        specular = specular +
-                   light->specular *
-                       select(gleams, raise(clamp(half, 0, 1), material.shininess) * strength, F{});
+        const Mask highlighted = lt(0, cosine) & lt(material.shininess.threshold, half);
+        if (!any(highlighted)) continue;
+        specular =
+            specular + light->specular *
+                           select(highlighted,
+                                  power_of(clamp(half, 0, 1), material.shininess) * strength, F{});
       }
       out[pass] = saturate(diffuse * material.color + specular * material.specular);
     }
@@ -73,7 +77,7 @@ struct Lighting {
       const F cosine = -dot(way, light.direction);
       const Mask within = le(light.cos_cutoff, cosine);
       if (!any(within)) return false;
-      strength = select(within, raise(clamp(cosine, 0, 1), light.falloff), F{});
+      strength = select(within, power_of(clamp(cosine, 0, 1), light.falloff), F{});
     }
     const Vec3& a = light.attenuation;
     if (light.attenuated) strength *= rough_inverse(a.x + square * (a.y * per + a.z));

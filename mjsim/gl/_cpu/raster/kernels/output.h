@@ -8,13 +8,18 @@ namespace {
 
 // The mean of the samples of N pixels.
 INLINE U average(const uint32_t* samples) {
-  U a, b, c, d, planes[4], even = splat(0x00020002u), odd = even;
+  U a, b, c, d, planes[4];
+  U even = splat(0x00020002u);  // half of the divisor, to round
+  U odd = even;
   unzip(load(samples), load(samples + N), a, b);
   unzip(load(samples + 2 * N), load(samples + 3 * N), c, d);
   unzip(a, c, planes[0], planes[1]);
   unzip(b, d, planes[2], planes[3]);
-  for (const U& plane : planes) even += plane & 0x00ff00ff, odd += plane >> 8 & 0x00ff00ff;
-  return (even >> 2 & 0x00ff00ff) | (odd << 6 & 0xff00ff00);
+  for (const U& plane : planes) {
+    even += plane & kRedAndBlue;
+    odd += plane >> 8 & kRedAndBlue;
+  }
+  return (even >> 2 & kRedAndBlue) | (odd << 6 & ~kRedAndBlue);
 }
 
 void write_colors(const Canvas& canvas) {
@@ -63,7 +68,7 @@ void write_geometry(Canvas& canvas) {
     if (!blocks.samples[block]) canvas.mix(block);
     Samples& samples = *blocks.samples[block];
     for (int i = 0; i < 64; i += N) {
-      store(samples.key + i, select(eq(load(samples.id + i), U{}), splat(canvas.lens.far),
+      store(samples.key + i, select(eq(load(samples.id + i), U{}), splat(canvas.projection.far),
                                     canvas.depth(load(samples.key + i))));
       store(samples.color + i, U{});
     }
@@ -73,7 +78,7 @@ void write_geometry(Canvas& canvas) {
     for (int t = span.begin; t < span.end; t++) {
       Samples& samples = *blocks.samples[blocks.touched[t]];
       for (int i = 0; i < 64; i += N) {
-        const Mask own = lt(load(samples.id + i) - span.item->id, splat(span.item->form.ids()));
+        const Mask own = lt(load(samples.id + i) - span.item->id, splat(span.item->geometry.ids()));
         store(samples.color + i, select(own, splat(s + 1u), load(samples.color + i)));
       }
     }

@@ -11,11 +11,11 @@ constexpr float kSeam = 2e-4f;
 
 // The key beyond which a point of this tile may be outside the sky.
 INLINE float sky_key(const Canvas& canvas) {
-  const Lens& lens = canvas.lens;
-  const float x = max(abs(lens.ox), abs(lens.ox + lens.sx * 4 * canvas.columns));
-  const float y = max(abs(lens.oy), abs(lens.oy + lens.sy * 4 * canvas.rows));
+  const Projection& projection = canvas.projection;
+  const float x = max(abs(projection.ox), abs(projection.ox + projection.sx * 4 * canvas.columns));
+  const float y = max(abs(projection.oy), abs(projection.oy + projection.sy * 4 * canvas.rows));
   const float radius = canvas.frame.sky_radius;
-  return lens.orthographic ? x + y - radius : length({x, y, 1}) / radius;
+  return projection.orthographic ? x + y - radius : length({x, y, 1}) / radius;
 }
 
 // Covers the part of `rect` where all four edges are positive.
@@ -38,7 +38,8 @@ void draw_polygon(Canvas& canvas, const Linear (&sides)[4], Linear key, Rect rec
       const int first = row * kAcross + column;
       const F x = to_float(lanes() + column) * 4 + 2;
       const float y = 4 * row + 2;
-      Mask touched = between(x, rect.x0 / 4 * 4, rect.x1 / 4 * 4 + 4), inside = touched;
+      Mask touched = between(x, rect.x0 / 4 * 4, rect.x1 / 4 * 4 + 4);
+      Mask inside = touched;
       for (const Linear& edge : edges) {
         touched = touched & le(-edge.reach(2), edge.at(x, y));
         inside = inside & le(edge.reach(2), edge.at(x, y));
@@ -47,7 +48,8 @@ void draw_polygon(Canvas& canvas, const Linear (&sides)[4], Linear key, Rect rec
 
       // A block that it covers, and where it is wholly in front, stays plain.
       const F center = key.at(x, y), old = load(blocks.key + first);
-      const F old_x = load(blocks.per_x + first), old_y = load(blocks.per_y + first);
+      const F old_x = load(blocks.per_x + first);
+      const F old_y = load(blocks.per_y + first);
       const F tilt = 2 * (abs(old_x - key.x) + abs(old_y - key.y));
       touched = touched & le(old, center + tilt);
       inside = inside & le(old, center - tilt) & between(center, farthest, nearest) &
@@ -79,9 +81,10 @@ struct FacePlanes {
 
 INLINE FacePlanes face_planes(const Canvas& canvas, const Item& item) {
   const Affine& m = item.to_local;
-  const Vec3 to_u = {m.x.x, m.y.x, m.z.x}, to_v = {m.x.y, m.y.y, m.z.y},
-             normal = {m.x.z, m.y.z, m.z.z};
-  if (!canvas.lens.orthographic) {
+  const Vec3 to_u = {m.x.x, m.y.x, m.z.x};
+  const Vec3 to_v = {m.x.y, m.y.y, m.z.y};
+  const Vec3 normal = {m.x.z, m.y.z, m.z.z};
+  if (!canvas.projection.orthographic) {
     const Linear key = canvas.along_ray(normal * (-1 / m.origin.z));
     return {key, canvas.along_ray(to_u) + key * m.origin.x,
             canvas.along_ray(to_v) + key * m.origin.y, key};
@@ -95,23 +98,28 @@ INLINE FacePlanes face_planes(const Canvas& canvas, const Item& item) {
 
 void draw_face(Canvas& canvas, const Item& item, Rect rect) {
   const FacePlanes p = face_planes(canvas, item);
-  const Linear half_u = p.w * item.form.grid[0].half, half_v = p.w * item.form.grid[1].half;
+  const Linear half_u = p.w * item.geometry.grid[0].half;
+  const Linear half_v = p.w * item.geometry.grid[1].half;
   draw_polygon(canvas, {half_u - p.u, half_u + p.u, half_v - p.v, half_v + p.v}, p.key, rect,
                item.id);
 }
 
 // Between two points in eye space, `width` pixels wide.
 void draw_line(Canvas& canvas, Vec3 a, Vec3 b, float width, uint32_t id) {
-  const Lens& lens = canvas.lens;
-  if (a.z < lens.near && b.z < lens.near) return;
+  const Projection& projection = canvas.projection;
+  if (a.z < projection.near && b.z < projection.near) return;
   const auto project = [&](Vec3 p, Vec3 other) {
-    if (p.z < lens.near)
-      p = p + (other - p) * ((lens.near - p.z) / (other.z - p.z)), p.z = lens.near;
-    const float w = lens.orthographic ? 1 : 1 / p.z;
-    return Vec3{(p.x * w - lens.ox) / lens.sx, (p.y * w - lens.oy) / lens.sy, lens.key(p.z)};
+    if (p.z < projection.near) {
+      p = p + (other - p) * ((projection.near - p.z) / (other.z - p.z));
+      p.z = projection.near;
+    }
+    const float w = projection.orthographic ? 1 : 1 / p.z;
+    return Vec3{(p.x * w - projection.ox) / projection.sx,
+                (p.y * w - projection.oy) / projection.sy, projection.key(p.z)};
   };
   const Vec3 p = project(a, b), q = project(b, a), d = q - p;
-  const float half = width / (2 * canvas.pattern.zoom), span = length({d.x, d.y, 0});
+  const float half = width / (2 * canvas.pattern.zoom);
+  const float span = length({d.x, d.y, 0});
   const Rect rect = canvas.clip(min(p.x, q.x) - half, min(p.y, q.y) - half, max(p.x, q.x) + half,
                                 max(p.y, q.y) + half);
   if (rect.empty() || !(span > 0)) return;
@@ -120,7 +128,8 @@ void draw_line(Canvas& canvas, Vec3 a, Vec3 b, float width, uint32_t id) {
   const bool from_p = abs(p.x) + abs(p.y) < abs(q.x) + abs(q.y);
   const Vec3 end = from_p ? p : q, way = d * ((from_p ? 1 : -1) / span);
   const Linear along = {way.x, way.y, -way.x * end.x - way.y * end.y};
-  const Linear across = {-way.y, way.x, way.y * end.x - way.x * end.y}, rim = {0, 0, half};
+  const Linear across = {-way.y, way.x, way.y * end.x - way.x * end.y};
+  const Linear rim = {0, 0, half};
   draw_polygon(canvas, {along, Linear{0, 0, span} - along, rim - across, rim + across},
                along * way.z + Linear{0, 0, end.z}, rect, id);
 }
@@ -129,7 +138,7 @@ void draw_line(Canvas& canvas, Vec3 a, Vec3 b, float width, uint32_t id) {
 // is the sign of its area when seen from the front, or 0 to show both sides.
 void draw_big_triangle(Canvas& canvas, const Vec3 (&corners)[3], int facing, Rect rect,
                        uint32_t id) {
-  const bool orthographic = canvas.lens.orthographic;
+  const bool orthographic = canvas.projection.orthographic;
   V3<double> p[3], edges[3], key = {};
   for (int k = 0; k < 3; k++) p[k] = {corners[k].x, corners[k].y, orthographic ? 1 : corners[k].z};
   for (int k = 0; k < 3; k++) {

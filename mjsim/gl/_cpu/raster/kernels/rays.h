@@ -7,7 +7,7 @@
 namespace raster {
 namespace {
 
-// In a shape's local frame. The origin should lie near the shape, or precision is lost.
+// In a shape's local space. The origin should lie near the shape, or precision is lost.
 struct Ray {
   Vec origin, direction;
 };
@@ -37,13 +37,15 @@ INLINE Mask enter(const Ray& ray, float extent, F& t, Mask* lid = nullptr) {
   } else if constexpr (shape == Shape::kBox) {
     F exit = splat(kInfinity);
     t = -exit;
-    clip_to_slab(o.x, d.x, t, exit), clip_to_slab(o.y, d.y, t, exit),
-        clip_to_slab(o.z, d.z, t, exit);
+    clip_to_slab(o.x, d.x, t, exit);
+    clip_to_slab(o.y, d.y, t, exit);
+    clip_to_slab(o.z, d.z, t, exit);
     return le(t, exit);
   } else {
     // The tiny term keeps a ray along the axis finite.
-    const F a = d.x * d.x + d.y * d.y + 1e-12f * d.z * d.z, b = o.x * d.x + o.y * d.y,
-            c = o.x * o.x + o.y * o.y - 1;
+    const F a = d.x * d.x + d.y * d.y + 1e-12f * d.z * d.z;
+    const F b = o.x * d.x + o.y * d.y;
+    const F c = o.x * o.x + o.y * o.y - 1;
     const Mask side = first_root(a, b, c, t);
     if constexpr (shape == Shape::kCapsule) {
       // It meets the ball at the height where it meets the endless cylinder.
@@ -81,19 +83,22 @@ INLINE auto with_curved(Shape shape, Run run) {
   }
 }
 
-// A lens's rays in a shape's frame. They start at the depth of its centre, and t is added depth.
+// A projection's rays in a shape's space. They start at the depth of its centre, and t is added
+// depth.
 struct RayField {
   V3<Linear> origin, direction;
   float depth;
 
-  INLINE RayField(const Lens& lens, const Affine& to_local, Vec3 center) : depth(center.z) {
+  INLINE RayField(const Projection& projection, const Affine& to_local, Vec3 center)
+      : depth(center.z) {
     const auto spread = [&](float scale, Vec3 shift) {
-      const Vec3 x = to_local.x * (lens.sx * scale), y = to_local.y * (lens.sy * scale);
-      const Vec3 c = to_local.vector(Vec3{lens.ox * scale, lens.oy * scale, 0} + shift);
+      const Vec3 x = to_local.x * (projection.sx * scale);
+      const Vec3 y = to_local.y * (projection.sy * scale);
+      const Vec3 c = to_local.vector(Vec3{projection.ox * scale, projection.oy * scale, 0} + shift);
       return V3<Linear>{{x.x, y.x, c.x}, {x.y, y.y, c.y}, {x.z, y.z, c.z}};
     };
-    origin = spread(lens.orthographic ? 1 : depth, {-center.x, -center.y, 0});
-    direction = spread(lens.orthographic ? 0 : 1, {0, 0, 1});
+    origin = spread(projection.orthographic ? 1 : depth, {-center.x, -center.y, 0});
+    direction = spread(projection.orthographic ? 0 : 1, {0, 0, 1});
   }
   INLINE Ray at(F x, F y) const {
     return {{origin.x.at(x, y), origin.y.at(x, y), origin.z.at(x, y)},

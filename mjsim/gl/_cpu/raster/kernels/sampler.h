@@ -1,11 +1,13 @@
-// Trilinear texture lookups, with the eight-bit weights and the choice of level that Mesa has.
+// Trilinear texture coords, with the eight-bit weights and the choice of level that Mesa has.
 #pragma once
 
 #include "../texture.h"
-#include "../simd/simd.h"
+#include "layouts.h"
 
 namespace raster {
 namespace {
+
+constexpr int32_t kBitsOfOne = 0x3f800000;  // of the float 1
 
 // Red and blue, then green and alpha, as 16-bit numbers.
 struct Texel {
@@ -19,10 +21,10 @@ struct Texel {
 
 INLINE Texel unpack(U bytes) {
   typedef uint16_t Words __attribute__((vector_size(4 * N)));
-  return {Halves(bytes & 0x00ff00ff), Halves(Words(bytes) >> 8)};
+  return {Halves(bytes & kRedAndBlue), Halves(Words(bytes) >> 8)};
 }
 
-// The low byte of each lane, as a weight for `mix`.
+// The low byte of each lane, as a weight for `mix`: twice, in units of 1 / 32768.
 INLINE Halves weight(I fixed) {
   const U byte = U(fixed) & 255;
   return Halves(byte << 7 | byte << 23);
@@ -35,7 +37,7 @@ INLINE Texel mix(const Texel& a, const Texel& b, Halves weight) {
 
 // Where to read. s and t are within 0..1, and `area` is the square of a pixel's longer side, in
 // texels of the largest level.
-struct Lookup {
+struct TexCoords {
   F s, t, face, area;
 };
 
@@ -45,27 +47,31 @@ struct Taps {
   Halves across, up;
 
   template <bool cube>
-  INLINE void aim(const Texture& texture, I level, const Lookup& at) {
-    const F width = lookup(texture.width, level),
-            height = cube ? width : lookup(texture.height, level);
-    const I x = nearest(at.s * 256 * width - 128), y = nearest(at.t * 256 * height - 128),
-            stride = truncate(width) + 2;
+  INLINE void aim(const Texture& texture, I level, const TexCoords& at) {
+    const F width = lookup(texture.width, level);
+    const F height = cube ? width : lookup(texture.height, level);
+    const I x = nearest(at.s * 256 * width - 128);
+    const I y = nearest(at.t * 256 * height - 128);
+    const I stride = truncate(width) + 2;
     const I row = cube ? (y >> 8) + truncate(at.face * (width + 2)) : y >> 8;
     const I index =
         I(lookup(reinterpret_cast<const float*>(texture.first), level)) + row * stride + (x >> 8);
-    store(rows[0], U(index)), store(rows[1], U(index + stride));
-    across = weight(x), up = weight(y);
+    store(rows[0], U(index));
+    store(rows[1], U(index + stride));
+    across = weight(x);
+    up = weight(y);
   }
 
   INLINE Texel read(const uint32_t* texels) const {
     U a, b, c, d;
-    gather_pairs(texels, rows[0], a, b), gather_pairs(texels, rows[1], c, d);
+    gather_pairs(texels, rows[0], a, b);
+    gather_pairs(texels, rows[1], c, d);
     return mix(mix(unpack(a), unpack(b), across), mix(unpack(c), unpack(d), across), up);
   }
 };
 
 template <bool cube>
-__attribute__((noinline)) void trilinear(const Texture& texture, Lookup* at, int count,
+__attribute__((noinline)) void trilinear(const Texture& texture, TexCoords* at, int count,
                                          Texel* out) {
   Taps fine[kBatch], coarse[kBatch];
   Halves between[kBatch];
@@ -74,7 +80,7 @@ __attribute__((noinline)) void trilinear(const Texture& texture, Lookup* at, int
   for (int i = 0; i < count; i++) {
     // A float's bits are a piecewise linear logarithm; this is half of it, with eight bits of
     // fraction.
-    const I detail = (I(clamp(at[i].area, 1, coarsest)) - 0x3f800000) >> 16;
+    const I detail = (I(clamp(at[i].area, 1, coarsest)) - kBitsOfOne) >> 16;
     fine[i].aim<cube>(texture, detail >> 8, at[i]);
     coarse[i].aim<cube>(texture, (detail >> 8) + 1, at[i]);
     fractions |= U(between[i] = weight(detail));
@@ -86,7 +92,7 @@ __attribute__((noinline)) void trilinear(const Texture& texture, Lookup* at, int
 }
 
 // For up to kBatch vectors.
-INLINE void sample(const Texture& texture, Lookup* at, int count, Texel* out) {
+INLINE void sample(const Texture& texture, TexCoords* at, int count, Texel* out) {
   (texture.cube ? trilinear<true> : trilinear<false>)(texture, at, count, out);
 }
 
@@ -102,7 +108,7 @@ INLINE Footprint quad_footprint(const Vec& at) {
   return {at, {right(at.x), right(at.y), right(at.z)}, {up(at.x), up(at.y), up(at.z)}};
 }
 
-INLINE Lookup on_flat(const Texture& texture, const Footprint& f) {
+INLINE TexCoords on_flat(const Texture& texture, const Footprint& f) {
   const auto area = [&](const Vec& d) {
     const F s = d.x * texture.width[0], t = d.y * texture.height[0];
     return s * s + t * t;
@@ -111,10 +117,11 @@ INLINE Lookup on_flat(const Texture& texture, const Footprint& f) {
   return {wrap(f.at.x), wrap(f.at.y), F{}, max(area(f.per_x), area(f.per_y))};
 }
 
-INLINE Lookup on_cube(const Texture& texture, const Footprint& f) {
+INLINE TexCoords on_cube(const Texture& texture, const Footprint& f) {
   const Vec size = {abs(f.at.x), abs(f.at.y), abs(f.at.z)};
-  const Mask on_z = le(max(size.x, size.y), size.z), on_x = ~on_z & lt(size.y, size.x),
-             on_y = ~(on_z | on_x);
+  const Mask on_z = le(max(size.x, size.y), size.z);
+  const Mask on_x = ~on_z & lt(size.y, size.x);
+  const Mask on_y = ~(on_z | on_x);
   const auto turn = [&](const Vec& v) {
     return Vec{select(on_x, -v.z, v.x), select(on_y, v.z, -v.y),
                select(on_z, v.z, select(on_x, v.x, v.y))};
@@ -127,13 +134,14 @@ INLINE Lookup on_cube(const Texture& texture, const Footprint& f) {
     return du * du + dv * dv;
   };
   const F scale = per * (0.5f * texture.width[0]);
-  const F s = select(on_y, flip_by_sign(u, p.z), u), t = select(on_y, v, flip_by_sign(v, p.z));
+  const F s = select(on_y, flip_by_sign(u, p.z), u);
+  const F t = select(on_y, v, flip_by_sign(v, p.z));
   const F face = select(on_z, splat(4.0f), select(on_y, splat(2.0f), F{})) + to_float(U(p.z) >> 31);
   return {clamp(0.5f * s + 0.5f, 0, 1), clamp(0.5f * t + 0.5f, 0, 1), face,
           max(area(f.per_x), area(f.per_y)) * scale * scale};
 }
 
-INLINE Lookup on_texture(const Texture& texture, const Footprint& f) {
+INLINE TexCoords on_texture(const Texture& texture, const Footprint& f) {
   return texture.cube ? on_cube(texture, f) : on_flat(texture, f);
 }
 

@@ -7,13 +7,15 @@
 namespace raster {
 namespace {
 
+constexpr float kOpaqueAlpha = 0.99f * 255;  // MuJoCo's alpha test, in the passes with shadows
+
 // Channels are within 0..255.
 INLINE U pack(const Vec& color) {
   return U(nearest(color.x)) | U(nearest(color.y)) << 8 | U(nearest(color.z)) << 16;
 }
 
 // The share of its own colour that a point keeps.
-INLINE F clearness(const Frame& frame, F depth) {
+INLINE F fog_factor(const Frame& frame, F depth) {
   return clamp((frame.fog_end - abs(depth)) * frame.fog_scale, 0, 1);
 }
 
@@ -21,9 +23,9 @@ INLINE Vec fogged(const Frame& frame, const Vec& color, F clear) {
   return color * clear + saturate(splat(frame.fog_color)) * (255 - 255 * clear);
 }
 
-// Vectors of spots that wait for a shader, and where their RGBA goes.
+// Vectors of fragments that wait for a shader, and where their RGBA goes.
 struct Batch {
-  U spots[kBatch];
+  U fragments[kBatch];
   alignas(64) uint32_t ids[kBatch][N];
   uint32_t* colors[kBatch];
   int size = 0;
@@ -33,7 +35,8 @@ struct Batch {
 
   template <class Shade>
   INLINE void add(Shade& shade, U packed, U owners, uint32_t* to) {
-    spots[size] = packed, colors[size] = to;
+    fragments[size] = packed;
+    colors[size] = to;
     store(ids[size], owners);
     if (++size == kBatch) flush(shade);
   }
@@ -44,7 +47,7 @@ struct Batch {
   }
 };
 
-// Turns spots of one item into RGBA.
+// Turns fragments of one item into RGBA.
 template <class Source>
 class Shader {
  public:
@@ -60,14 +63,15 @@ class Shader {
     const bool textured = material.mapping == Mapping::kLocal || material.mapping == Mapping::kUv;
     const int size = batch.count();
     Surface surfaces[kBatch];
-    Lookup lookups[kBatch];
-    typename Source::Note notes[kBatch];
+    TexCoords coords[kBatch];
+    typename Source::Interpolants interpolants[kBatch];
     for (int i = 0; i < size; i++)
-      notes[i] = source_.place(Spots(batch.spots[i]), batch.ids[i], surfaces[i], lookups[i]);
+      interpolants[i] =
+          source_.place(Pixels(batch.fragments[i]), batch.ids[i], surfaces[i], coords[i]);
     for (int i = 0; i < size; i++)
-      source_.illuminate(notes[i], Spots(batch.spots[i]).active, surfaces[i]);
+      source_.illuminate(interpolants[i], Pixels(batch.fragments[i]).active, surfaces[i]);
     Texel texels[kBatch];
-    if (textured) sample(*material.texture, lookups, size, texels);
+    if (textured) sample(*material.texture, coords, size, texels);
 
     Vec tints[kBatch];
     Mask solid[kBatch];
@@ -78,13 +82,15 @@ class Shader {
       if (material.mapping == Mapping::kHaze) alpha *= surface.opacity;
       Vec first = saturate(surface.light[0]) * tint;
       if (frame_.fog) {
-        const F clear = clearness(frame_, surface.position.z);
-        first = fogged(frame_, first, clear), tint = tint * clear;
+        const F clear = fog_factor(frame_, surface.position.z);
+        first = fogged(frame_, first, clear);
+        tint = tint * clear;
       }
       const U top = item_.transparent ? U(nearest(alpha * clamp(material.alpha, 0, 1))) << 24 : U{};
       store(batch.colors[i], pack(first) | top);
       // MuJoCo drops shadowed fragments by their alpha, and translucent texels go with them.
-      tints[i] = tint, solid[i] = Spots(batch.spots[i]).active & le(0.99f * 255, alpha);
+      tints[i] = tint;
+      solid[i] = Pixels(batch.fragments[i]).active & le(kOpaqueAlpha, alpha);
     }
     for (int pass = 1; pass < passes_; pass++) add_light(pass, batch, surfaces, tints, solid);
   }
@@ -106,8 +112,10 @@ class Shader {
       const Mask lit = p.lit(view, item_), unsure = lit & p.near_meshes;
       if (any(unsure)) {
         Pending& pending = pending_[pass - 1];
-        append(pending.probes.x, unsure, p.x), append(pending.probes.y, unsure, p.y);
-        append(pending.probes.z, unsure, p.z), append(pending.probes.tag, unsure, batch.spots[i]);
+        append(pending.probes.x, unsure, p.x);
+        append(pending.probes.y, unsure, p.y);
+        append(pending.probes.z, unsure, p.z);
+        append(pending.probes.tag, unsure, batch.fragments[i]);
         append(pending.color, unsure, added[i]);
       }
       store(batch.colors[i],
@@ -126,7 +134,7 @@ class Shader {
 template <class Run>
 INLINE void with_shader(const Canvas& canvas, const Item& item, const Lighting& lighting,
                         Pending* pending, Run run) {
-  switch (item.form.shape) {
+  switch (item.geometry.shape) {
     case Shape::kFace:
       return run(Shader<FaceSurface>(canvas, item, lighting, pending));
     case Shape::kMesh:
@@ -141,31 +149,35 @@ INLINE void with_shader(const Canvas& canvas, const Item& item, const Lighting& 
 class SkyShader {
  public:
   INLINE explicit SkyShader(const Canvas& canvas) : frame_(canvas.frame) {
-    const Lens& lens = canvas.lens;
+    const Projection& projection = canvas.projection;
     const Affine& m = frame_.to_sky;
-    per_x_ = m.x * lens.sx, per_y_ = m.y * lens.sy;
-    ahead_ = lens.orthographic ? frame_.sky_radius : 1;
-    corner_ = m.vector(Vec3{lens.ox, lens.oy, ahead_});
+    per_x_ = m.x * projection.sx;
+    per_y_ = m.y * projection.sy;
+    ahead_ = projection.orthographic ? frame_.sky_radius : 1;
+    corner_ = m.vector(Vec3{projection.ox, projection.oy, ahead_});
   }
 
   __attribute__((noinline)) void operator()(const Batch& batch) const {
     const int size = batch.count();
-    Lookup lookups[kBatch];
+    TexCoords coords[kBatch];
     Texel texels[kBatch];
     for (int i = 0; i < size; i++)
-      lookups[i] = on_cube(*frame_.sky, {way(Spots(batch.spots[i])), splat(per_x_), splat(per_y_)});
-    sample(*frame_.sky, lookups, size, texels);
+      coords[i] =
+          on_cube(*frame_.sky, {way(Pixels(batch.fragments[i])), splat(per_x_), splat(per_y_)});
+    sample(*frame_.sky, coords, size, texels);
     for (int i = 0; i < size; i++)
       store(batch.colors[i],
-            frame_.fog ? in_fog(way(Spots(batch.spots[i])), texels[i]) : texels[i].packed());
+            frame_.fog ? in_fog(way(Pixels(batch.fragments[i])), texels[i]) : texels[i].packed());
   }
 
  private:
-  INLINE Vec way(const Spots& spots) const { return corner_ + per_x_ * spots.x + per_y_ * spots.y; }
+  INLINE Vec way(const Pixels& pixels) const {
+    return corner_ + per_x_ * pixels.x + per_y_ * pixels.y;
+  }
   INLINE U in_fog(const Vec& way, const Texel& texel) const {
     const F depth = (frame_.sky_radius * ahead_) *
                     inverse_root(max(way.x * way.x + way.z * way.z, way.y * way.y));
-    return pack(fogged(frame_, texel.color(), clearness(frame_, depth)));
+    return pack(fogged(frame_, texel.color(), fog_factor(frame_, depth)));
   }
 
   const Frame& frame_;
@@ -176,18 +188,18 @@ class SkyShader {
 // Gives a colour to the fragments from `first` on, and to what waits in `batch`.
 template <class Shade>
 INLINE void shade_list(Fragments& list, int first, Shade& shade, Batch& batch) {
-  const int size = list.spot.size();
+  const int size = list.fragment.size();
   if (size == first) return batch.flush(shade);
-  store(list.spot.room(N), splat(list.spot[size - 1] & ~15u));
+  store(list.fragment.room(N), splat(list.fragment[size - 1] & ~kFullCoverage));
   store(list.id.room(N), splat(list.id[size - 1]));
   list.color.room(size - first + N);
   for (int i = first; i < size; i += N)
-    batch.add(shade, load(&list.spot[i]), load(&list.id[i]), &list.color[i]);
+    batch.add(shade, load(&list.fragment[i]), load(&list.id[i]), &list.color[i]);
   batch.flush(shade);
   list.color.commit(size - first);
 }
 
-INLINE void clear(Fragments& list) { list.spot.clear(), list.id.clear(), list.color.clear(); }
+INLINE void clear(Fragments& list) { list.fragment.clear(), list.id.clear(), list.color.clear(); }
 
 // Lists each id that shows in a pixel once, with the samples that it has there.
 INLINE void list_by_id(Fragments& list, const Samples& samples, int block, uint64_t wanted,
@@ -202,7 +214,7 @@ INLINE void list_by_id(Fragments& list, const Samples& samples, int block, uint6
         same(within_fours<0, 0, 0, 0>(F(id)), 1) | same(within_fours<1, 1, 1, 1>(F(id)), 2) |
         same(within_fours<2, 2, 2, 2>(F(id)), 4) | same(within_fours<3, 3, 3, 3>(F(id)), 8);
     const Mask leads = lt(id - first, splat(size)) & eq(covered & (own - 1), U{});
-    append(list.spot, leads, block << 8 | (lanes() + i) >> 2 << 4 | covered);
+    append(list.fragment, leads, make_fragment(block, (lanes() + i) >> 2, covered));
     append(list.id, leads, id);
   }
 }
@@ -210,22 +222,24 @@ INLINE void list_by_id(Fragments& list, const Samples& samples, int block, uint6
 // Lists the pixels of a block that have a bit in `wanted`, or their whole quads.
 INLINE void list_block(Fragments& list, int block, uint64_t wanted, uint32_t id, bool whole) {
   for (int i = 0; i < 16; i += N) {
-    const U pixel = lanes() + i, word = select(lt(pixel, splat(8u)), splat(uint32_t(wanted)),
-                                               splat(uint32_t(wanted >> 32)));
-    const U covered = word >> (4 * pixel & 31) & 15;
+    const U pixel = lanes() + i;
+    const U word =
+        select(lt(pixel, splat(8u)), splat(uint32_t(wanted)), splat(uint32_t(wanted >> 32)));
+    const U covered = word >> (4 * pixel & 31) & kFullCoverage;
     const Mask keep = ~eq(whole ? word & splat(0xffffu) << (4 * pixel & 16) : covered, U{});
-    append(list.spot, keep, block << 8 | pixel << 4 | covered);
-    store(list.id.room(N), splat(id)), list.id.commit(count(keep));
+    append(list.fragment, keep, make_fragment(block, pixel, covered));
+    store(list.id.room(N), splat(id));
+    list.id.commit(count(keep));
   }
 }
 
 // Paints the samples that a range of ids owns, block by block.
 template <class Shade>
-class Brush {
+class Painter {
  public:
   // With `whole`, the shader reads its neighbours, so it is given whole quads.
-  INLINE Brush(Canvas& canvas, Fragments& list, Shade& shade, uint32_t first, uint32_t size,
-               bool whole)
+  INLINE Painter(Canvas& canvas, Fragments& list, Shade& shade, uint32_t first, uint32_t size,
+                 bool whole)
       : canvas_(canvas), list_(list), shade_(shade), first_(first), size_(size), whole_(whole) {
     clear(list);
   }
@@ -236,8 +250,8 @@ class Brush {
     if (!wanted) return;
     if (!blocks.samples[block]) {
       for (int i = 0; i < 16; i += N)
-        batch_.add(shade_, block << 8 | (lanes() + i) << 4 | 15, splat(blocks.id[block]),
-                   blocks.flat[block] + i);
+        batch_.add(shade_, make_fragment(block, lanes() + i, kFullCoverage),
+                   splat(blocks.id[block]), blocks.flat[block] + i);
     } else if (size_ > 1) {
       list_by_id(list_, *blocks.samples[block], block, wanted, first_, size_);
     } else {
@@ -247,8 +261,9 @@ class Brush {
 
   INLINE void finish() {
     shade_list(list_, 0, shade_, batch_);
-    const uint32_t *spots = list_.spot.begin(), *colors = list_.color.begin();
-    for (int i = 0, size = list_.spot.size(); i < size; i++) canvas_.paint(spots[i], colors[i]);
+    const uint32_t *fragments = list_.fragment.begin(), *colors = list_.color.begin();
+    for (int i = 0, size = list_.fragment.size(); i < size; i++)
+      canvas_.paint(fragments[i], colors[i]);
   }
 
  private:
@@ -268,27 +283,27 @@ INLINE void shade_items(Canvas& canvas, const Lighting& lighting, Workspace& wor
   for (const Blocks::Span& span : blocks.spans) {
     const Item& item = *span.item;
     with_shader(canvas, item, lighting, workspace.pending, [&](auto&& shade) {
-      Brush brush(canvas, workspace.fragments, shade, item.id, item.form.ids(),
-                  item.form.shape == Shape::kFace);
+      Painter painter(canvas, workspace.fragments, shade, item.id, item.geometry.ids(),
+                      item.geometry.shape == Shape::kFace);
       for (int i = span.begin; i < span.end; i++)
-        brush.add(blocks.touched[i], allowed(blocks.touched[i]));
-      brush.finish();
+        painter.add(blocks.touched[i], allowed(blocks.touched[i]));
+      painter.finish();
     });
   }
 }
 
-void blacken(Canvas& canvas, int block) {
+void clear_color(Canvas& canvas, int block) {
   Samples* samples = canvas.blocks.samples[block];
   uint32_t* colors = samples ? samples->color : canvas.blocks.flat[block];
   for (int i = 0; i < (samples ? 64 : 16); i += N) store(colors + i, U{});
 }
 
 void shade_background(Canvas& canvas, Workspace& workspace) {
-  if (!canvas.frame.sky) return canvas.each_block([&](int block) { blacken(canvas, block); });
+  if (!canvas.frame.sky) return canvas.each_block([&](int block) { clear_color(canvas, block); });
   SkyShader shade(canvas);
-  Brush brush(canvas, workspace.fragments, shade, 0, 1, false);
-  canvas.each_block([&](int block) { brush.add(block, ~uint64_t{0}); });
-  brush.finish();
+  Painter painter(canvas, workspace.fragments, shade, 0, 1, false);
+  canvas.each_block([&](int block) { painter.add(block, ~uint64_t{0}); });
+  painter.finish();
 }
 
 }  // namespace

@@ -10,38 +10,42 @@ namespace {
 // MuJoCo pushes casters away from the light by this many texels of their slope.
 constexpr float kSlopeBias = 1.5f;
 constexpr float kDepthBias = 4e-6f;  // of the depth, for rounding
+constexpr float kSteepestSlope = 8;  // keeps the bias of a grazing receiver finite
 
 INLINE Mask within(const Bounds& b, F x, F y, F z) {
   return between(x, b.x0, b.x1) & between(y, b.y0, b.y1) & lt(b.z0, z);
 }
 
 template <Shape shape>
-INLINE Mask blocked_by(const Caster& caster, const Lens& lens, const Vec& through, F z) {
+INLINE Mask blocked_by(const Caster& caster, const Projection& projection, const Vec& through,
+                       F z) {
   const Vec3 center = caster.to_light.origin;
-  const F scale = splat(lens.orthographic ? 1 : center.z);
+  const F scale = splat(projection.orthographic ? 1 : center.z);
   const Vec offset = {through.x * scale - center.x, through.y * scale - center.y, F{}};
   Ray ray = {caster.to_local.x * offset.x + caster.to_local.y * offset.y,
-             lens.orthographic ? splat(caster.to_local.z) : caster.to_local.vector(through)};
+             projection.orthographic ? splat(caster.to_local.z) : caster.to_local.vector(through)};
   F t;
-  const Mask hit = enter<shape>(ray, caster.form.extent, t);
+  const Mask hit = enter<shape>(ray, caster.geometry.extent, t);
   F depth = center.z + t;
-  if (caster.bounds.z0 < lens.near) {
+  if (caster.bounds.z0 < projection.near) {
     // Where the near plane has cut its front away, its back casts.
     ray.direction = -ray.direction;
-    enter<shape>(ray, caster.form.extent, t);
-    depth = select(lt(depth, lens.near), center.z - t, depth);
+    enter<shape>(ray, caster.geometry.extent, t);
+    depth = select(lt(depth, projection.near), center.z - t, depth);
   }
-  return hit & le(lens.near, depth) & lt(depth, z);
+  return hit & le(projection.near, depth) & lt(depth, z);
 }
 
-INLINE Mask blocked_by_plane(const Caster& caster, const Lens& lens, const Vec& through, F z) {
+INLINE Mask blocked_by_plane(const Caster& caster, const Projection& projection, const Vec& through,
+                             F z) {
   const Affine& m = caster.to_local;
-  const Vec origin = lens.orthographic ? m.point(Vec{through.x, through.y, F{}}) : splat(m.origin);
-  const Vec direction = lens.orthographic ? splat(m.z) : m.vector(through);
+  const Vec origin =
+      projection.orthographic ? m.point(Vec{through.x, through.y, F{}}) : splat(m.origin);
+  const Vec direction = projection.orthographic ? splat(m.z) : m.vector(through);
   const F depth = -origin.z * inverse(direction.z);
-  return le(lens.near, depth) & lt(depth, z) &
-         le(abs(origin.x + depth * direction.x), caster.form.grid[0].half) &
-         le(abs(origin.y + depth * direction.y), caster.form.grid[1].half);
+  return le(projection.near, depth) & lt(depth, z) &
+         le(abs(origin.x + depth * direction.x), caster.geometry.grid[0].half) &
+         le(abs(origin.y + depth * direction.y), caster.geometry.grid[1].half);
 }
 
 // Points of one item in one light's view.
@@ -50,9 +54,9 @@ class Receivers {
   // Has no branches that depend on the points.
   INLINE void find(const ShadowView& view, const Item& item, const Vec& position, const Vec& normal,
                    Mask asked) {
-    const Lens& lens = view.lens;
+    const Projection& projection = view.projection;
     const Vec p = view.from_eye.point(position);
-    const F w = lens.orthographic ? splat(1.0f) : inverse(p.z);
+    const F w = projection.orthographic ? splat(1.0f) : inverse(p.z);
     x = floor(p.x * w * view.per_texel + 0.5f * view.size) + 0.5f;
     y = floor(p.y * w * view.per_texel + 0.5f * view.size) + 0.5f;
     z = p.z;
@@ -60,14 +64,14 @@ class Receivers {
     // Beyond the edge of the map, everything is lit.
     const auto mapped = [&] { return within({1, 1, view.size - 1, view.size - 1, 0, 0}, x, y, z); };
     if (item.closed)
-      asked = asked & (lt(toward(lens, view.from_eye.vector(normal)), 0) | ~mapped());
+      asked = asked & (lt(toward(projection, view.from_eye.vector(normal)), 0) | ~mapped());
     unshaded_ = asked;
     near_solids_ = asked & within(view.around_solids, x, y, z);
     near_meshes = view.meshes.size() ? within(view.around_meshes, x, y, z) : Mask{};
     beyond_planes_ = Mask{};
     for (const Caster& plane : view.planes) {
       if (plane.part != item.part)
-        beyond_planes_ = beyond_planes_ | (asked & mapped() & beyond(plane, lens, p));
+        beyond_planes_ = beyond_planes_ | (asked & mapped() & beyond(plane, projection, p));
     }
   }
 
@@ -75,15 +79,17 @@ class Receivers {
   INLINE Mask lit(const ShadowView& view, const Item& item) const {
     if (!any(near_solids_ | beyond_planes_)) return unshaded_;
     // A caster that lies flush with the receiver has the receiver's slope.
-    const Lens& lens = view.lens;
+    const Projection& projection = view.projection;
     const Vec n = view.from_eye.vector(*normal_);
-    const F slope = min(max(abs(n.x), abs(n.y)) * rough_inverse(abs(toward(lens, n))), 8);
-    const F limit = z * (1 - kDepthBias) -
-                    slope * (kSlopeBias * lens.sx) * (lens.orthographic ? splat(1.0f) : z);
+    const F slope =
+        min(max(abs(n.x), abs(n.y)) * rough_inverse(abs(toward(projection, n))), kSteepestSlope);
+    const F limit = z * (1 - kDepthBias) - slope * (kSlopeBias * projection.sx) *
+                                               (projection.orthographic ? splat(1.0f) : z);
     Mask open = unshaded_;
     for (const Caster& plane : view.planes) {
       if (plane.part != item.part && any(beyond_planes_))
-        open = open & ~(beyond_planes_ & blocked_by_plane(plane, lens, ray(lens), limit));
+        open =
+            open & ~(beyond_planes_ & blocked_by_plane(plane, projection, ray(projection), limit));
     }
     if (any(near_solids_)) open = open & ~blocked_by_solids(view, item, limit, near_solids_);
     return open;
@@ -93,24 +99,26 @@ class Receivers {
   Mask near_meshes;
 
  private:
-  INLINE Vec ray(const Lens& lens) const {
-    return {x * lens.sx + lens.ox, y * lens.sy + lens.oy, splat(1.0f)};
+  INLINE Vec ray(const Projection& projection) const {
+    return {x * projection.sx + projection.ox, y * projection.sy + projection.oy, splat(1.0f)};
   }
-  INLINE F toward(const Lens& lens, const Vec& normal) const {
-    return lens.orthographic ? normal.z : dot(normal, ray(lens));
+  INLINE F toward(const Projection& projection, const Vec& normal) const {
+    return projection.orthographic ? normal.z : dot(normal, ray(projection));
   }
-  static INLINE Mask beyond(const Caster& plane, const Lens& lens, const Vec& p) {
+  static INLINE Mask beyond(const Caster& plane, const Projection& projection, const Vec& p) {
     const Affine& m = plane.to_local;
     const F height = p.x * m.x.z + p.y * m.y.z + p.z * m.z.z + m.origin.z;
-    return lt(height * (lens.orthographic ? -m.z.z : m.origin.z), 0);
+    return lt(height * (projection.orthographic ? -m.z.z : m.origin.z), 0);
   }
 
   INLINE Mask blocked_by_solids(const ShadowView& view, const Item& item, F limit,
                                 const Mask asked) const {
-    const Vec through = ray(view.lens);
+    const Vec through = ray(view.projection);
     const F far = splat(kInfinity);
-    const float x0 = least(select(asked, x, far)), x1 = greatest(select(asked, x, -far));
-    const float y0 = least(select(asked, y, far)), y1 = greatest(select(asked, y, -far));
+    const float x0 = least(select(asked, x, far));
+    const float x1 = greatest(select(asked, x, -far));
+    const float y0 = least(select(asked, y, far));
+    const float y1 = greatest(select(asked, y, -far));
     Mask open = asked;
     for (int first = 0; first < view.solids.size(); first += N) {
       const CasterBounds& b = view.solid_bounds[first / kPacket];
@@ -121,9 +129,9 @@ class Receivers {
         const Caster& caster = view.solids[first + pop(set)];
         if (caster.part == item.part || !any(open & within(caster.bounds, x, y, limit))) continue;
         const auto test = [&](auto tag) {
-          return blocked_by<decltype(tag)::shape>(caster, view.lens, through, limit);
+          return blocked_by<decltype(tag)::shape>(caster, view.projection, through, limit);
         };
-        const Shape shape = caster.form.shape;
+        const Shape shape = caster.geometry.shape;
         open = open &
                ~(shape == Shape::kBox ? test(ShapeTag<Shape::kBox>()) : with_curved(shape, test));
         if (!any(open)) return asked;

@@ -1,4 +1,4 @@
-// What each kind of shape looks like at a vector of spots: position, light and texture.
+// What each kind of shape looks like at a vector of fragments: position, light and texture.
 //
 // As with multisampling in OpenGL, a surface is read at the centre of the pixel even where it
 // covers only some samples, and light is computed at vertices and interpolated.
@@ -18,22 +18,22 @@ struct Surface {
   F opacity;  // of the haze
 };
 
-struct Spots {
-  U spot;
+struct Pixels {
+  U fragment;
   F x, y;  // the centres of their pixels
   Mask active;
 
-  INLINE explicit Spots(U packed)
-      : spot(packed),
-        x(to_float(spot_x(packed)) + 0.5f),
-        y(to_float(spot_y(packed)) + 0.5f),
-        active(~eq(packed & 15, U{})) {}
+  INLINE explicit Pixels(U packed)
+      : fragment(packed),
+        x(to_float(fragment_x(packed)) + 0.5f),
+        y(to_float(fragment_y(packed)) + 0.5f),
+        active(~eq(packed & kFullCoverage, U{})) {}
 };
 
-// Each kind has two stages: `place` finds the point and its texture coordinates, and leaves in a
-// Note what `illuminate` needs to light it.
+// Each kind has two stages: `place` finds the point and its texture coordinates, and leaves in its
+// Interpolants what `illuminate` needs to light it.
 
-// Its spots must be whole quads.
+// Its fragments must be whole quads.
 class FaceSurface {
  public:
   INLINE FaceSurface(const Canvas& canvas, const Item& item, const Lighting& lighting)
@@ -43,20 +43,22 @@ class FaceSurface {
         planes_(face_planes(canvas, item)),
         normal_(raster::unit(item.to_local.pull(Vec3{0, 0, 1}))) {
     for (int k = 0; k < 2; k++) {
-      const Grid& grid = item.form.grid[k];
+      const Grid& grid = item.geometry.grid[k];
       const float per = 1 / grid.step, origin = -grid.start * per;
       axes_[k] = {per, origin, origin - grid.half * per, origin + grid.half * per,
                   grid.cells - 1.0f};
     }
   }
 
-  struct Note {
+  struct Interpolants {
     F i, j, across, up;
   };
 
-  INLINE Note place(const Spots& spots, const uint32_t*, Surface& out, Lookup& texel) const {
-    const F w = inverse(planes_.w.at(spots.x, spots.y));
-    const F u = planes_.u.at(spots.x, spots.y) * w, v = planes_.v.at(spots.x, spots.y) * w;
+  INLINE Interpolants place(const Pixels& pixels, const uint32_t*, Surface& out,
+                            TexCoords& texel) const {
+    const F w = inverse(planes_.w.at(pixels.x, pixels.y));
+    const F u = planes_.u.at(pixels.x, pixels.y) * w;
+    const F v = planes_.v.at(pixels.x, pixels.y) * w;
     out.position = point(u, v);
     out.normal = splat(normal_);
     const Material& material = item_.material;
@@ -65,23 +67,26 @@ class FaceSurface {
       texel = on_texture(*material.texture, quad_footprint(m.origin + m.x * u + m.y * v));
     }
 
-    Note note;
-    locate(0, u, note.i, note.across), locate(1, v, note.j, note.up);
-    return note;
+    Interpolants at;
+    locate(0, u, at.i, at.across);
+    locate(1, v, at.j, at.up);
+    return at;
   }
 
   // A cell is two triangles that meet between its corners (1, 0) and (0, 1).
-  INLINE void illuminate(const Note& note, Mask active, Surface& out) {
-    const F i = note.i, j = note.j, across = note.across, up = note.up;
+  INLINE void illuminate(const Interpolants& at, Mask active, Surface& out) {
+    const F i = at.i, j = at.j, across = at.across, up = at.up;
     const Mask upper = lt(1, across + up);
     const F far = select(upper, splat(1.0f), F{});
-    const F to_right = select(upper, 1 - up, across), to_top = select(upper, 1 - across, up);
+    const F to_right = select(upper, 1 - up, across);
+    const F to_top = select(upper, 1 - across, up);
     const F to_own = 1 - to_right - to_top;
     const auto blend = [&](const Vec& own, const Vec& right, const Vec& top) {
       return own * to_own + right * to_right + top * to_top;
     };
     if (cached(i, j, active) || cache(i, j, active)) {
-      const I cell = truncate((j - patch_j_) * 4 + (i - patch_i_)), own = cell + truncate(far * 5);
+      const I cell = truncate((j - patch_j_) * 4 + (i - patch_i_));
+      const I own = cell + truncate(far * 5);
       for (int pass = 0; pass < lighting_.passes; pass++) {
         const auto read = [&](I index) {
           return Vec{lookup(patch_[pass][0], index), lookup(patch_[pass][1], index),
@@ -91,7 +96,9 @@ class FaceSurface {
       }
     } else {
       Vec own[kMaxPasses], right[kMaxPasses], top[kMaxPasses];
-      light(i + far, j + far, own), light(i + 1, j, right), light(i, j + 1, top);
+      light(i + far, j + far, own);
+      light(i + 1, j, right);
+      light(i, j + 1, top);
       for (int pass = 0; pass < lighting_.passes; pass++)
         out.light[pass] = blend(own[pass], right[pass], top[pass]);
     }
@@ -102,7 +109,7 @@ class FaceSurface {
     return item_.to_eye.origin + item_.to_eye.x * u + item_.to_eye.y * v;
   }
   INLINE F line(int axis, F index) const {
-    const Grid& grid = item_.form.grid[axis];
+    const Grid& grid = item_.geometry.grid[axis];
     return clamp(index * grid.step + grid.start, -grid.half, grid.half);
   }
   INLINE void locate(int axis, F position, F& cell, F& fraction) const {
@@ -122,16 +129,18 @@ class FaceSurface {
     return !any(active & lt(1, max(abs(i - (patch_i_ + 1)), abs(j - (patch_j_ + 1)))));
   }
   INLINE bool cache(F i, F j, Mask active) {
-    const float i0 = least(select(active, i, splat(kHuge))),
-                j0 = least(select(active, j, splat(kHuge)));
+    const float i0 = least(select(active, i, splat(kHuge)));
+    const float j0 = least(select(active, j, splat(kHuge)));
     if (any(active & lt(2, max(i - i0, j - j0)))) return false;
-    patch_i_ = i0, patch_j_ = j0;
+    patch_i_ = i0;
+    patch_j_ = j0;
     for (int lane = 0; lane < 16; lane += N) {
       Vec lit[kMaxPasses];
       light(to_float((lanes() + lane) & 3) + i0, to_float((lanes() + lane) >> 2) + j0, lit);
       for (int pass = 0; pass < lighting_.passes; pass++) {
-        store(patch_[pass][0] + lane, lit[pass].x), store(patch_[pass][1] + lane, lit[pass].y),
-            store(patch_[pass][2] + lane, lit[pass].z);
+        store(patch_[pass][0] + lane, lit[pass].x);
+        store(patch_[pass][1] + lane, lit[pass].y);
+        store(patch_[pass][2] + lane, lit[pass].z);
       }
     }
     return true;
@@ -146,17 +155,18 @@ class FaceSurface {
   struct Axis {
     float per_step, origin, low, high, last;
   } axes_[2];
-  float patch_i_ = -9, patch_j_ = -9;
+  float patch_i_ = -9, patch_j_ = -9;  // near no cell
   alignas(64) float patch_[kMaxPasses][3][16];
 };
 
 // How a point on a plane moves from one pixel to the next.
-INLINE void steps_on_plane(const Lens& lens, const Vec& ray, F depth, const Vec& normal, Vec& per_x,
-                           Vec& per_y) {
-  const Vec way = lens.orthographic ? splat(Vec3{0, 0, 1}) : ray;
-  const F scale = lens.orthographic ? splat(1.0f) : depth, per = rough_inverse(dot(normal, way));
-  per_x = (Vec3{1, 0, 0} - way * (normal.x * per)) * (scale * lens.sx);
-  per_y = (Vec3{0, 1, 0} - way * (normal.y * per)) * (scale * lens.sy);
+INLINE void steps_on_plane(const Projection& projection, const Vec& ray, F depth, const Vec& normal,
+                           Vec& per_x, Vec& per_y) {
+  const Vec way = projection.orthographic ? splat(Vec3{0, 0, 1}) : ray;
+  const F scale = projection.orthographic ? splat(1.0f) : depth;
+  const F per = rough_inverse(dot(normal, way));
+  per_x = (Vec3{1, 0, 0} - way * (normal.x * per)) * (scale * projection.sx);
+  per_y = (Vec3{0, 1, 0} - way * (normal.y * per)) * (scale * projection.sy);
 }
 
 // Stands in for MuJoCo's facets with the tangent plane between the covered samples, since the
@@ -167,58 +177,64 @@ class CurvedSurface {
       : canvas_(canvas),
         item_(item),
         lighting_(lighting),
-        rays_(canvas.lens, item.to_local, item.to_eye.origin) {}
+        rays_(canvas.projection, item.to_local, item.to_eye.origin) {}
 
-  using Note = Vec;  // the normal that the facets lean to
+  using Interpolants = Vec;  // the normal that the facets lean to
 
-  INLINE Note place(const Spots& spots, const uint32_t* ids, Surface& out, Lookup& texel) const {
-    const I covered = I(spots.spot);
-    const Ray ray = rays_.at(spots.x + lookup(canvas_.pattern.centroid_x, covered),
-                             spots.y + lookup(canvas_.pattern.centroid_y, covered));
-    const Shape shape = item_.form.shape;
+  INLINE Interpolants place(const Pixels& pixels, const uint32_t* ids, Surface& out,
+                            TexCoords& texel) const {
+    const I covered = I(pixels.fragment);
+    const Ray ray = rays_.at(pixels.x + lookup(canvas_.pattern.centroid_x, covered),
+                             pixels.y + lookup(canvas_.pattern.centroid_y, covered));
+    const Shape shape = item_.geometry.shape;
     F t;
-    with_curved(shape,
-                [&](auto tag) { return enter<decltype(tag)::shape>(ray, item_.form.extent, t); });
+    with_curved(shape, [&](auto tag) {
+      return enter<decltype(tag)::shape>(ray, item_.geometry.extent, t);
+    });
     const Vec local = ray.origin + ray.direction * t;
 
     // The normal, and the axes along which it turns.
     Vec normal = local;
     Mask round_side = ~Mask{}, round_end = round_side;
     if (shape == Shape::kCapsule) {
-      normal.z -= clamp(local.z, -item_.form.extent, item_.form.extent);
+      normal.z -= clamp(local.z, -item_.geometry.extent, item_.geometry.extent);
       round_end = lt(0, abs(normal.z));
     } else if (shape != Shape::kSphere) {
       const Mask lid = ~eq(load(ids), splat(item_.id));
       normal = select(lid, Vec{F{}, F{}, local.z}, Vec{local.x, local.y, F{}});
-      round_side = ~lid, round_end = Mask{};
+      round_side = ~lid;
+      round_end = Mask{};
     }
 
     // Slide along the plane to the centre of the pixel. A facet is seldom quite edge-on.
-    const Ray central = rays_.at(spots.x, spots.y);
+    constexpr float kLeastSteepness = 0.15f;  // about the sine of half the angle between facets
+    const Ray central = rays_.at(pixels.x, pixels.y);
     const Vec aside = central.origin + central.direction * t - local;
-    const F steepness =
-        min(dot(normal, ray.direction), -0.15f * rough_root(dot(ray.direction, ray.direction)));
+    const F steepness = min(dot(normal, ray.direction),
+                            -kLeastSteepness * rough_root(dot(ray.direction, ray.direction)));
     const F further = -dot(normal, aside) * rough_inverse(steepness);
     const Vec slide = aside + central.direction * further;
     const Vec turn = {select(round_side, slide.x, F{}), select(round_side, slide.y, F{}),
                       select(round_end, slide.z, F{})};
 
-    const Vec through = canvas_.ray(spots.x, spots.y), outward = item_.to_local.pull(normal);
+    const Vec through = canvas_.ray(pixels.x, pixels.y);
+    const Vec outward = item_.to_local.pull(normal);
     const F scale = inverse_root(dot(outward, outward) + 1e-30f);
     out.position = canvas_.point(through, t + further + rays_.depth);
     out.normal = outward * scale;
     const Material& material = item_.material;
     if (material.mapping != Mapping::kNone) {
       Vec per_x, per_y;
-      steps_on_plane(canvas_.lens, through, out.position.z, out.normal, per_x, per_y);
+      steps_on_plane(canvas_.projection, through, out.position.z, out.normal, per_x, per_y);
       Footprint f = {local + slide, item_.to_local.vector(per_x), item_.to_local.vector(per_y)};
       if (shape == Shape::kCapsule) {
         // MuJoCo maps a capsule as a unit cylinder with a unit dome on each end.
-        const float extent = item_.form.extent;
+        const float extent = item_.geometry.extent;
         const F stretch = select(round_end, splat(1.0f), splat(1 / extent));
         f.at.z =
             f.at.z * stretch + select(round_end, flip_by_sign(splat(1 - extent), local.z), F{});
-        f.per_x.z *= stretch, f.per_y.z *= stretch;
+        f.per_x.z *= stretch;
+        f.per_y.z *= stretch;
       }
       const Affine& m = material.to_texture;
       texel = on_texture(*material.texture, {m.point(f.at), m.vector(f.per_x), m.vector(f.per_y)});
@@ -226,7 +242,7 @@ class CurvedSurface {
     return item_.to_local.pull(normal + turn) * scale;
   }
 
-  INLINE void illuminate(const Note& leaning, Mask, Surface& out) const {
+  INLINE void illuminate(const Interpolants& leaning, Mask, Surface& out) const {
     lighting_.at(item_.material, out.position, out.normal, leaning, out.light);
   }
 
@@ -240,30 +256,38 @@ class CurvedSurface {
 class MeshSurface {
  public:
   INLINE MeshSurface(const Canvas& canvas, const Item& item, const Lighting& lighting)
-      : canvas_(canvas), item_(item), lighting_(lighting), mesh_(*item.form.mesh) {}
+      : canvas_(canvas), item_(item), lighting_(lighting), mesh_(*item.geometry.mesh) {}
 
-  struct Note {
+  struct Interpolants {
     Vec corners[3], normals[3];
     F s, t;
   };
 
-  INLINE Note place(const Spots& spots, const uint32_t* ids, Surface& out, Lookup& texel) const {
+  INLINE Interpolants place(const Pixels& pixels, const uint32_t* ids, Surface& out,
+                            TexCoords& texel) const {
     F f[12];
     gather(mesh_.facets, ids, f);
-    const Vec origin = {f[0], f[1], f[2]}, edge1 = {f[3], f[4], f[5]}, edge2 = {f[6], f[7], f[8]};
-    const Vec p = item_.to_eye.point(origin), a = item_.to_eye.vector(edge1),
-              b = item_.to_eye.vector(edge2);
+    const Vec origin = {f[0], f[1], f[2]};
+    const Vec edge1 = {f[3], f[4], f[5]};
+    const Vec edge2 = {f[6], f[7], f[8]};
+    const Vec p = item_.to_eye.point(origin);
+    const Vec a = item_.to_eye.vector(edge1);
+    const Vec b = item_.to_eye.vector(edge2);
     F s, t;
-    locate(p, a, b, spots.x, spots.y, s, t);
-    if (canvas_.frame.wireframe && item_.material.lit)
-      s = clamp(s, 0, 1), t = min(max(t, 0), 1 - s);
+    locate(p, a, b, pixels.x, pixels.y, s, t);
+    if (canvas_.frame.wireframe && item_.material.lit) {
+      s = clamp(s, 0, 1);
+      t = min(max(t, 0), 1 - s);
+    }
     out.position = p + a * s + b * t;
     out.normal = item_.to_local.pull(cross(edge1, edge2));
     const auto normal = [&](F bits) {
-      const auto axis = [&](int shift) { return to_float(I(U(bits) << shift) >> 22); };
-      return unit(item_.to_local.pull(Vec{axis(22), axis(12), axis(2)}));
+      const auto axis = [&](int k) {
+        return to_float(I(U(bits) << (32 - kNormalBits * (k + 1))) >> (32 - kNormalBits));
+      };
+      return unit(item_.to_local.pull(Vec{axis(0), axis(1), axis(2)}));
     };
-    const Note note = {{p, p + a, p + b}, {normal(f[9]), normal(f[10]), normal(f[11])}, s, t};
+    const Interpolants at = {{p, p + a, p + b}, {normal(f[9]), normal(f[10]), normal(f[11])}, s, t};
 
     const Material& material = item_.material;
     if (material.mapping != Mapping::kNone) {
@@ -271,31 +295,34 @@ class MeshSurface {
       if (material.mapping != Mapping::kLocal) {
         F uv[8];
         gather(mesh_.uvs, ids, uv);
-        base = {uv[0], uv[1], F{}}, along_a = Vec{uv[2], uv[3], F{}} - base,
+        base = {uv[0], uv[1], F{}};
+        along_a = Vec{uv[2], uv[3], F{}} - base;
         along_b = Vec{uv[4], uv[5], F{}} - base;
       }
       const Vec here = base + along_a * s + along_b * t;
       if (material.mapping == Mapping::kHaze) {
         out.opacity = clamp(here.x, 0, 1);
-        return note;
+        return at;
       }
       // The level of detail comes from the first pixel of the quad and its two neighbours.
-      const F x = to_float(spot_x(spots.spot) & ~1u) + 0.5f,
-              y = to_float(spot_y(spots.spot) & ~1u) + 0.5f;
+      const F x = to_float(fragment_x(pixels.fragment) & ~1u) + 0.5f;
+      const F y = to_float(fragment_y(pixels.fragment) & ~1u) + 0.5f;
       F s0, t0, s1, t1, s2, t2;
-      locate(p, a, b, x, y, s0, t0), locate(p, a, b, x + 1, y, s1, t1),
-          locate(p, a, b, x, y + 1, s2, t2);
+      locate(p, a, b, x, y, s0, t0);
+      locate(p, a, b, x + 1, y, s1, t1);
+      locate(p, a, b, x, y + 1, s2, t2);
       const Affine& m = material.to_texture;
-      along_a = m.vector(along_a), along_b = m.vector(along_b);
+      along_a = m.vector(along_a);
+      along_b = m.vector(along_b);
       texel =
           on_texture(*material.texture, {m.point(here), along_a * (s1 - s0) + along_b * (t1 - t0),
                                          along_a * (s2 - s0) + along_b * (t2 - t0)});
     }
 
-    return note;
+    return at;
   }
 
-  INLINE void illuminate(const Note& note, Mask, Surface& out) const {
+  INLINE void illuminate(const Interpolants& at, Mask, Surface& out) const {
     const Material& material = item_.material;
     if (material.mapping == Mapping::kHaze) {
       out.light[0] = splat(material.color);
@@ -303,10 +330,10 @@ class MeshSurface {
     }
     Vec lit[3][kMaxPasses];
     for (int k = 0; k < 3; k++)
-      lighting_.at(material, note.corners[k], note.normals[k], note.normals[k], lit[k]);
+      lighting_.at(material, at.corners[k], at.normals[k], at.normals[k], lit[k]);
     for (int pass = 0; pass < lighting_.passes; pass++) {
-      out.light[pass] = lit[0][pass] + (lit[1][pass] - lit[0][pass]) * note.s +
-                        (lit[2][pass] - lit[0][pass]) * note.t;
+      out.light[pass] = lit[0][pass] + (lit[1][pass] - lit[0][pass]) * at.s +
+                        (lit[2][pass] - lit[0][pass]) * at.t;
     }
   }
 
@@ -321,15 +348,19 @@ class MeshSurface {
 
   // Solves for the point p + s a + t b that a pixel shows.
   INLINE void locate(const Vec& p, const Vec& a, const Vec& b, F x, F y, F& s, F& t) const {
-    const bool parallel = canvas_.lens.orthographic;
+    const bool parallel = canvas_.projection.orthographic;
     const Vec ray = canvas_.ray(x, y);
-    const F lean_x = parallel ? F{} : ray.x, lean_y = parallel ? F{} : ray.y,
-            w = parallel ? ray.z : p.z;
+    const F lean_x = parallel ? F{} : ray.x;
+    const F lean_y = parallel ? F{} : ray.y;
+    const F w = parallel ? ray.z : p.z;
     const F px = ray.x * w - p.x, py = ray.y * w - p.y;
-    const F ax = a.x - lean_x * a.z, ay = a.y - lean_y * a.z, bx = b.x - lean_x * b.z,
-            by = b.y - lean_y * b.z;
+    const F ax = a.x - lean_x * a.z;
+    const F ay = a.y - lean_y * a.z;
+    const F bx = b.x - lean_x * b.z;
+    const F by = b.y - lean_y * b.z;
     const F per = inverse(ax * by - ay * bx);
-    s = (px * by - py * bx) * per, t = (ax * py - ay * px) * per;
+    s = (px * by - py * bx) * per;
+    t = (ax * py - ay * px) * per;
   }
 
   const Canvas& canvas_;
@@ -343,11 +374,11 @@ class LineSurface {
   INLINE LineSurface(const Canvas& canvas, const Item& item, const Lighting& lighting)
       : canvas_(canvas), item_(item), passes_(lighting.passes) {}
 
-  struct Note {};
+  struct Interpolants {};
 
   // The point of the line that is nearest to the ray.
-  INLINE Note place(const Spots& spots, const uint32_t*, Surface& out, Lookup&) const {
-    const Vec ray = canvas_.ray(spots.x, spots.y);
+  INLINE Interpolants place(const Pixels& pixels, const uint32_t*, Surface& out, TexCoords&) const {
+    const Vec ray = canvas_.ray(pixels.x, pixels.y);
     const Vec from = item_.to_local.point(canvas_.point(ray, F{}));
     const Vec way = item_.to_local.point(canvas_.point(ray, ray.z)) - from;
     const F depth = -(from.x * way.x + from.y * way.y) * inverse(way.x * way.x + way.y * way.y);
@@ -356,7 +387,7 @@ class LineSurface {
     return {};
   }
 
-  INLINE void illuminate(Note, Mask, Surface& out) const {
+  INLINE void illuminate(Interpolants, Mask, Surface& out) const {
     for (int pass = 0; pass < passes_; pass++) out.light[pass] = splat(item_.material.color);
   }
 

@@ -13,7 +13,7 @@ void draw_item(Canvas& canvas, const Item& item) {
   const Rect rect = canvas.clip(item.bounds);
   if (rect.empty()) return;
   canvas.begin(item);
-  switch (item.form.shape) {
+  switch (item.geometry.shape) {
     case Shape::kFace:
       draw_face(canvas, item, rect);
       break;
@@ -21,11 +21,11 @@ void draw_item(Canvas& canvas, const Item& item) {
       MeshDrawer(canvas, item, rect).draw();
       break;
     case Shape::kLine:
-      draw_line(canvas, item.to_eye.origin, item.to_eye.origin + item.to_eye.z, item.form.extent,
-                item.id);
+      draw_line(canvas, item.to_eye.origin, item.to_eye.origin + item.to_eye.z,
+                item.geometry.extent, item.id);
       break;
     default:
-      with_curved(item.form.shape,
+      with_curved(item.geometry.shape,
                   [&](auto tag) { draw_curved<decltype(tag)::shape>(canvas, item, rect); });
   }
   canvas.end(item);
@@ -36,16 +36,19 @@ void blend(Canvas& canvas, const Fragments& list, int begin, int end, bool addit
   typedef uint16_t H8 __attribute__((vector_size(16)));
   const auto scale = [](U4 bytes, uint16_t factor) {
     const auto half = [&](U4 v) {
-      const H8 product = H8(v & 0x00ff00ff) * factor + 128;
+      // Blinn's exact division by 255.
+      const H8 product = H8(v & kRedAndBlue) * factor + 128;
       return U4((product + (product >> 8)) >> 8);
     };
     return half(bytes) | half(bytes >> 8) << 8;
   };
   for (int i = begin; i < end; i++) {
-    const uint32_t spot = list.spot[i], color = list.color[i], alpha = color >> 24;
-    U4& pixel = samples_of(*canvas.blocks.samples[spot >> 8], spot);
+    const uint32_t fragment = list.fragment[i];
+    const uint32_t color = list.color[i];
+    const uint32_t alpha = color >> 24;
+    U4& pixel = samples_of(*canvas.blocks.samples[fragment_block(fragment)], fragment);
     const U4 kept = scale(pixel, additive ? 255 : 255 - alpha);
-    pixel = where_covered(spot, add_bytes4(kept, scale(color + U4{}, alpha)), pixel);
+    pixel = where_covered(fragment, add_bytes4(kept, scale(color + U4{}, alpha)), pixel);
   }
 }
 
@@ -55,23 +58,23 @@ void draw_transparent(Canvas& canvas, const Layer& layer, int haze, Workspace& w
   const Lighting lighting = {layer.lights, frame.light_count, 1, frame.ambient};
   Fragments& list = *(canvas.overlay = &workspace.fragments);
   const auto add = [&](const Item& item, bool additive) {
-    const int first = list.spot.size();
+    const int first = list.fragment.size();
     draw_item(canvas, item);
-    if (list.spot.size() == first) return;
+    if (list.fragment.size() == first) return;
     Batch batch;
     with_shader(canvas, item, lighting, nullptr,
                 [&](auto&& shade) { shade_list(list, first, shade, batch); });
-    blend(canvas, list, first, list.spot.size(), additive);
+    blend(canvas, list, first, list.fragment.size(), additive);
   };
   canvas.painted = true;
   clear(list);
   if (haze >= 0) add(layer.items[haze], false);
 
   int* ends = workspace.layer_ends.reset(layer.transparent.size() + 1);
-  *ends = list.spot.size();
+  *ends = list.fragment.size();
   for (const int index : layer.transparent) {
     add(layer.items[index], frame.additive);
-    *++ends = list.spot.size();
+    *++ends = list.fragment.size();
   }
   for (; !frame.additive && ends > workspace.layer_ends.begin(); ends--)
     blend(canvas, list, ends[-1], *ends, false);
@@ -94,7 +97,7 @@ void add_reflection(Canvas& canvas, Workspace& workspace) {
   const auto drawn = [&](int block) { return everywhere || image.blocks.id[block]; };
   const auto on_mirror = [&](int block) { return owned(canvas.blocks, block, mirror.id, 1); };
   image.each_block([&](int block) {
-    if (drawn(block)) blacken(image, block);
+    if (drawn(block)) clear_color(image, block);
   });
   shade_items(image, {layer.lights, frame.light_count, 1, frame.ambient}, workspace, on_mirror);
   if (layer.transparent.size()) draw_transparent(image, layer, -1, workspace);
@@ -102,7 +105,8 @@ void add_reflection(Canvas& canvas, Workspace& workspace) {
   image.painted = true;
   image.each_block([&](int block) {
     if (!image.blocks.id[block] || !on_mirror(block)) return;
-    Samples *const &to = canvas.blocks.samples[block], *const &from = image.blocks.samples[block];
+    Samples* const& to = canvas.blocks.samples[block];
+    Samples* const& from = image.blocks.samples[block];
     if (!to && !from) {
       uint32_t* flat = canvas.blocks.flat[block];
       for (int i = 0; i < 16; i += N)
@@ -123,15 +127,17 @@ void draw_colors(const Frame& frame, const Tile& tile, Workspace& workspace) {
   Canvas canvas(frame, tile, frame.multisample ? kMultisample : kCenter, workspace.direct);
   for (const int index : layer.opaque) draw_item(canvas, layer.items[index]);
 
-  for (int i = 0; i < frame.shadow_count; i++)
-    clear(workspace.pending[i].probes), workspace.pending[i].color.clear();
+  for (int i = 0; i < frame.shadow_count; i++) {
+    clear(workspace.pending[i].probes);
+    workspace.pending[i].color.clear();
+  }
   shade_background(canvas, workspace);
   shade_items(
       canvas,
       {layer.lights, frame.light_count - frame.shadow_count, 1 + frame.shadow_count, frame.ambient},
       workspace, [](int) { return ~uint64_t{0}; });
   for (int i = 0; i < frame.shadow_count; i++)
-    settle(canvas, frame.shadows[i], workspace.pending[i], workspace);
+    resolve_mesh_shadows(canvas, frame.shadows[i], workspace.pending[i], workspace);
 
   canvas.painted = true;
   if (frame.mirror >= 0) add_reflection(canvas, workspace);
@@ -146,7 +152,7 @@ void draw_geometry(const Frame& frame, const Tile& tile, Workspace& workspace) {
   // Of two surfaces in one place, the later in the scene wins.
   for (int faces = 1; faces >= 0; faces--) {
     for (int i = 0; i < layer.items.size(); i++) {
-      if (i != frame.haze && (layer.items[i].form.shape == Shape::kFace) == faces)
+      if (i != frame.haze && (layer.items[i].geometry.shape == Shape::kFace) == faces)
         draw_item(canvas, layer.items[i]);
     }
   }

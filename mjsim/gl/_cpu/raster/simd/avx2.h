@@ -20,7 +20,7 @@ INLINE F inverse(F a) { return 1 / a; }
 INLINE F rough_inverse(F a) { return 1 / a; }
 INLINE F inverse_root(F a) {
   const F r = _mm256_rsqrt_ps(a);
-  return r * (1.5f - 0.5f * a * r * r);
+  return r * (1.5f - 0.5f * a * r * r);  // one step of Newton's method
 }
 
 INLINE U add_bytes(U a, U b) { return U(_mm256_adds_epu8(__m256i(a), __m256i(b))); }
@@ -63,7 +63,8 @@ INLINE void unzip(U low, U high, U& even, U& odd) {
 INLINE void gather_pairs(const uint32_t* base, const uint32_t* index, U& first, U& second) {
   typedef uint64_t Pairs __attribute__((vector_size(32)));
   const auto at = [&](int lane) { return load_as<uint64_t>(base + index[lane]); };
-  const F low = F(Pairs{at(0), at(1), at(4), at(5)}), high = F(Pairs{at(2), at(3), at(6), at(7)});
+  const F low = F(Pairs{at(0), at(1), at(4), at(5)});
+  const F high = F(Pairs{at(2), at(3), at(6), at(7)});
   first = U(_mm256_shuffle_ps(low, high, 0x88));
   second = U(_mm256_shuffle_ps(low, high, 0xdd));
 }
@@ -72,10 +73,14 @@ INLINE void gather_fours(const float* const* rows, int offset, F* out) {
   F r[4];
   for (int i = 0; i < 4; i++)
     r[i] = _mm256_set_m128(_mm_loadu_ps(rows[i + 4] + offset), _mm_loadu_ps(rows[i] + offset));
-  const F a = _mm256_unpacklo_ps(r[0], r[1]), b = _mm256_unpacklo_ps(r[2], r[3]);
-  const F c = _mm256_unpackhi_ps(r[0], r[1]), d = _mm256_unpackhi_ps(r[2], r[3]);
-  out[0] = _mm256_shuffle_ps(a, b, 0x44), out[1] = _mm256_shuffle_ps(a, b, 0xee);
-  out[2] = _mm256_shuffle_ps(c, d, 0x44), out[3] = _mm256_shuffle_ps(c, d, 0xee);
+  const F a = _mm256_unpacklo_ps(r[0], r[1]);
+  const F b = _mm256_unpacklo_ps(r[2], r[3]);
+  const F c = _mm256_unpackhi_ps(r[0], r[1]);
+  const F d = _mm256_unpackhi_ps(r[2], r[3]);
+  out[0] = _mm256_shuffle_ps(a, b, 0x44);
+  out[1] = _mm256_shuffle_ps(a, b, 0xee);
+  out[2] = _mm256_shuffle_ps(c, d, 0x44);
+  out[3] = _mm256_shuffle_ps(c, d, 0xee);
 }
 
 INLINE float least(F v) {

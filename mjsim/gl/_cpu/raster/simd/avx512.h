@@ -84,10 +84,14 @@ INLINE void gather_fours(const float* const* rows, int offset, F* out) {
     r[i] = _mm512_mask_broadcast_f32x4(r[i], 0x0f00, _mm_loadu_ps(rows[i + 8] + offset));
     r[i] = _mm512_mask_broadcast_f32x4(r[i], 0xf000, _mm_loadu_ps(rows[i + 12] + offset));
   }
-  const F a = _mm512_unpacklo_ps(r[0], r[1]), b = _mm512_unpacklo_ps(r[2], r[3]);
-  const F c = _mm512_unpackhi_ps(r[0], r[1]), d = _mm512_unpackhi_ps(r[2], r[3]);
-  out[0] = _mm512_shuffle_ps(a, b, 0x44), out[1] = _mm512_shuffle_ps(a, b, 0xee);
-  out[2] = _mm512_shuffle_ps(c, d, 0x44), out[3] = _mm512_shuffle_ps(c, d, 0xee);
+  const F a = _mm512_unpacklo_ps(r[0], r[1]);
+  const F b = _mm512_unpacklo_ps(r[2], r[3]);
+  const F c = _mm512_unpackhi_ps(r[0], r[1]);
+  const F d = _mm512_unpackhi_ps(r[2], r[3]);
+  out[0] = _mm512_shuffle_ps(a, b, 0x44);
+  out[1] = _mm512_shuffle_ps(a, b, 0xee);
+  out[2] = _mm512_shuffle_ps(c, d, 0x44);
+  out[3] = _mm512_shuffle_ps(c, d, 0xee);
 }
 
 INLINE float least(F v) { return _mm512_reduce_min_ps(v); }

@@ -32,6 +32,7 @@ INLINE F root(F a) {
   return F{__builtin_sqrtf(a[0]), __builtin_sqrtf(a[1]), __builtin_sqrtf(a[2]),
            __builtin_sqrtf(a[3])};
 }
+// Adding 1.5 * 2^23 rounds the fraction away.
 INLINE I nearest(F a) { return __builtin_convertvector(a + 12582912.0f - 12582912.0f, I); }
 
 // Each byte stops at 255.

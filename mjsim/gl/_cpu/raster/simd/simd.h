@@ -1,4 +1,5 @@
-// Arithmetic on lanes, built on the simd_*.h that the target's source file included first.
+// Arithmetic on lanes, built on the processor's header that the target's source file included
+// first.
 #pragma once
 
 #include "../buffer.h"
