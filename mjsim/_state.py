@@ -9,44 +9,56 @@ import mujoco
 import numpy as np
 from numpy.typing import NDArray
 
+from mjsim import _binary
 from mjsim._stored import FORMATS, check_format
 
-_S = mujoco.mjtState
+_ALL = int(mujoco.mjtState.mjSTATE_INTEGRATION)
+_FIELD_NAMES = {"warmstart": "qacc_warmstart", "plugin": "plugin_state"}
+# The parts that only some releases have.
+_OPTIONAL = ("eq_active", "history", "plastic")
+_HIDING_FLAGS = sum(
+    int(getattr(mujoco.mjtEnableBit, name, 0)) for name in ("mjENBL_SLEEP", "mjENBL_IPC")
+)
+
+
+def _installed_parts() -> dict[str, int]:
+    """Returns the bit of each part of the installed release's state vector, in its order."""
+    names = {
+        int(bit): name.removeprefix("mjSTATE_").lower()
+        for name, bit in mujoco.mjtState.__members__.items()
+        if name.startswith("mjSTATE_") and int(bit).bit_count() == 1 and int(bit) & _ALL
+    }
+    return {_FIELD_NAMES.get(names[bit], names[bit]): bit for bit in sorted(names)}
+
+
 # Stored by name, so that saved states outlive a change in MuJoCo's bits or their order.
-_PARTS = {
-    "time": _S.mjSTATE_TIME,
-    "qpos": _S.mjSTATE_QPOS,
-    "qvel": _S.mjSTATE_QVEL,
-    "act": _S.mjSTATE_ACT,
-    "history": _S.mjSTATE_HISTORY,
-    "qacc_warmstart": _S.mjSTATE_WARMSTART,
-    "ctrl": _S.mjSTATE_CTRL,
-    "qfrc_applied": _S.mjSTATE_QFRC_APPLIED,
-    "xfrc_applied": _S.mjSTATE_XFRC_APPLIED,
-    "eq_active": _S.mjSTATE_EQ_ACTIVE,
-    "mocap_pos": _S.mjSTATE_MOCAP_POS,
-    "mocap_quat": _S.mjSTATE_MOCAP_QUAT,
-    "userdata": _S.mjSTATE_USERDATA,
-    "plugin_state": _S.mjSTATE_PLUGIN,
-    "plastic": _S.mjSTATE_PLASTIC,
-}
-_BOOKKEEPING = int(mujoco.mjtEnableBit.mjENBL_SLEEP) | int(mujoco.mjtEnableBit.mjENBL_IPC)
+_PARTS = _installed_parts()
+_ABSENT = tuple(name for name in _OPTIONAL if name not in _PARTS)
 
 
 def keeps_hidden_state(model: mujoco.MjModel) -> bool:
     """Sleep and IPC keep their books outside MuJoCo's state vector."""
-    return bool(model.opt.enableflags & _BOOKKEEPING)
+    if model.opt.enableflags & _HIDING_FLAGS:
+        return True
+    return hasattr(model, "flex_ipc") and model.nflex > 0 and bool(model.flex_ipc.any())
 
 
-def recount_awake(data: mujoco.MjData) -> None:
-    """Mends an unpickled data, which has the lists of what is awake but not their sizes."""
-    model = data.model
-    if keeps_hidden_state(model):
-        awake = data.body_awake != int(mujoco.mjtSleepState.mjS_ASLEEP)
-        data.ntree_awake = np.count_nonzero(data.tree_awake)
-        data.nbody_awake = np.count_nonzero(awake)
-        data.nparent_awake = np.count_nonzero(awake[model.body_parentid[1:]])
-        data.nv_awake = np.count_nonzero(awake[model.dof_bodyid])
+def _read(model: mujoco.MjModel, data: mujoco.MjData, bit: int) -> NDArray[np.float64]:
+    part = np.empty(mujoco.mj_stateSize(model, bit))
+    mujoco.mj_getState(model, data, part, bit)
+    return part
+
+
+def _require_default(name: str, part: Any, default: Any = None) -> None:
+    """Refuses a part that the installed release would lose. Without `default`, that is zero."""
+    if part is None:
+        return
+    if np.any(part) if default is None else not np.array_equal(part, default):
+        raise ValueError(
+            f"The state's {name} differs from the model's default, and the state of MuJoCo "
+            f"{mujoco.__version__} has no {name}. Use a later MuJoCo, or drop that part with "
+            f"`state.{name} = None`."
+        )
 
 
 class MjSimState:
@@ -54,11 +66,13 @@ class MjSimState:
 
     `time` is a float. `qpos`, `qvel`, `act`, `ctrl`, `mocap_pos`, `mocap_quat`, `qfrc_applied`,
     `xfrc_applied`, `eq_active`, `qacc_warmstart`, `userdata`, `history`, `plugin_state` and
-    `plastic` are flat float64 copies, which may be edited before `set_state`.
+    `plastic` are flat float64 copies, which may be edited before `set_state`. `eq_active`,
+    `history` and `plastic` are None if the release that saved them has none, and `set_state`
+    then takes the model's default.
     """
 
     __module__ = "mjsim"
-    __slots__ = (*_PARTS, "_snapshot")
+    __slots__ = (*_PARTS, *_ABSENT, "_snapshot")
     __hash__ = None  # type: ignore[assignment]
 
     time: float
@@ -72,46 +86,71 @@ class MjSimState:
 
     def __init__(self, model: mujoco.MjModel, data: mujoco.MjData) -> None:
         for name, bit in _PARTS.items():
-            part = np.empty(mujoco.mj_stateSize(model, bit))
-            mujoco.mj_getState(model, data, part, bit)
-            setattr(self, name, part)
+            setattr(self, name, _read(model, data, bit))
+        for name in _ABSENT:
+            setattr(self, name, None)
         self.time = data.time
         self._snapshot = copy.copy(data) if keeps_hidden_state(model) else None
 
+    def _parts(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in (*_PARTS, *_ABSENT)}
+
     def flatten(self) -> NDArray[np.float64]:
         """Returns every part in one vector, as `mj_getState` with `mjSTATE_INTEGRATION` does."""
-        return np.concatenate([np.ravel(getattr(self, name)) for name in _PARTS], dtype=np.float64)
+        parts = (getattr(self, name) for name in _PARTS)
+        return np.concatenate([np.ravel(p) for p in parts if p is not None], dtype=np.float64)
 
-    def _restore(self, model: mujoco.MjModel, data: mujoco.MjData) -> None:
+    def _vector(self, model: mujoco.MjModel) -> NDArray[np.float64]:
+        """Returns the model's whole state vector, after checking that this state fits it."""
+        parts = []
         for name, bit in _PARTS.items():
-            size, expected = np.size(getattr(self, name)), mujoco.mj_stateSize(model, bit)
-            if size != expected:
+            part, size = getattr(self, name), mujoco.mj_stateSize(model, bit)
+            if part is None:
+                part = _read(model, mujoco.MjData(model), bit) if size else ()
+            if np.size(part) != size:
                 raise ValueError(
-                    f"The state's {name} has {size} values and the model needs {expected}. "
+                    f"The state's {name} has {np.size(part)} values and the model needs {size}. "
                     "Use a state saved from this model."
                 )
-        vector = self.flatten()
+            parts.append(np.ravel(part))
+        for name in _ABSENT:  # eq_active was once a field of the model
+            _require_default(name, getattr(self, name), getattr(model, name, None))
+        return np.concatenate(parts, dtype=np.float64)
+
+    def _restore(self, model: mujoco.MjModel, data: mujoco.MjData) -> NDArray[np.float64]:
+        """Puts this state into `data`, and returns it as the model's state vector."""
+        vector = self._vector(model)
         if self._snapshot is not None:
             if (self._snapshot.nbuffer, self._snapshot.narena) != (data.nbuffer, data.narena):
                 raise ValueError("The state is another model's. Use one saved from this model.")
             mujoco.mj_copyData(data, model, self._snapshot)
-        mujoco.mj_setState(model, data, vector, _S.mjSTATE_INTEGRATION)
+        mujoco.mj_setState(model, data, vector, _ALL)
+        return vector
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, MjSimState):
             return NotImplemented
-        return all(np.array_equal(getattr(self, name), getattr(other, name)) for name in _PARTS)
+        pairs = zip(self._parts().values(), other._parts().values(), strict=True)
+        return all(np.array_equal(*(() if p is None else p for p in pair)) for pair in pairs)
 
     def __repr__(self) -> str:
         return f"MjSimState(time={self.time}, qpos={self.qpos}, qvel={self.qvel}, ...)"
 
     def __getstate__(self) -> dict[str, Any]:
-        parts = {name: getattr(self, name) for name in self.__slots__}
-        return {"format": FORMATS["MjSimState"], **parts}
+        stored = {"format": FORMATS["MjSimState"], **self._parts()}
+        if self._snapshot is not None:
+            stored["guard"] = _binary.guard("state with sleep or IPC", datas=[self._snapshot])
+        return {**stored, "_snapshot": self._snapshot}
 
     def __setstate__(self, stored: dict[str, Any]) -> None:
         check_format("MjSimState", stored)
         for name in self.__slots__:
-            setattr(self, name, stored[name])
-        if self._snapshot is not None:
-            recount_awake(self._snapshot)
+            setattr(self, name, stored.get(name))
+        for name in stored.keys() - {"format", "guard", *self.__slots__}:
+            if np.any(stored[name]):
+                raise ValueError(
+                    f"This state has a {name}, which MuJoCo {mujoco.__version__} cannot hold. "
+                    "Open it with the later release that saved it."
+                )
+        if self._snapshot is not None and "guard" not in stored:
+            _binary.mend(self._snapshot)

@@ -11,7 +11,7 @@ from typing import Any
 
 # The version that is written of each format. Every earlier one is read too.
 FORMATS = {
-    "MjSimState": 1,
+    "MjSimState": 2,
     "MjSim": 1,
     "MjSimBatch": 1,
     "environment": 2,

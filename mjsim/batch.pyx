@@ -16,10 +16,11 @@ import operator
 import mujoco
 import numpy as np
 
+from mjsim import _binary
 from mjsim._batch import parameters
 from mjsim._batch.columns import DATA_MEMBERS
 from mjsim._core import names
-from mjsim._state import _PARTS, MjSimState, recount_awake
+from mjsim._state import _PARTS, MjSimState
 from mjsim._stored import FORMATS, check_format
 from mjsim.cymj import MjSim
 from mjsim.gl._choice import check_backend
@@ -273,12 +274,14 @@ cdef class MjSimBatch:
             raise ValueError(f"set_state needs one state or {len(ids)}, not {len(states)}.")
         self.slots.enter()
         try:
-            for state in {id(state): state for state in states}.values():
-                state._restore(self.model, self.slots.data)  # refuses another model's state
+            vectors = {}
+            for state in states:  # refuses another model's state before any is changed
+                if id(state) not in vectors:
+                    vectors[id(state)] = state._restore(self.model, self.slots.data)
             for sim, state in zip(ids, states):
                 if self.slots.datas:
                     state._restore(self.model, self.slots.own_data[sim])
-                self.slots.state[sim] = state.flatten()
+                self.slots.state[sim] = vectors[id(state)]
             self.slots.failed[ids] = False
             self.run(refresh_task, ids, 0)
         finally:
@@ -346,6 +349,7 @@ cdef class MjSimBatch:
         self.slots._guard.leave()
         stored = {
             "format": FORMATS["MjSimBatch"],
+            "guard": _binary.guard("MjSimBatch", self.model, self.slots.own_data or ()),
             "arguments": (
                 self.model, len(self), self.substeps, self.threads_asked, self.backend,
                 self.device_id,
@@ -363,6 +367,9 @@ cdef class MjSimBatch:
 
     def __setstate__(self, stored):
         check_format("MjSimBatch", stored)
+        if "guard" not in stored:
+            for data in stored["own_data"] or ():
+                _binary.mend(data)
         MjSimBatch.__init__(self, *stored["arguments"])
         self.slots.state[...] = stored["state"]
         self.slots.failed[...] = stored["failed"]
@@ -374,7 +381,6 @@ cdef class MjSimBatch:
             self.slots.outputs.add(name)[...] = rows
             self.views[name] = read_only(self.slots.outputs.arrays[name])
         for data, original in zip(self.slots.own_data or (), stored["own_data"] or ()):
-            recount_awake(original)
             mujoco.mj_copyData(data, self.model, original)
         vars(self).update(stored["attributes"])
         if stored["view"] is not None:

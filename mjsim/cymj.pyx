@@ -18,9 +18,10 @@ import copy
 import mujoco
 import numpy as np
 
+from mjsim import _binary
 from mjsim._core import names
 from mjsim._core.errors import MujocoException
-from mjsim._state import MjSimState, recount_awake
+from mjsim._state import MjSimState
 from mjsim._stored import FORMATS, check_format
 from mjsim.gl._choice import check_backend
 
@@ -235,10 +236,11 @@ cdef class MjSim:
     def __reduce__(self):
         self._guard.enter()
         self._guard.leave()
-        # A copy of a data carries a copy of its model.
         stored = {
             "format": FORMATS["MjSim"],
+            "guard": _binary.guard("MjSim", self.model, [self.data]),
             "data": self.data,
+            "model": _binary.model_apart(self.model),
             "nsubsteps": self.substeps,
             "backend": self.backend,
             "view": None if self.context is None else self.context._settings(),
@@ -248,8 +250,10 @@ cdef class MjSim:
 
     def __setstate__(self, stored):
         check_format("MjSim", stored)
-        recount_awake(stored["data"])
-        self.bind(stored["data"].model, stored["data"], stored["nsubsteps"], stored["backend"])
+        data = stored["data"]
+        if "guard" not in stored:
+            _binary.mend(data)
+        self.bind(stored.get("model") or data.model, data, stored["nsubsteps"], stored["backend"])
         vars(self).update(stored["attributes"])
         if stored["view"] is not None:
             self.get_context()._apply_settings(stored["view"])

@@ -1,13 +1,14 @@
 """The base class of a user's own task."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, SupportsIndex
 
 import mujoco
 import numpy as np
 from gymnasium import spaces
 from numpy.typing import ArrayLike, NDArray
 
+from mjsim import _binary
 from mjsim.batch import MjSimBatch
 from mjsim.envs._options import MAX_STEPS, whole
 
@@ -78,3 +79,6 @@ class Task:
     def info(self, batch: MjSimBatch) -> Mapping[str, ArrayLike]:
         """Returns numbers to report beside each observation."""
         return {}
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
+        return _binary.guarded("Task", super().__reduce_ex__(protocol))

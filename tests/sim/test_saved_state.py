@@ -101,6 +101,5 @@ def test_a_later_format_is_refused():
         (sim.get_state().__getstate__(), sim.get_state()),
         (sim.__reduce__()[2], mjsim.MjSim.__new__(mjsim.MjSim)),
     ):
-        assert stored["format"] == 1
         with pytest.raises(ValueError, match="Upgrade mjsim"):
-            blank.__setstate__({**stored, "format": 2})
+            blank.__setstate__({**stored, "format": stored["format"] + 1})

@@ -1,0 +1,79 @@
+"""Pickles that hold MuJoCo's binary form of a model or a data, which only one release reads."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import mujoco
+import numpy as np
+
+
+class _OnLoad:
+    """Calls a function when it is unpickled, and does nothing when it is copied."""
+
+    def __init__(self, function: Callable[..., object], *arguments: object) -> None:
+        self.call = function, arguments
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self.call
+
+    def __deepcopy__(self, memo: object) -> _OnLoad:
+        return self
+
+
+def model_apart(model: mujoco.MjModel | None) -> mujoco.MjModel | None:
+    """Returns the model to store beside a data: none where a data brings its own."""
+    return None if hasattr(mujoco.MjData, "model") else model
+
+
+def guard(
+    kind: str, model: mujoco.MjModel | None = None, datas: Iterable[mujoco.MjData] = ()
+) -> tuple[object, ...]:
+    """Returns what a pickle must hold ahead of any model or data.
+
+    Loading it refuses another release before MuJoCo reads a byte. It then loads `datas`, to which
+    the rest of the pickle refers, and mends each at once: until then it is not safe to free.
+    """
+    return (
+        _OnLoad(check_release, kind, mujoco.__version__),
+        *(_OnLoad(mend, data, model_apart(model)) for data in datas),
+    )
+
+
+def guarded(kind: str, reduced: Any) -> tuple[Any, ...]:
+    """Puts a guard ahead of what a `__reduce__` returned."""
+    function, arguments, *rest = reduced
+    return call_after, (guard(kind), function, *arguments), *rest
+
+
+def call_after(loaded: object, function: Callable[..., Any], *arguments: object) -> Any:
+    return function(*arguments)
+
+
+def check_release(kind: str, release: str) -> None:
+    if release != mujoco.__version__:
+        raise ValueError(
+            f"This {kind} was pickled with MuJoCo {release}, and {mujoco.__version__} is "
+            "installed, which cannot read that release's binary form. Open it after "
+            f"`pip install mujoco=={release}`. To move to another release, save the model's XML "
+            "and an MjSimState without sleep or IPC."
+        )
+
+
+def mend(data: mujoco.MjData, model: mujoco.MjModel | None = None) -> None:
+    """Puts right what MuJoCo's own pickle of a data gets wrong."""
+    model = model or data.model
+    if model.nplugin:
+        # It holds the addresses of the original's plugins. It takes over those of a new data.
+        data.nplugin = 0
+        donor = mujoco.MjData(model)
+        data.plugin[:], data.plugin_data[:] = donor.plugin, donor.plugin_data
+        data.nplugin, donor.nplugin = model.nplugin, 0
+    if hasattr(data, "nv_awake") and not data.tree_awake.all():
+        # It holds the lists of what is awake, but not their sizes.
+        awake = data.body_awake != int(mujoco.mjtSleepState.mjS_ASLEEP)
+        data.ntree_awake = np.count_nonzero(data.tree_awake)
+        data.nbody_awake = np.count_nonzero(awake)
+        data.nparent_awake = np.count_nonzero(awake[model.body_parentid[1:]])
+        data.nv_awake = np.count_nonzero(awake[model.dof_bodyid])
