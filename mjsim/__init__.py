@@ -1,7 +1,7 @@
 """Fast MuJoCo stepping and rendering for agents that learn from cameras."""
 
 from mjsim._core.errors import MujocoException, MujocoWarning
-from mjsim._loaders import load_model_from_mjb, load_model_from_path, load_model_from_xml
+from mjsim._mjcf.loaders import load_model_from_mjb, load_model_from_path, load_model_from_xml
 from mjsim._state import MjSimState
 from mjsim.batch import MjSimBatch
 from mjsim.cymj import MjSim

@@ -19,6 +19,10 @@ FORMATS = {
 
 # Where the classes and functions that old pickles name are now, both as "module:name".
 MOVED = {
+    "mjsim._loaders:load_model_from_mjb": "mjsim:load_model_from_mjb",
+    "mjsim._loaders:load_model_from_path": "mjsim:load_model_from_path",
+    "mjsim._loaders:load_model_from_xml": "mjsim:load_model_from_xml",
+    "mjsim.compat._upgrade.tree:Change": "mjsim.compat._upgrade.document:Change",
     "mjsim.envs._dm_env:DmEnv": "mjsim.envs._adapters.dm_env:DmEnv",
     "mjsim.envs._native:NativeEpisodes": "mjsim.envs._builtin.episodes:BuiltinEpisodes",
     "mjsim.envs._recipe:Recipe": "mjsim.envs._builtin.spec:TaskSpec",

@@ -1,7 +1,7 @@
 """Gives mjsim's pictures mujoco-py's conventions: from the bottom up, with OpenGL's depth."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -29,7 +29,7 @@ class Frame:
         camera_id: int | None,
         depth: bool,
         segmentation: bool,
-    ) -> Self:
+    ) -> "Frame":
         drawn = draw(context, width, height, camera_id, depth, segmentation)
         if not depth:
             return cls(drawn[0], None, drawn[1]) if segmentation else cls(drawn)

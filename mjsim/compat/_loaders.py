@@ -4,8 +4,9 @@ import os
 from pathlib import Path
 
 import mjsim
+from mjsim._mjcf.files import from_text
 from mjsim.compat._model import PyMjModel
-from mjsim.compat._upgrade import Upgraded, upgrade_file, upgrade_text
+from mjsim.compat._upgrade import Upgraded, upgrade, upgrade_file
 
 
 def _wrap(upgraded: Upgraded) -> PyMjModel:
@@ -36,7 +37,7 @@ def load_model_from_xml(xml_str: str) -> PyMjModel:
             f"load_model_from_xml takes a string of XML, not {type(xml_str).__name__}. "
             "For a file, use load_model_from_path."
         )
-    return _wrap(upgrade_text(xml_str, "<string>", os.getcwd()))
+    return _wrap(upgrade(from_text("<string>", xml_str, os.getcwd())))
 
 
 def load_model_from_mjb(mjb_bytes: bytes) -> PyMjModel:

@@ -1,6 +1,6 @@
 """mujoco-py's `MjSimState`."""
 
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -44,7 +44,7 @@ class MjSimState(_Fields):
         return np.concatenate(self._values(), axis=None, dtype=np.float64)
 
     @classmethod
-    def from_flattened(cls, array: ArrayLike, sim: Any) -> Self:
+    def from_flattened(cls, array: ArrayLike, sim: Any) -> "MjSimState":
         """Undoes `flatten` for the sizes of `sim`. Values past the end are ignored."""
         model, layout = sim.model, sorted(sim.udd_state.items())
         sizes = [1, model.nq, model.nv, model.na, *(np.size(value) for _, value in layout)]

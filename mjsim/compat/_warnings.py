@@ -1,7 +1,6 @@
 """What becomes of MuJoCo's warnings: by default, exceptions."""
 
 from collections.abc import Callable
-from typing import Self
 
 from mjsim._core.errors import MujocoException
 
@@ -38,7 +37,7 @@ def get_warning_callback() -> Callback:
 class ignore_mujoco_warnings:
     """A `with` block in which MuJoCo's warnings raise nothing."""
 
-    def __enter__(self) -> Self:
+    def __enter__(self) -> "ignore_mujoco_warnings":
         self._outer = get_warning_callback()
         set_warning_callback(user_warning_ignore_exception)
         return self

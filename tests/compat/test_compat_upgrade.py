@@ -15,7 +15,7 @@ from PIL import Image
 
 import mjsim
 from mjsim import compat
-from mjsim.compat._upgrade import reader, tree
+from mjsim._mjcf import files, parser, tree
 
 MAIN = """<!-- Licence: free. -->
 <?xml version="1.0"?>
@@ -301,7 +301,7 @@ ELEMENTS = st.recursive(
 @given(ELEMENTS)
 def test_sound_xml_survives_reading_and_writing(children):
     original = _element(("root", {}, children))
-    document, _ = reader.read(ElementTree.tostring(original, "unicode"), "text", ".")
-    written = ElementTree.fromstring("".join(line for line, _ in tree.lines(document.root)))
-    described = [[(e.tag, e.attrib, len(e)) for e in root.iter()] for root in (original, written)]
+    root = parser.parse(files.from_text("text", ElementTree.tostring(original, "unicode")), [])
+    written = ElementTree.fromstring(tree.Listing(root).text)
+    described = [[(e.tag, e.attrib, len(e)) for e in top.iter()] for top in (original, written)]
     assert described[0] == described[1]

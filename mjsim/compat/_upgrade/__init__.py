@@ -6,6 +6,10 @@ from typing import NamedTuple
 
 import mujoco
 
+from mjsim._mjcf import parser
+from mjsim._mjcf.files import Resolver, XmlFile, from_disk, from_text
+from mjsim._mjcf.staging import Staging
+from mjsim._mjcf.tree import Element, quote
 from mjsim.compat._upgrade import (
     constants,
     coordinates,
@@ -17,8 +21,7 @@ from mjsim.compat._upgrade import (
     syntax,
 )
 from mjsim.compat._upgrade.compiler import Compiled, Source
-from mjsim.compat._upgrade.reader import read, read_text
-from mjsim.compat._upgrade.tree import Change, Document, Element, Place
+from mjsim.compat._upgrade.document import Change, Document
 
 # A custom text by which an upgraded model is known, so that no rule is applied twice.
 _MARK, _FORMAT_VERSION = "mjsim.upgrade", "1"
@@ -33,6 +36,18 @@ class Upgraded(NamedTuple):
     @property
     def xml(self) -> str:
         return Source(self.document).text
+
+
+def _read(main: XmlFile) -> tuple[Document, list[str]]:
+    """Returns a model with its includes in place, and the names of the files read."""
+    repairs: parser.Repairs = []
+    root, read_files = parser.read(main, Resolver({}, links_first=True), repairs)
+    for model in root.find("asset", "model"):
+        # MuJoCo reads these by itself, from the working folder, and would crash on a cycle.
+        named = f"<model file={quote(model.attrs.get('file', ''))}/>"
+        Staging(from_text(model.place.file, "\n" * (model.place.line - 1) + named), {})
+    changes = [Change(*place, text) for place, text in repairs]
+    return Document(root, main.folder, changes), [file.name for file in read_files]
 
 
 def _is_upgraded(document: Document) -> bool:
@@ -53,7 +68,7 @@ def _from_urdf(document: Document) -> Document:
     spec = source.parse()
     source.compile(spec)
     name = f"{document.root.place.file} (as MJCF)"
-    return read(spec.to_xml(), name, document.directory)[0]
+    return _read(from_text(name, spec.to_xml(), document.directory))[0]
 
 
 def _rewrite(document: Document) -> dict[Element, inertia.Array]:
@@ -76,13 +91,13 @@ def _rewrite(document: Document) -> dict[Element, inertia.Array]:
     return old_margins
 
 
-def upgrade_text(text: str, file: str, directory: str) -> Upgraded:
-    """Upgrades and compiles a model whose relative paths start at `directory`."""
-    document, read_files = read(text, file, directory)
+def upgrade(main: XmlFile) -> Upgraded:
+    """Upgrades and compiles a model."""
+    document, read_files = _read(main)
     if document.root.tag == "robot":
         document = _from_urdf(document)
     if document.root.tag != "mujoco":
-        raise Place(file, document.root.place.line).error(
+        raise document.root.place.error(
             f"A model starts with <mujoco> or <robot>, not <{document.root.tag}>. If this file is "
             "meant to be included, load the file that includes it."
         )
@@ -101,7 +116,11 @@ def upgrade_text(text: str, file: str, directory: str) -> Upgraded:
 
 
 def upgrade_file(path: str) -> Upgraded:
-    return upgrade_text(read_text(path), path, os.path.dirname(os.path.abspath(path)))
+    if not os.path.exists(path):
+        raise FileNotFoundError(f"There is no model file at {path}. Check the path.")
+    if not os.path.isfile(path):
+        raise ValueError(f"{path} is not a file. Give the path of the model's XML file.")
+    return upgrade(from_disk(path))
 
 
 def target_of(path: str | os.PathLike[str], directory: str | os.PathLike[str]) -> Path:

@@ -1,32 +1,21 @@
 """Hands a tree to MuJoCo, and traces its complaints back to the old files."""
 
-import re
 from collections.abc import Iterable
 from typing import Any
 
 import mujoco
 
 from mjsim._core.errors import MujocoException
-from mjsim.compat._upgrade.tree import Document, Element, lines
+from mjsim._mjcf.tree import Element, Listing, cause_in
+from mjsim.compat._upgrade.document import Document
 
-_LINE = re.compile(r",? ?\bline(?: number)?[ =]+(\d+)", re.IGNORECASE)
 
-
-class Source:
-    """The text of a document, with the element behind each of its lines."""
+class Source(Listing):
+    """The text of a document, for MuJoCo to parse and compile."""
 
     def __init__(self, document: Document, skip: tuple[str, ...] = ()) -> None:
-        written = lines(document.root, skip)
-        self.text = "".join(f"{line}\n" for line, _ in written)
-        self._elements = [element for _, element in written]
+        super().__init__(document.root, skip)
         self._document = document
-
-    def element(self, message: str) -> Element | None:
-        """Returns the element that an error, or the `info` of a part of a spec, points at."""
-        numbers = [int(number) for number in _LINE.findall(message)]
-        if numbers and 1 <= numbers[-1] <= len(self._elements):
-            return self._elements[numbers[-1] - 1]
-        return None
 
     def parse(self) -> mujoco.MjSpec:
         try:
@@ -43,13 +32,12 @@ class Source:
             raise self._traced(error) from None
 
     def _traced(self, error: Exception) -> MujocoException:
-        text = re.sub(r"^(XML )?Error: ", "", _LINE.sub("", str(error)))
-        text = "; ".join(line.strip() for line in text.splitlines() if line.strip())
+        text = cause_in(str(error))
         if element := self.element(str(error)):
             # What MuJoCo saw may not be what the file says.
             edits = [each.text for each in self._document.changes if each[:2] == element.place]
             return element.place.error(f"{text} ({'; '.join(edits[:3])})" if edits else text)
-        return MujocoException(f"{self._elements[0].place.file}: {text}")
+        return MujocoException(f"{self._document.root.place.file}: {text}")
 
 
 class Compiled:

@@ -6,7 +6,7 @@ import mujoco
 import numpy as np
 
 from mjsim.compat._upgrade.compiler import Compiled
-from mjsim.compat._upgrade.tree import Document, spell
+from mjsim.compat._upgrade.document import Document, spell
 
 _SLIDES_ONLY = 2  # in body_simple
 

@@ -5,9 +5,10 @@ from typing import NamedTuple
 import mujoco
 import numpy as np
 
+from mjsim._mjcf.tree import Element
 from mjsim.compat._upgrade.compiler import Source
+from mjsim.compat._upgrade.document import ORIENTATIONS, Document, spell
 from mjsim.compat._upgrade.inertia import Array, Probe, rotation
-from mjsim.compat._upgrade.tree import ORIENTATIONS, Document, Element, spell
 
 _UNROTATED = np.array([1.0, 0, 0, 0])
 

@@ -6,7 +6,8 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from mjsim.compat._upgrade.tree import Document, Element
+from mjsim._mjcf.tree import Element
+from mjsim.compat._upgrade.document import Document
 
 _FOLDER_SETTING = {
     "mesh": "meshdir",

@@ -9,8 +9,9 @@ import mujoco
 import numpy as np
 from numpy.typing import NDArray
 
+from mjsim._mjcf.tree import Element
 from mjsim.compat._upgrade.compiler import Source
-from mjsim.compat._upgrade.tree import HUGE, Document, Element, numbers, spell
+from mjsim.compat._upgrade.document import HUGE, Document, numbers, spell
 
 Array = NDArray[np.float64]
 _G = mujoco.mjtGeom

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mjsim._mjcf.tree import Element
+from mjsim.compat._upgrade.document import Document, spell
 from mjsim.compat._upgrade.inertia import Array
-from mjsim.compat._upgrade.tree import Document, Element, spell
 
 NAMES = ("margin", "gap")
 _MAX_KINDS = 1000  # beyond this, comparing all pairs of kinds is slow, and halving must do

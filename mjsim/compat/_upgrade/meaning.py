@@ -1,6 +1,6 @@
 """Defaults that have changed since MuJoCo 2.1, written out as they were."""
 
-from mjsim.compat._upgrade.tree import ACTUATORS, Document
+from mjsim.compat._upgrade.document import ACTUATORS, Document
 
 _OLD_SETTINGS = (
     ("option", "ccd_iterations", "50", "the old limit for the collision of convex shapes"),

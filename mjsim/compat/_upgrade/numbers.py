@@ -2,12 +2,14 @@
 
 import re
 
-from mjsim.compat._upgrade.tree import COMMENT, Document, Element
+from mjsim._mjcf.tree import COMMENT, Element
+from mjsim.compat._upgrade.document import Document
 
-_REAL = r"[+-]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][+-]?[0-9]++|(?![eE]))"
-_NEXT_REAL = re.compile(rf"\s*+({_REAL})")
-_CLEAN_REALS = re.compile(rf"\s*+(?:(?:{_REAL}|[+-]?inf)(?:\s++|$))*+", re.IGNORECASE)
-_INTEGER = re.compile(r"\s*+([+-]?[0-9]++)")
+# The lookaheads forbid a shorter match, as a C++ stream does not step back.
+_REAL = r"[+-]?(?:[0-9]+(?:\.[0-9]*|(?!\.))|\.[0-9]+)(?![0-9])(?:[eE][+-]?[0-9]+|(?![eE]))"
+_NEXT_REAL = re.compile(rf"\s*({_REAL})")
+_CLEAN_REAL = re.compile(rf"{_REAL}|[+-]?inf", re.IGNORECASE)
+_INTEGER = re.compile(r"\s*([+-]?[0-9]+)")
 
 _INTEGERS = {
     "actdim", "conaffinity", "condim", "contype", "dim", "group", "iterations", "mpr_iterations",
@@ -86,7 +88,7 @@ def _old_reading(document: Document, element: Element, name: str, text: str) -> 
     form = _EXCEPTIONS.get((element.tag, name), _WHOLE.get(name, _PARTIAL.get(name)))
     if form is None and name in _SCALARS:
         form = 1
-    if form is None or _CLEAN_REALS.fullmatch(text):
+    if form is None or all(map(_CLEAN_REAL.fullmatch, text.split())):
         return text
     if "nan" in text.lower():
         raise element.place.error(f"{name} of {element} holds NaN. Give it numbers.")

@@ -1,6 +1,7 @@
 """Elements and attributes of MuJoCo 2.1 that today's parser refuses or reads otherwise."""
 
-from mjsim.compat._upgrade.tree import ACTUATORS, ORIENTATIONS, Document, Element
+from mjsim._mjcf.tree import Element
+from mjsim.compat._upgrade.document import ACTUATORS, ORIENTATIONS, Document
 
 # For each removed setting: its successors, or why it has none.
 _SETTINGS: dict[tuple[str, str], list[str] | str] = {

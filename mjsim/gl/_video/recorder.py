@@ -4,7 +4,7 @@ import math
 import numbers
 import os
 import weakref
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -109,7 +109,7 @@ class VideoRecorder:
         """Completes the file. With no frame there is none."""
         self._close()
 
-    def __enter__(self) -> Self:
+    def __enter__(self) -> "VideoRecorder":
         return self
 
     def __exit__(self, *exception: object) -> None:

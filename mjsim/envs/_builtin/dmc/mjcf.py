@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element, parse, tostring
 
 import mujoco
 
-from mjsim._loaders import load_model_from_xml
+from mjsim._mjcf.loaders import load_model_from_xml
 from mjsim.envs._builtin.spec import without_deprecations
 
 WALLS = ("wall_px", "wall_py", "wall_nx", "wall_ny")

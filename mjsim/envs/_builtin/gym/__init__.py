@@ -10,7 +10,7 @@ import mujoco
 import numpy as np
 from gymnasium import spaces
 
-from mjsim._loaders import load_model_from_path
+from mjsim._mjcf.loaders import load_model_from_path
 from mjsim.envs._builtin.gym import ant, arms, humanoids, pendulums, racers, walkers
 from mjsim.envs._builtin.spec import TaskSpec, fill, without_deprecations
 from mjsim.envs._options import whole

@@ -1,15 +1,12 @@
-"""A model as a tree of elements that remember their file and line."""
+"""A model that is being upgraded: its settings, its default classes and the log of changes."""
 
-from collections.abc import Iterable, Iterator
 from typing import NamedTuple
-from xml.sax.saxutils import quoteattr
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from mjsim._core.errors import MujocoException
+from mjsim._mjcf.tree import Element
 
-COMMENT = "!--"
 ORIENTATIONS = ("axisangle", "xyaxes", "zaxis", "euler")  # the alternatives to quat
 ACTUATORS = ("general", "motor", "position", "velocity", "cylinder", "muscle")
 HUGE = 1e100  # products of smaller numbers do not overflow
@@ -21,17 +18,6 @@ _DEFAULT_KIND = {
 }
 
 
-class Place(NamedTuple):
-    file: str
-    line: int
-
-    def __str__(self) -> str:
-        return f"{self.file}, line {self.line}"
-
-    def error(self, message: str) -> MujocoException:
-        return MujocoException(f"{self}: {message}")
-
-
 class Change(NamedTuple):
     """One edit that an upgrade made, and the place in the old model that called for it."""
 
@@ -41,48 +27,6 @@ class Change(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}: {self.text}"
-
-
-class Element:
-    __slots__ = ("attrs", "children", "parent", "place", "tag")
-
-    def __init__(self, tag: str, attrs: dict[str, str], place: Place) -> None:
-        self.tag, self.attrs, self.place = tag, attrs, place
-        self.children: list[Element] = []
-        self.parent: Element | None = None
-
-    def __str__(self) -> str:
-        return f'{self.tag} "{self.attrs["name"]}"' if "name" in self.attrs else self.tag
-
-    def add(self, child: "Element", index: int | None = None) -> "Element":
-        child.parent = self
-        self.children.insert(len(self.children) if index is None else index, child)
-        return child
-
-    def remove(self) -> None:
-        assert self.parent
-        self.parent.children.remove(self)
-
-    def find(self, *path: str) -> list["Element"]:
-        """Returns the elements at this path of tags."""
-        found = [self]
-        for tag in path:
-            found = [child for each in found for child in each.children if child.tag == tag]
-        return found
-
-    def walk(self) -> Iterator["Element"]:
-        """Yields this element and its descendants, in the order of the file."""
-        pending = [self]
-        while pending:
-            element = pending.pop()
-            yield element
-            pending += reversed(element.children)
-
-    def ancestors(self) -> Iterator["Element"]:
-        element = self.parent
-        while element:
-            yield element
-            element = element.parent
 
 
 def spell(values: ArrayLike) -> str:
@@ -183,26 +127,3 @@ def numbers(element: Element, name: str, text: str, count: int) -> NDArray[np.fl
             f'{name} of {element} must be {count} number(s) under {HUGE:g}, not "{text}".'
         )
     return values
-
-
-def lines(root: Element, skip: Iterable[str] = ()) -> list[tuple[str, Element]]:
-    """Writes a tree as lines of XML, each with its element, leaving out the tags in `skip`."""
-    written: list[tuple[str, Element]] = []
-    pending = [(root, "", False)]
-    while pending:
-        element, indent, closing = pending.pop()
-        if closing:
-            written.append((f"{indent}</{element.tag}>", element))
-        elif element.tag == COMMENT:
-            text = element.attrs["text"].replace("--", "- -").replace("--", "- -")
-            written += [(line, element) for line in f"{indent}<!-- {text} -->".split("\n")]
-        else:
-            # Misplaced ones stay, for MuJoCo to report.
-            skipped = skip if element.tag in ("mujoco", "asset", "default") else ()
-            children = [child for child in element.children if child.tag not in skipped]
-            attrs = "".join(f" {name}={quoteattr(text)}" for name, text in element.attrs.items())
-            written.append((f"{indent}<{element.tag}{attrs}{'>' if children else '/>'}", element))
-            if children:
-                pending.append((element, indent, True))
-                pending += [(child, indent + "  ", False) for child in reversed(children)]
-    return written

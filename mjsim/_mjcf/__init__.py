@@ -1,0 +1,1 @@
+"""Loading models: decoding, includes and the places of errors, for compat too."""
