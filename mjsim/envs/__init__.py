@@ -7,11 +7,11 @@ import importlib.util
 from typing import TYPE_CHECKING, Any
 
 
-def _require(module: str, extra: str) -> None:
+def _require(module: str, extra: str, note: str = "") -> None:
     if importlib.util.find_spec(module) is None:
         raise ModuleNotFoundError(
             f"This needs {module}. Install mjsim with its `{extra}` extra: "
-            f'`pip install ".[{extra}]"`.',
+            f'`pip install ".[{extra}]"`. {note}'.strip(),
             name=module,
         )
 
@@ -84,7 +84,7 @@ def make_dm_env(
 
     `random` is the seed. Observations are ordered dicts; `flatten=True` joins the state.
     """
-    _require("dm_env", "dmc")
+    _require("dm_env", "dmc", "That may upgrade MuJoCo, as `pip install dm_env` does not.")
     from mjsim.envs._adapters.dm_env import DmEnv
 
     return DmEnv(make(task, **{"flatten": False, **options}), random)

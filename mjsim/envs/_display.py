@@ -1,5 +1,6 @@
 """What `render()` shows, with the arguments of Gymnasium's MuJoCo environments."""
 
+import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -89,10 +90,12 @@ class Display:
         self.camera_id = int(batch.render_context._camera_ids([camera])[0])
         self._window: _Window | None = None
 
-    def frames(self) -> tuple[Any, ...]:
-        """Returns what the mode asks for, for each environment."""
+    def frames(self) -> tuple[Any, ...] | None:
+        """Returns what the mode asks for, for each environment, or None without a mode."""
         if self.mode is None:
-            raise RuntimeError('There is nothing to render. Pass render_mode="rgb_array" to make.')
+            message = 'There is nothing to render. Pass render_mode="rgb_array" to make.'
+            warnings.warn(message, stacklevel=3)
+            return None
         if self.mode == "human":
             self._window = self._window or _Window(self.batch, *self.size, self.camera_id)
             self._window.follow(self.batch)

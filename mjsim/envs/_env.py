@@ -103,8 +103,9 @@ class Env(_Environment, gymnasium.Env[Any, Any]):
         return result
 
     def render(self) -> Any:
-        """Draws the current state as `render_mode` asks."""
-        return self._display.frames()[0]
+        """Draws the current state as `render_mode` asks. Without one, it warns and returns None."""
+        frames = self._display.frames()
+        return None if frames is None else frames[0]
 
     def close(self) -> None:
         """Frees the simulation, its renderer and its window. Later steps raise."""
@@ -193,8 +194,8 @@ class VectorEnv(_Environment, gymnasium.vector.VectorEnv[Any, Any, Any]):
             actions = _discrete.look_up(self._table, actions, 1)
         return self._episodes.step(actions, ids, self._mode)
 
-    def render(self) -> tuple[Any, ...]:
-        """Draws every environment as `render_mode` asks."""
+    def render(self) -> tuple[Any, ...] | None:
+        """Draws every environment as `render_mode` asks. Without one, it warns and returns None."""
         return self._display.frames()
 
     def close_extras(self, **kwargs: Any) -> None:

@@ -3,6 +3,7 @@
 import unittest
 
 import gymnasium
+import mujoco
 import numpy as np
 import pytest
 from dm_env.test_utils import EnvironmentTestMixin
@@ -45,6 +46,39 @@ def test_limits_hold_however_an_environment_is_made(make):
     assert episode_length(make("gym/Reacher-v5", max_episode_steps=70)) == 70
     assert episode_length(make("gym/Reacher-v5", action_repeat=4)) == 13
     assert episode_length(make("dmc/pendulum-swingup", time_limit=30)) == 1500
+    assert episode_length(make("dmc/pendulum-swingup")) == 1000
+    assert episode_length(make("dmc/pendulum-swingup", action_repeat=3)) == 334
+    assert episode_length(make("dmc/pendulum-swingup", max_episode_steps=1500)) == 1500
+    assert episode_length(make("dmc/pendulum-swingup", max_episode_steps=7)) == 7
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "length"),
+    [
+        ("dmc/cartpole-balance", {}, 1000),
+        ("dmc/cartpole-balance", {"max_episode_steps": 1500}, 1500),
+        ("dmc/cartpole-balance", {"time_limit": 12}, 1200),
+        ("dmc/cartpole-balance", {"action_repeat": 8}, 125),
+        ("dmc/cartpole-balance", {"action_repeat": 8, "max_episode_steps": 200}, 200),
+        ("gym/Reacher-v5", {"action_repeat": 4, "max_episode_steps": 70}, 70),
+    ],
+)
+def test_gymnasiums_spec_and_wrappers_know_the_limit(name, options, length):
+    env = gymnasium.make(name, **options)
+    assert episode_length(env) == env.spec.max_episode_steps == length
+    assert episode_length(gymnasium.make(env.spec)) == length
+    assert episode_length(gymnasium.make_vec(name, 1, "sync", **options)) == length
+    timed = gymnasium.wrappers.TimeAwareObservation(env, normalize_time=True)
+    timed.reset()
+    assert timed.step(np.zeros(env.action_space.shape))[0][-1] == pytest.approx(1 / length)
+
+
+@pytest.mark.parametrize("make", [gymnasium.make, mjsim.envs.make])
+def test_a_limit_of_minus_one_is_none(make):
+    env = make("dmc/pendulum-swingup", max_episode_steps=-1)
+    env.reset()
+    assert env.spec.max_episode_steps is None
+    assert not any(env.step([0])[3] for _ in range(1001))
 
 
 def test_a_spec_makes_the_same_environment():
@@ -119,6 +153,8 @@ def test_a_missing_extra_is_named(module, extra, tmp_path):
         "-c", code + "mjsim.envs.make_dm_env('dmc/cheetah-run')", cwd=tmp_path, status=1
     )
     assert "ModuleNotFoundError" in result.stderr and f".[{extra}]" in result.stderr
+    if module == "dm_control":
+        assert f"`pip install dm_control mujoco=={mujoco.__version__}`" in result.stderr
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import copy
 import pickle
 
+import gymnasium
 import mujoco
 import numpy as np
 import pytest
@@ -171,8 +172,14 @@ def test_render_modes():
     expected = envs.batch.get_sim(1).render(40, 30, camera_name="back", depth=True)
     assert_same(frames["rgbd_tuple"], expected)
     assert_same((frames["rgb_array"], frames["depth_array"]), expected)
-    with pytest.raises(RuntimeError, match="render_mode"):
-        mjsim.envs.make("dmc/walker-run").render()
+
+
+@pytest.mark.parametrize("make", [mjsim.envs.make, mjsim.envs.make_vec, gymnasium.make])
+def test_render_without_a_mode_warns_and_returns_none(make):
+    env = make("dmc/pendulum-swingup")
+    env.reset()
+    with pytest.warns(UserWarning, match="render_mode"):
+        assert env.render() is None
 
 
 def test_the_free_camera_and_visual_options_are_gymnasiums_arguments():

@@ -13,7 +13,7 @@ from support import python
 from tianshou.algorithm import DQN as TianshouDQN
 from tianshou.algorithm.modelfree.dqn import DiscreteQLearningPolicy
 from tianshou.algorithm.optim import AdamOptimizerFactory
-from tianshou.data import Collector, VectorReplayBuffer
+from tianshou.data import AsyncCollector, Collector, VectorReplayBuffer
 from tianshou.env import DummyVectorEnv, VectorEnvNormObs
 from tianshou.trainer import OffPolicyTrainerParams
 from tianshou.utils.net.common import Net
@@ -114,6 +114,25 @@ def test_tianshou_s_trainer_and_wrapper_run():
     assert result.train_step == len(collecting.buffer) == 40
 
 
+@pytest.mark.parametrize("amount", [{"n_step": 40}, {"n_episode": 9}], ids=str)
+def test_tianshou_s_async_collector_collects_as_on_its_own_loop(amount):
+    options = {**LIMIT, "discrete_actions": 3}
+    buffers = []
+    for envs in (
+        mjsim.envs.make_tianshou(TASK, COUNT, **options),
+        DummyVectorEnv(singles(TASK, options)),
+    ):
+        envs.seed(0)
+        buffers.append(VectorReplayBuffer(400, COUNT))
+        collecting = AsyncCollector(collector(envs)[0], envs, buffers[-1])
+        for _ in range(2):
+            collecting.reset(reset_buffer=False)
+            assert collecting.collect(random=True, **amount).n_collected_steps > 0
+    ours, theirs = (buffer[buffer.sample_indices(0)] for buffer in buffers)
+    for key in ("obs", "act", "rew", "obs_next", "terminated", "truncated"):
+        np.testing.assert_array_equal(ours[key], theirs[key])
+
+
 def test_tianshou_records_a_divergence_as_a_truncation():
     envs = mjsim.envs.make_tianshou("dmc/cartpole-balance", COUNT, discrete_actions=3)
     _, collecting = collector(envs)
@@ -183,6 +202,13 @@ def test_both_render_every_environment():
     frames = tianshou.render()
     np.testing.assert_array_equal(sb3.render()[10:, :20], frames[2])
     np.testing.assert_array_equal(sb3.env_method("render", indices=3), frames[3:])
+
+
+def test_without_a_render_mode_each_environment_shows_none():
+    with pytest.warns(UserWarning, match="render_mode"):
+        assert mjsim.envs.make_tianshou(TASK, 2).render() == [None, None]
+    with pytest.warns(UserWarning, match="render_mode"):
+        assert mjsim.envs.make_sb3(TASK, 2).env_method("render") == [None, None]
 
 
 def test_what_needs_an_object_for_each_environment_is_refused():

@@ -55,7 +55,7 @@ class Sb3Env(VecEnv):
             observations[ids] = first
 
     def get_images(self) -> list[Any]:
-        return list(self.envs.render())
+        return single.frames(self.envs)
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
         return [single.attribute(self.envs, attr_name) for _ in self._get_indices(indices)]
@@ -68,7 +68,7 @@ class Sb3Env(VecEnv):
     ) -> list[Any]:
         if method_name != "render":
             single.refuse_change(method_name)
-        frames = self.envs.render(*args, **kwargs)
+        frames = single.frames(self.envs, *args, **kwargs)
         return [frames[sim] for sim in self._get_indices(indices)]
 
     def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:

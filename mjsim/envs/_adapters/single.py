@@ -26,6 +26,11 @@ def attribute(envs: VectorEnv, name: str) -> Any:
     return getattr(envs, _SINGLE.get(name, name))
 
 
+def frames(envs: VectorEnv, **kwargs: Any) -> list[Any]:
+    """Returns what each environment's `render` would."""
+    return list(envs.render(**kwargs) or [None] * envs.num_envs)
+
+
 def split_infos(infos: dict[str, Any], count: int) -> list[dict[str, Any]]:
     """Turns Gymnasium's arrays and masks into a dict for each of `count` rows."""
     rows: list[dict[str, Any]] = [{} for _ in range(count)]

@@ -24,6 +24,17 @@ def _stacked(observations: Any, count: int) -> NDArray[Any]:
 class TianshouEnv(BaseVectorEnv):
     """`envs` is the Gymnasium vector environment behind it, with auto-reset disabled."""
 
+    # A step ends before it returns, so every environment is always ready and none is waiting.
+    timeout = None
+
+    @property
+    def waiting_id(self) -> list[int]:
+        return []
+
+    @property
+    def ready_id(self) -> list[int]:
+        return list(range(self.env_num))
+
     def __init__(self, envs: VectorEnv) -> None:
         # The base class would make a worker for each environment.
         self.envs = envs
@@ -67,7 +78,7 @@ class TianshouEnv(BaseVectorEnv):
         single.refuse_change(key)
 
     def render(self, **kwargs: Any) -> list[Any]:
-        return list(self.envs.render(**kwargs))
+        return single.frames(self.envs, **kwargs)
 
     def close(self) -> None:
         self.envs.close()

@@ -17,8 +17,10 @@ def _folder() -> Path:
     spec = importlib.util.find_spec("dm_control")
     if spec is None or not spec.submodule_search_locations:
         raise ModuleNotFoundError(
-            "The dmc/ environments read their models from dm_control. Install mjsim with its "
-            '`dmc` extra: `pip install ".[dmc]"`.',
+            "The dmc/ environments read their models from dm_control. Install it with "
+            f"`pip install dm_control mujoco=={mujoco.__version__}`, which keeps your MuJoCo as "
+            '`pip install ".[dmc]"` may not. On Python 3.13 and later, where its requirement '
+            "labmaze has no wheel, use `pip install --no-deps dm_control`.",
             name="dm_control",
         )
     return Path(spec.submodule_search_locations[0]) / "suite"
