@@ -11,9 +11,10 @@ from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.vec_env import DummyVecEnv, VecMonitor, VecNormalize
 from support import python
 from tianshou.algorithm import DQN as TianshouDQN
+from tianshou.algorithm.algorithm_base import Policy
 from tianshou.algorithm.modelfree.dqn import DiscreteQLearningPolicy
 from tianshou.algorithm.optim import AdamOptimizerFactory
-from tianshou.data import AsyncCollector, Collector, VectorReplayBuffer
+from tianshou.data import AsyncCollector, Batch, Collector, VectorReplayBuffer
 from tianshou.env import DummyVectorEnv, VectorEnvNormObs
 from tianshou.trainer import OffPolicyTrainerParams
 from tianshou.utils.net.common import Net
@@ -114,6 +115,15 @@ def test_tianshou_s_trainer_and_wrapper_run():
     assert result.train_step == len(collecting.buffer) == 40
 
 
+class Leaning(Policy):
+    def forward(self, batch, state=None, **kwargs):
+        # AsyncCollector fails, on any environment, without a hidden state and a `policy` entry.
+        angles = batch.obs[:, 1]
+        return Batch(
+            act=np.where(angles > 0, 2, 0), state=angles[:, None], policy=Batch(angles=angles)
+        )
+
+
 @pytest.mark.parametrize("amount", [{"n_step": 40}, {"n_episode": 9}], ids=str)
 def test_tianshou_s_async_collector_collects_as_on_its_own_loop(amount):
     options = {**LIMIT, "discrete_actions": 3}
@@ -124,10 +134,10 @@ def test_tianshou_s_async_collector_collects_as_on_its_own_loop(amount):
     ):
         envs.seed(0)
         buffers.append(VectorReplayBuffer(400, COUNT))
-        collecting = AsyncCollector(collector(envs)[0], envs, buffers[-1])
+        collecting = AsyncCollector(Leaning(envs.action_space[0]), envs, buffers[-1])
         for _ in range(2):
             collecting.reset(reset_buffer=False)
-            assert collecting.collect(random=True, **amount).n_collected_steps > 0
+            assert collecting.collect(**amount).n_collected_steps > 0
     ours, theirs = (buffer[buffer.sample_indices(0)] for buffer in buffers)
     for key in ("obs", "act", "rew", "obs_next", "terminated", "truncated"):
         np.testing.assert_array_equal(ours[key], theirs[key])

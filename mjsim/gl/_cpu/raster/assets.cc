@@ -52,34 +52,75 @@ class Digest {
   uint64_t state_[4] = {1, 2, 3, 4};
 };
 
-// Held while an asset is prepared, so that threads which need the same one prepare it once. A fork
-// waits for it, so that the child never inherits it locked.
+// Guards the libraries' tables, and is never held while an asset is built. A fork waits for it, so
+// that the child never inherits it locked.
 std::mutex library_mutex;
-[[maybe_unused]] const int kForkHandlers = pthread_atfork(
-    [] { library_mutex.lock(); }, [] { library_mutex.unlock(); }, [] { library_mutex.unlock(); });
+int forks = 0;  // between this process and the first
+[[maybe_unused]] const int kForkHandlers =
+    pthread_atfork([] { library_mutex.lock(); }, [] { library_mutex.unlock(); },
+                   [] {
+                     forks++;
+                     library_mutex.unlock();
+                   });
 
 // Returns the live asset with this content, or builds it. The library keeps nothing alive.
+// Threads build different assets at once; those that need the same one wait for the first.
 template <class T>
-struct Library {
+class Library {
+ public:
   template <class Build>
   static std::shared_ptr<const T> share(const Digest& content, Build build) {
-    const std::lock_guard<std::mutex> lock(library_mutex);
-    auto& known = entries();
-    if (auto asset = known[content.value()].lock()) return asset;
-    if (known.size() > sweep_at) {
-      for (auto i = known.begin(); i != known.end();)
-        i = i->second.expired() ? known.erase(i) : ++i;
-      sweep_at = 2 * known.size() + 64;
-    }
+    const uint64_t key = content.value();
+    if (auto asset = find(key)) return asset;
+    const std::shared_ptr<std::mutex> builder = builder_of(key);
+    const std::lock_guard<std::mutex> turn(*builder);
+    if (auto asset = find(key)) return asset;
+
     std::shared_ptr<T> asset(new T);
     build(*asset);
-    known[content.value()] = asset;
+    const std::lock_guard<std::mutex> lock(library_mutex);
+    entries()[key].asset = asset;
     return asset;
+  }
+
+ private:
+  struct Entry {
+    std::weak_ptr<const T> asset;
+    std::weak_ptr<std::mutex> builder;  // held while the asset is built
+    int forks = 0;                      // when `builder` was made
+  };
+
+  static std::shared_ptr<const T> find(uint64_t key) {
+    const std::lock_guard<std::mutex> lock(library_mutex);
+    const auto found = entries().find(key);
+    return found == entries().end() ? nullptr : found->second.asset.lock();
+  }
+
+  static std::shared_ptr<std::mutex> builder_of(uint64_t key) {
+    const std::lock_guard<std::mutex> lock(library_mutex);
+    if (entries().size() > sweep_at) sweep();
+    Entry& entry = entries()[key];
+    std::shared_ptr<std::mutex> builder = entry.builder.lock();
+    // A thread that was building at a fork does not exist in the child.
+    if (!builder || entry.forks != forks) {
+      entry.builder = builder = std::make_shared<std::mutex>();
+      entry.forks = forks;
+    }
+    return builder;
+  }
+
+  static void sweep() {
+    auto& known = entries();
+    for (auto i = known.begin(); i != known.end();) {
+      const bool unused = i->second.asset.expired() && i->second.builder.expired();
+      i = unused ? known.erase(i) : std::next(i);
+    }
+    sweep_at = 2 * known.size() + 64;
   }
 
   // Never destroyed: a daemon thread may still be drawing at exit.
   static auto& entries() {
-    static auto* known = new std::unordered_map<uint64_t, std::weak_ptr<const T>>;
+    static auto* known = new std::unordered_map<uint64_t, Entry>;
     return *known;
   }
   static inline size_t sweep_at = 64;
