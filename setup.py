@@ -51,7 +51,6 @@ write_if_changed(Path("mjsim/_core/capi.pxd"), capi_pxd())
 write_if_changed(Path("mjsim/_core/built.py"), f'MUJOCO_VERSION = "{VERSION}"\n')
 
 setup(
-    install_requires=[f"mujoco=={VERSION}", "numpy>=1.26", "PyOpenGL", "charset-normalizer>=3.3"],
     cmdclass={"build_ext": BuildExt},
     ext_modules=cythonize(
         [found for found in EXTENSIONS if os.environ.get("MJSIM_ONLY") in (None, found.name)],

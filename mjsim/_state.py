@@ -137,7 +137,9 @@ class MjSimState:
         return f"MjSimState(time={self.time}, qpos={self.qpos}, qvel={self.qvel}, ...)"
 
     def __getstate__(self) -> dict[str, Any]:
-        stored = {"format": FORMATS["MjSimState"], **self._parts()}
+        # As lists, since the NumPy beside an old MuJoCo may not read a later one's arrays.
+        parts = {name: np.asarray(part).tolist() for name, part in self._parts().items()}
+        stored = {"format": FORMATS["MjSimState"], **parts}
         if self._snapshot is not None:
             stored["guard"] = _binary.guard("state with sleep or IPC", datas=[self._snapshot])
         return {**stored, "_snapshot": self._snapshot}
@@ -145,7 +147,8 @@ class MjSimState:
     def __setstate__(self, stored: dict[str, Any]) -> None:
         check_format("MjSimState", stored)
         for name in self.__slots__:
-            setattr(self, name, stored.get(name))
+            part = stored.get(name)
+            setattr(self, name, np.array(part, np.float64) if isinstance(part, list) else part)
         for name in stored.keys() - {"format", "guard", *self.__slots__}:
             if np.any(stored[name]):
                 raise ValueError(

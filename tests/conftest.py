@@ -1,5 +1,7 @@
 import contextlib
+import re
 
+import installs
 import pytest
 from hypothesis import HealthCheck, settings
 from scenes.reference import Reference
@@ -16,6 +18,18 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+def pytest_ignore_collect(collection_path, config):
+    """The quick tier does not import a file that is slow throughout: it may need PyTorch or Ray."""
+    if config.option.markexpr == "not slow" and collection_path.match("test_*.py"):
+        mark = re.search(r"^pytestmark = .*mark\.slow", collection_path.read_text(), re.MULTILINE)
+        return True if mark else None
+
+
+@pytest.fixture(scope="session")
+def wheel():
+    return installs.wheel()
 
 
 @pytest.fixture(scope="session")

@@ -35,6 +35,13 @@ def wander(sim, steps, seed=0):
         sim.step(action)
 
 
+def quick_if(is_quick, values):
+    """Returns parameters of a test, of which the quick tier runs some."""
+    import pytest  # which other environments that import this module may lack
+
+    return [pytest.param(v, marks=[] if is_quick(v) else [pytest.mark.slow]) for v in values]
+
+
 def environment(**variables):
     """This process's variables without those of OpenGL and Python's path. None unsets one."""
     merged = (

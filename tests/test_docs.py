@@ -5,7 +5,7 @@ import runpy
 
 import pytest
 import virtual_display
-from support import ROOT, python
+from support import ROOT, python, quick_if
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
@@ -14,7 +14,11 @@ def snippets(page):
     return re.findall(r"^```python\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if snippets(page)], ids=lambda p: p.name)
+@pytest.mark.parametrize(
+    "page",
+    quick_if(lambda page: page.name != "training.md", filter(snippets, PAGES)),
+    ids=lambda page: page.name,
+)
 def test_the_snippets_of_a_page_run_in_order(page, tmp_path, monkeypatch):
     virtual_display.use(monkeypatch)
     script = tmp_path / "snippets.py"

@@ -18,6 +18,14 @@ def _require(module: str, extra: str, note: str = "") -> None:
 
 _require("gymnasium", "gym")
 
+import gymnasium  # noqa: E402
+
+if not hasattr(gymnasium.vector, "AutoresetMode"):
+    raise ImportError(
+        f"mjsim.envs needs Gymnasium 1.1 or later, and {gymnasium.__version__} is installed. "
+        'Run `pip install "gymnasium>=1.1"`.'
+    )
+
 from mjsim.envs import _registry  # noqa: E402
 from mjsim.envs._adapters.single import refuse_autoreset  # noqa: E402
 from mjsim.envs._builtin import NAMES  # noqa: E402

@@ -2,21 +2,15 @@
 
 import multiprocessing
 import sys
-import venv
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
+import installs
 import mujoco
 import pytest
 from support import run
 
 import mjsim.compat
-
-ROBOSUITE_FOLDER = Path(__file__).parents[2] / ".venv-robosuite"
-ROBOSUITE_INSTALLS = [
-    [f"mujoco=={mujoco.__version__}", "numpy>=1.26,<2", "numba", "scipy", "pillow", "PyOpenGL"],
-    ["--no-deps", "robosuite==1.3.2"],
-]
 
 
 @pytest.fixture(scope="session")
@@ -45,12 +39,6 @@ def run_python(mjsim_alone, tmp_path):
 
 @pytest.fixture(scope="session")
 def robosuite_python():
-    """The Python of an environment with robosuite 1.3.2 and NumPy 1, made once and kept."""
-    python, stamp = ROBOSUITE_FOLDER / "bin/python", ROBOSUITE_FOLDER / "complete"
-    recipe = repr((sys.version, ROBOSUITE_INSTALLS))
-    if not (python.exists() and stamp.exists() and stamp.read_text() == recipe):
-        venv.create(ROBOSUITE_FOLDER, clear=True, symlinks=True, with_pip=True)
-        for packages in ROBOSUITE_INSTALLS:
-            run(python, "-m", "pip", "install", "--quiet", *packages)
-        stamp.write_text(recipe)
-    return python
+    """The Python of an environment with robosuite 1.3.2 and NumPy 1."""
+    packages = [f"mujoco=={mujoco.__version__}", "numpy>=1.26,<2", "numba", "scipy", "pillow"]
+    return installs.environment("robosuite-1.3.2", packages, no_deps=["robosuite==1.3.2"])

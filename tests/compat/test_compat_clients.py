@@ -64,6 +64,7 @@ def test_a_scripted_fetch_policy_picks_up_the_block(in_client, seed):
     assert np.linalg.norm(end - goal) < 0.02
 
 
+@pytest.mark.slow
 def test_robosuite_lifts_its_cube_on_numpy_1(robosuite_python, run_python, tmp_path):
     models = json.loads(old_models.RESULTS.read_text())["loadable"]["robosuite"]
     script = Path(__file__).with_name("robosuite_lift.py")

@@ -11,7 +11,7 @@ import virtual_display
 from gymnasium.utils.env_checker import check_env
 from originals import assert_same, random_actions, suite_original
 from PIL import Image
-from support import run_python
+from support import quick_if, run_python
 
 import mjsim
 import mjsim.envs
@@ -54,7 +54,7 @@ def grey(rgb):
     return np.asarray(Image.fromarray(rgb).convert("L"))[..., None]
 
 
-@pytest.mark.parametrize("backend", BACKENDS)
+@pytest.mark.parametrize("backend", quick_if(lambda backend: backend == "cpu", BACKENDS))
 @pytest.mark.parametrize("mode", ["NextStep", "SameStep", "Disabled"])
 @pytest.mark.parametrize(
     ("cameras", "grayscale", "channels_first", "stack"),

@@ -16,10 +16,12 @@ from originals import (
     state_of,
     suite_original,
 )
+from support import quick_if
 
 import mjsim.envs
 
 START, RUN, STEP = 1e-12, 1e-6, 1e-9
+ONE_OF_EACH_DOMAIN = {name.split("-")[0]: name for name in sorted(SUITE, reverse=True)}.values()
 
 
 def test_every_original_is_here():
@@ -47,7 +49,7 @@ def compare_suite(ours, theirs, episodes=3, steps=50):
             assert_same_step(ours.step(action), theirs.step(action), RUN)
 
 
-@pytest.mark.parametrize("name", SUITE)
+@pytest.mark.parametrize("name", quick_if(lambda name: name in ONE_OF_EACH_DOMAIN, SUITE))
 def test_suite_task(name):
     ours, theirs = mjsim.envs.make_dm_env(name, random=7), suite_original(name, 7)
     compare_suite(ours, theirs)
@@ -72,6 +74,7 @@ def test_suite_task(name):
             assert_same(getattr(own_model, field), getattr(model, field), START)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [name for name in SUITE if "dog" not in name])
 def test_suite_starts_for_other_seeds(name):
     ours = mjsim.envs.make(name)

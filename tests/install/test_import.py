@@ -33,6 +33,7 @@ def test_eight_imports_at_once_write_nothing(tmp_path):
     assert not list(tmp_path.iterdir()) and package_files() == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "order", list(itertools.permutations(["mjsim", "mujoco", "torch"])), ids="-".join
 )

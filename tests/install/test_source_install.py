@@ -1,66 +1,49 @@
-"""Installs from source into new environments, and runs outside the checkout."""
+"""The sdist, from which the wheel was built, and ./demo in a new checkout."""
 
-import os
 import shutil
-import subprocess
 import sys
+import tarfile
 
+import installs
 import numpy as np
 import pytest
 import scenes
 from PIL import Image
-from support import ROOT
+from support import ROOT, run
 
-CHECK = """
-import pathlib, sys, mjsim
-home = pathlib.Path(mjsim.__file__).parent
-assert home.is_relative_to(sys.prefix) and (home / "py.typed").exists()
-sim = mjsim.MjSim(mjsim.load_model_from_path(home / "models/tabletop.xml"))
-sim.step()
-print(sim.render(84, 84).std() > 10)
-"""
+pytestmark = pytest.mark.slow
 
 
-def run(*command, cwd):
-    # Less optimisation halves the time of a build.
-    environment = {**os.environ, "MJSIM_CFLAGS": "-O1", "PYTHON": sys.executable}
-    environment.pop("PYTHONPATH", None)
-    done = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout[-2000:] + done.stderr[-4000:]
-    return done.stdout
+def test_the_sdist_holds_what_git_holds_of_the_package(wheel):
+    """So the wheel, which was built from it, shows that a git URL or a checkout builds too."""
+    (sdist,) = wheel.parent.glob("*.tar.gz")
+    with tarfile.open(sdist) as archive:
+        names = {file.name.partition("/")[2] for file in archive if file.isfile()}
+    held = {ROOT / name for name in names if name.startswith(("mjsim/", "build_support/"))}
+    assert held == set(installs.sources("mjsim", "build_support"))
 
 
 @pytest.fixture
 def checkout(tmp_path):
     """A repository of the files as they are now, with nothing built."""
     folder = tmp_path / "checkout"
-    for name in run("git", "ls-files", "-zco", "--exclude-standard", cwd=ROOT).split("\0"):
-        if (ROOT / name).is_file():
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(ROOT / name, folder / name)
+    for file in installs.sources():
+        copy = folder / file.relative_to(ROOT)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(file, copy, follow_symlinks=False)
     identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
     for command in (["init"], ["add", "."], [*identity, "commit", "-m", "All"]):
         run("git", *command, cwd=folder)
     return folder
 
 
-@pytest.mark.parametrize("kind", ["sdist", "git"])
-def test_pip_installs_it(checkout, tmp_path, kind):
-    source = f"git+{checkout.as_uri()}"
-    if kind == "sdist":
-        run(sys.executable, "-m", "build", "--sdist", "--outdir", tmp_path, cwd=checkout)
-        (source,) = tmp_path.glob("*.tar.gz")
-    run(sys.executable, "-m", "venv", "venv", cwd=tmp_path)
-    run("venv/bin/pip", "install", source, cwd=tmp_path)
-    shutil.rmtree(checkout)
-    assert run("venv/bin/python", "-c", CHECK, cwd=tmp_path) == "True\n"
-
-
-def test_the_demo_sets_itself_up_and_draws_our_scene_and_another(checkout, tmp_path):
+def test_the_demo_sets_itself_up_and_draws_our_scene_and_another(checkout, wheel, tmp_path):
     cheetah = scenes.package("dm_control") / "suite/cheetah.xml"
+    variables = {"PYTHON": sys.executable, "MJSIM_WHEEL": wheel}
     for model in ([], ["--model", cheetah]):
         options = [*model, "--backend", "cpu", "--seconds", "0.1", "--no-viewer"]
-        assert "times faster" in run(checkout / "demo", *options, cwd=tmp_path)
+        printed = run(checkout / "demo", *options, cwd=tmp_path, **variables).stdout
+        assert "times faster" in printed and ("Installing mjsim" in printed) == (not model)
         ours, theirs = np.hsplit(np.asarray(Image.open(tmp_path / "render_speed.png"), float), 2)
         assert ours.std() > 10 and np.abs(ours - theirs).mean() < 2
-    assert not run("git", "status", "--short", cwd=checkout)
+    assert not run("git", "status", "--short", cwd=checkout).stdout

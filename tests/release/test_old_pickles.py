@@ -8,12 +8,16 @@ import numpy as np
 import pytest
 from scenes.reference import psnr
 from stored_cases import CASES, leaves, read
+from support import quick_if
 
 import mjsim
 from mjsim import _stored
 
 FILES = sorted(Path(__file__).parent.glob("stored/*/*.xz"))
-NEED_TRAINERS = ("sb3", "tianshou")
+
+
+def needs_a_trainer(name):
+    return "sb3" in name or "tianshou" in name
 
 
 def agrees(found, expected):
@@ -29,7 +33,7 @@ def agrees(found, expected):
 
 @pytest.mark.parametrize(
     "file",
-    [pytest.param(f, marks=[pytest.mark.slow] if f.stem in NEED_TRAINERS else []) for f in FILES],
+    quick_if(lambda file: not needs_a_trainer(file.stem), FILES),
     ids=lambda file: f"{file.parent.name}-{file.stem}",
 )
 def test_a_stored_pickle_goes_on_alike(file):
@@ -44,9 +48,7 @@ def test_every_case_is_stored():
     assert {file.stem for file in FILES} == set(CASES)
 
 
-@pytest.mark.parametrize(
-    "old", [old for old in _stored.MOVED if "sb3" not in old and "tianshou" not in old]
-)
+@pytest.mark.parametrize("old", quick_if(lambda old: not needs_a_trainer(old), _stored.MOVED))
 def test_an_old_name_leads_to_its_object(old):
     found = pickle.loads(f"c{old.replace(':', chr(10))}\n.".encode())
     assert found.__name__ == _stored.MOVED[old].split(":")[1]

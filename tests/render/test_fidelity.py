@@ -3,11 +3,13 @@ import pytest
 import scenes
 from scenes import fidelity
 from scenes.fidelity import EFFECTS, SUITE
+from support import quick_if
 
 import mjsim
 from mjsim.gl._cpu.backend import simd_targets
 
 SIZES = (84, 224)
+QUICK = ("feature/", "dmc/cheetah", "gym/ant")
 
 
 @pytest.fixture(scope="module")
@@ -37,19 +39,23 @@ def measure(reference):
     return measured
 
 
-@pytest.mark.parametrize("name", SUITE)
+@pytest.mark.xdist_group("likeness")
+@pytest.mark.parametrize("name", quick_if(lambda name: name.startswith(QUICK), SUITE))
 def test_each_scene_looks_like_the_reference(measure, name):
     for case, likeness in measure(name).items():
         assert likeness.psnr >= 33, case
         assert likeness.geometry >= 0.995, case
 
 
+@pytest.mark.slow
+@pytest.mark.xdist_group("likeness")
 @pytest.mark.parametrize("size", SIZES)
 @pytest.mark.parametrize("target", simd_targets())
 def test_median_likeness(measure, target, size):
     assert np.median([measure(name)[target, size].psnr for name in SUITE]) >= 44
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("effect", EFFECTS)
 def test_effects_are_right_on_the_pixels_that_they_change(reference, effect):
     names = [*scenes.PRIMITIVES, "feature/mirror", "feature/mirror_box", "feature/directional"]
@@ -59,7 +65,7 @@ def test_effects_are_right_on_the_pixels_that_they_change(reference, effect):
     }
     shown = {name: error for name, error in errors.items() if not np.isnan(error)}
     assert len(shown) >= 5
-    assert max(shown.values()) < 0.5, shown
+    assert max(shown.values()) < 0.15, shown
 
 
 @pytest.mark.parametrize("effect", EFFECTS)

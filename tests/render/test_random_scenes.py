@@ -25,7 +25,7 @@ SIDES = st.integers(1, 140)
 SEEDS = st.integers(0, 2**32 - 1)
 
 
-def draw_soundly(sim, width, height, camera):
+def draw_soundly(sim, width, height, camera, has_odd_lens=False):
     """The picture repeats, on any thread count, and its ids and depths are possible ones."""
     threaded = mjsim.MjRenderContextOffscreen(sim, threads=2)
     threaded._apply_settings(sim.render_context._settings())
@@ -34,7 +34,7 @@ def draw_soundly(sim, width, height, camera):
         try:
             first = everything(sim, width, height, camera)
         except mjsim.MujocoException as error:
-            assert "Check" in str(error)
+            assert has_odd_lens and "The camera has no field of view" in str(error)
             return
         assert same(first, everything(threaded, width, height, camera))
     _, depth, ids = first
@@ -50,6 +50,7 @@ def draw_soundly(sim, width, height, camera):
 def test_degenerate_values(simd, name, seed, width, height):
     random = np.random.default_rng(seed)
     sim = FEATURES[name].sim()
+    lens = np.r_[sim.model.cam_fovy[0], sim.model.cam_intrinsic[0]]
     arrays = [sim.data.qpos, *(getattr(sim.model, field) for field in FIELDS)]
     for array in arrays:
         if array.size and random.random() < 0.2:
@@ -58,7 +59,9 @@ def test_degenerate_values(simd, name, seed, width, height):
     for flag in FLAGS:
         index = int(getattr(mujoco.mjtRndFlag, f"mjRND_{flag}"))
         sim.render_context.flags[index] ^= random.random() < 0.15
-    draw_soundly(sim, width, height, int(random.integers(-1, 1)))
+    camera = int(random.integers(-1, 1))
+    is_kept = np.array_equal(lens, np.r_[sim.model.cam_fovy[0], sim.model.cam_intrinsic[0]])
+    draw_soundly(sim, width, height, camera, has_odd_lens=camera == 0 and not is_kept)
 
 
 def numbers(values):

@@ -46,8 +46,9 @@ def test_another_release_is_refused_before_mujoco_reads(kind, monkeypatch, tmp_p
         Watcher(file).load()
 
 
-def test_a_plain_state_holds_nothing_of_mujocos():
-    assert b"mujoco" not in pickle.dumps(world(ARM).get_state())
+def test_a_plain_state_holds_nothing_of_mujocos_or_numpys():
+    stored = pickle.dumps(world(ARM).get_state())
+    assert b"mujoco" not in stored and b"numpy" not in stored
 
 
 @pytest.mark.parametrize("clone", [copy.deepcopy, lambda x: pickle.loads(pickle.dumps(x))])

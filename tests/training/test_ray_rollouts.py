@@ -10,6 +10,8 @@ import pytest
 from support import ROOT
 from training_commands import run
 
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("ray")]
+
 SCRIPT = "examples/ray_rollouts.py"
 WORK = "--envs", 2, "--rounds", 3, "--steps", 100  # episodes end in the third round
 

@@ -21,6 +21,8 @@ from tianshou.utils.net.common import Net
 
 import mjsim.envs
 
+pytestmark = pytest.mark.slow
+
 COUNT = 4
 # Under random actions the pendulum falls before, at and after this limit.
 TASK, LIMIT = "gym/InvertedPendulum-v5", {"max_episode_steps": 5}

@@ -6,6 +6,8 @@ import pytest
 from interrupts import COMMANDS, interrupt
 from training_commands import run
 
+pytestmark = pytest.mark.slow
+
 
 def results(folder):
     """Checks all that a run leaves behind, and returns its curve."""

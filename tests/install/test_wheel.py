@@ -1,15 +1,15 @@
 """The wheel of scripts/wheel, installed where there is no compiler, Cython or checkout."""
 
-import os
-import subprocess
 import sys
 import zipfile
 from pathlib import Path
 
+import mujoco
 import pytest
+from support import ROOT, run, run_python
 
-ROOT = Path(__file__).parents[2]
 SCRIPT = ROOT / "scripts/wheel"
+INSTALL = "-m", "pip", "install", "--no-compile", "--only-binary", ":all:"
 
 # Prints what a build computes, from every extension that works without OpenGL.
 WORK = """
@@ -25,24 +25,7 @@ print([zlib.crc32(array) for array in arrays], sim.render_context.info["device"]
 """
 
 
-def run(*command, **options):
-    done = subprocess.run(command, capture_output=True, text=True, timeout=3000, **options)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
-
-
-def clean_environment(**changes):
-    return {**{k: v for k, v in os.environ.items() if k != "PYTHONPATH"}, **changes}
-
-
-@pytest.fixture(scope="module")
-def wheel(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("dist")
-    run(SCRIPT, ".", cwd=folder, env=clean_environment(PYTHON=sys.executable))
-    (found,) = folder.glob("*.whl")
-    return found
-
-
+@pytest.mark.slow
 def test_it_holds_the_whole_package_and_no_library_of_others(wheel):
     assert "manylinux" in wheel.name
     with zipfile.ZipFile(wheel) as archive:
@@ -54,17 +37,33 @@ def test_it_holds_the_whole_package_and_no_library_of_others(wheel):
     assert others == {str(path.with_suffix("")) for path in sources if path.suffix == ".pyx"}
 
 
-def test_it_installs_without_a_compiler_and_computes_the_same(wheel, tmp_path):
-    run(sys.executable, "-m", "venv", tmp_path / "venv")
-    python = tmp_path / "venv/bin/python"
-    bare = clean_environment(PATH=str(python.parent), CC="absent", CXX="absent")
-    install = "-m", "pip", "install", "--no-compile", "--only-binary", ":all:"
-    run(python, *install, f"{wheel}[gym]", env=bare, cwd=tmp_path)
+def with_pip(folder):
+    """Makes an environment, and returns a function that runs its Python with no compiler."""
+    run(sys.executable, "-m", "venv", folder)
+    bare = {"PATH": folder / "bin", "CC": "absent", "CXX": "absent"}
+    return lambda *arguments: run(folder / "bin/python", *arguments, cwd=folder, **bare).stdout
 
-    assert "cython" not in run(python, "-m", "pip", "list", env=bare, cwd=tmp_path).lower()
-    where = run(python, "-c", "import mjsim; print(mjsim.__file__)", env=bare, cwd=tmp_path)
-    assert Path(where).is_relative_to(tmp_path)
-    assert run(python, "-c", WORK, env=bare, cwd=tmp_path) == run(sys.executable, "-c", WORK)
+
+@pytest.mark.slow
+def test_it_installs_without_a_compiler_and_computes_the_same(wheel, tmp_path):
+    python = with_pip(tmp_path)
+    python(*INSTALL, f"{wheel}[gym]", f"mujoco=={mujoco.__version__}")
+    assert "cython" not in python("-m", "pip", "list").lower()
+    assert Path(python("-c", "import mjsim; print(mjsim.__file__)")).is_relative_to(tmp_path)
+    assert python("-c", WORK).strip() == run_python(WORK)
+
+
+@pytest.mark.slow
+def test_pip_replaces_nothing_that_is_installed(wheel, tmp_path):
+    python = with_pip(tmp_path)
+    old = ["mujoco==3.2.7", "numpy==2.1.0", "gymnasium==0.29.1", "dm_control==1.0.27"]
+    python(*INSTALL, *old[:3])
+    python(*INSTALL, "--no-deps", old[3])
+    before = set(python("-m", "pip", "freeze").splitlines())
+    python(*INSTALL, f"{wheel}[gym,dmc]")
+    assert before < set(python("-m", "pip", "freeze").splitlines())
+    code = "import mjsim\ntry: import mjsim.envs\nexcept ImportError as error: print(error)"
+    assert "Gymnasium 1.1 or later, and 0.29.1 is installed" in python("-c", code)
 
 
 @pytest.mark.parametrize(
@@ -72,14 +71,10 @@ def test_it_installs_without_a_compiler_and_computes_the_same(wheel, tmp_path):
     [
         (["--help"], {}, "usage"),
         (["file/dist"], {}, "cannot write"),
-        ([], {"PYTHON": "false"}, "3.11"),
+        ([], {"PYTHON": "false"}, "3.10"),
     ],
 )
 def test_bad_input_is_refused_before_the_build(tmp_path, arguments, changes, message):
     (tmp_path / "file").touch()
-    environment = clean_environment(**{"PYTHON": sys.executable, **changes})
-    done = subprocess.run(
-        [SCRIPT, *arguments], cwd=tmp_path, env=environment, capture_output=True, text=True
-    )
-    assert done.returncode == 1
+    done = run(SCRIPT, *arguments, cwd=tmp_path, status=1, **{"PYTHON": sys.executable, **changes})
     assert message in done.stderr

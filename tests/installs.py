@@ -1,0 +1,86 @@
+"""The wheel of this checkout, and Python environments beside the one that runs the tests.
+
+Both are kept under build/, and made again when what they are made from changes.
+"""
+
+import contextlib
+import fcntl
+import hashlib
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import tomllib
+from support import ROOT, TABLETOP, run
+
+REQUIREMENTS = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+
+
+@contextlib.contextmanager
+def _is_stale(folder, recipe):
+    """Yields whether the folder must be made. Other processes wait until it is."""
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    stamp = folder / "recipe"
+    with open(f"{folder}.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        stale = not stamp.exists() or stamp.read_text() != repr(recipe)
+        if stale:
+            shutil.rmtree(folder, ignore_errors=True)
+        yield stale
+        stamp.write_text(repr(recipe))
+
+
+def _digest(files):
+    return hashlib.sha256(b"".join(bytes(file) + file.read_bytes() for file in files)).hexdigest()
+
+
+def sources(*paths):
+    """The files under these paths that git holds, or would add."""
+    names = run("git", "ls-files", "-zco", "--exclude-standard", *paths, cwd=ROOT).stdout
+    return sorted(ROOT / name for name in names.split("\0") if name and (ROOT / name).exists())
+
+
+def wheel(python=None):
+    """Returns an interpreter's wheel, with the sdist beside it. MJSIM_WHEEL names this one's."""
+    if python is None and "MJSIM_WHEEL" in os.environ:
+        return Path(os.environ["MJSIM_WHEEL"]).resolve()
+    python = python or sys.executable
+    folder = ROOT / "build/wheels" / run(python, "--version").stdout.split()[1]
+    inputs = sources("mjsim", "build_support", "setup.py", "pyproject.toml", "scripts/wheel")
+    with _is_stale(folder, _digest(inputs)) as stale:
+        if stale:
+            run(ROOT / "scripts/wheel", folder, timeout=3000, PYTHON=python)
+    (found,) = folder.glob("*.whl")
+    return found
+
+
+def _uv(*arguments):
+    import uv  # only the slow tests have it
+
+    # It trusts the system's certificates, as a mirror of the package index may need.
+    return run(uv.find_uv_bin(), "--quiet", *arguments, timeout=1800, UV_NATIVE_TLS=1).stdout
+
+
+def environment(name, requirements, *, no_deps=(), wheel=None, python=sys.executable):
+    """Returns the interpreter of an environment with `requirements`, then `no_deps`, then mjsim.
+
+    That is `wheel`, or without one the mjsim under test, which needs no build. Start it with
+    `support.run`, in another folder than the checkout.
+    """
+    folder = ROOT / "build/environments" / name
+    inside = folder / "bin/python"
+    package = _digest([wheel]) if wheel else TABLETOP.parents[1]
+    recipe = str(python), requirements, no_deps, REQUIREMENTS, package
+    with _is_stale(folder, recipe) as stale:
+        if stale:
+            _uv("venv", "--python", python, folder)
+            install = "pip", "install", "--python", inside
+            _uv(*install, *requirements, *REQUIREMENTS)
+            if no_deps:
+                _uv(*install, "--no-deps", *no_deps)
+            if wheel:
+                _uv(*install, "--no-deps", wheel)
+            else:
+                (next(folder.glob("lib/*/site-packages")) / "mjsim").symlink_to(package)
+    return inside
