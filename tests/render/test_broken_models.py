@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from features import FEATURES
+from scenes.features import FEATURES
 
 import mjsim
 
