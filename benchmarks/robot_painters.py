@@ -1,0 +1,138 @@
+"""Draws recorded scenes on request, with whichever mjsim this process imports or with a peer."""
+
+import functools
+import os
+import pickle
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import mujoco
+
+import mjsim
+
+
+class Request(NamedTuple):
+    painter: str  # "mesa", "warp", or the name of one of mjsim's sets of kernels
+    path: Path
+    camera: str | None
+    size: tuple[int, int]
+    frames: range
+    pictures: bool = False  # whether to return them
+
+
+@functools.lru_cache(maxsize=1)
+def load(path: Path) -> tuple[mujoco.MjModel, dict[str, Any], mujoco.MjvOption]:
+    motion, option = pickle.loads(path.with_suffix(".pickle").read_bytes()), mujoco.MjvOption()
+    option.geomgroup[motion.get("hidden_groups", [])] = 0
+    return mujoco.MjModel.from_binary_path(str(path)), motion, option
+
+
+@functools.lru_cache(maxsize=3)
+def simulation(path: Path, simd: str) -> mjsim.MjSim:
+    model, _, option = load(path)
+    os.environ["MJSIM_SIMD"] = simd
+    sim = mjsim.MjSim(model)
+    sim.render_context.vopt.geomgroup[:] = option.geomgroup
+    sim.render(1, 1)
+    return sim
+
+
+# Given a state, a painter readies what should not be timed and returns the drawing.
+Painter = Callable[[dict[str, Any]], Callable[[], Any]]
+
+
+def restore(data: mujoco.MjData, state: dict[str, Any]) -> None:
+    for name, value in state.items():
+        getattr(data, name)[:] = value
+
+
+def ours(request: Request, camera: int) -> Painter:
+    sim = simulation(request.path, request.painter)
+
+    def ready(state: dict[str, Any]) -> Callable[[], Any]:
+        restore(sim.data, state)
+        return lambda: sim.render(*request.size, camera_id=camera)
+
+    return ready
+
+
+def mesa(request: Request, camera: int) -> Painter:
+    model, _, option = load(request.path)
+    model.vis.global_.offwidth, model.vis.global_.offheight = request.size
+    data, renderer = mujoco.MjData(model), mujoco.Renderer(model, *request.size[::-1])
+
+    def ready(state: dict[str, Any]) -> Callable[[], Any]:
+        restore(data, state)
+        mujoco.mj_fwdPosition(model, data)
+        renderer.update_scene(data, camera, option)
+        return renderer.render
+
+    return ready
+
+
+def warp(request: Request, camera: int) -> Painter:
+    """Only its refit and its drawing are timed: not its kinematics, nor unpacking the pixels."""
+    import mujoco_warp
+    import warp as wp
+
+    wp.config.log_level = wp.LOG_WARNING
+    wp.set_device("cpu")
+    original, _, option = load(request.path)
+    source = original.__copy__()
+    source.opt.noslip_iterations = 0  # which it refuses, and which no picture shows
+    source.geom_margin[:] = 0  # likewise
+    model, data = mujoco_warp.put_model(source), mujoco_warp.make_data(source)
+    context = mujoco_warp.create_render_context(
+        source,
+        cam_res=request.size,
+        render_rgb=True,
+        render_depth=False,
+        use_shadows=bool(source.light_castshadow.any()),
+        cam_active=[index == camera for index in range(source.ncam)],
+        enabled_geom_groups=option.geomgroup.nonzero()[0].tolist(),
+    )
+
+    def draw() -> None:
+        mujoco_warp.refit_bvh(model, data, context)
+        mujoco_warp.render(model, data, context)
+
+    def ready(state: dict[str, Any]) -> Callable[[], Any]:
+        for name, value in state.items():
+            getattr(data, name).numpy()[0] = value
+        mujoco_warp.fwd_kinematics(model, data)
+        return draw
+
+    return ready
+
+
+def answer(request: Request) -> tuple[float, list[Any]] | None:
+    """The processor's seconds for a frame, and the pictures. Warp has no free camera."""
+    model, motion, _ = load(request.path)
+    camera = model.camera(request.camera).id if request.camera else motion["camera"]
+    if request.painter == "warp" and camera < 0:
+        return None
+    ready = {"mesa": mesa, "warp": warp}.get(request.painter, ours)(request, camera)
+    ready(motion["states"][-1])()
+    spent, pictures = 0.0, []
+    for frame in request.frames:
+        draw = ready(motion["states"][frame])
+        start = time.process_time()
+        picture = draw()
+        spent += time.process_time() - start
+        pictures += [picture] * request.pictures
+    return spent / len(request.frames), pictures
+
+
+def serve() -> None:
+    answers = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # MuJoCo prints its warnings
+    requests = open(0, "rb")  # noqa: SIM115
+    while requests.peek(1):
+        pickle.dump(answer(Request(*pickle.load(requests))), answers)
+        answers.flush()
+
+
+if __name__ == "__main__":
+    serve()

@@ -1,0 +1,147 @@
+"""Times frames of real work on one thread, beside an earlier commit, Mesa and MuJoCo Warp."""
+
+import argparse
+import os
+import pickle
+import statistics
+import subprocess
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from robot_export import FRAMES
+from robot_painters import Request
+from robot_scenes import PRIMITIVES, ROBOTS, View, record
+from scenes.reference import psnr
+
+import mjsim
+from mjsim.gl._cpu.backend import simd_targets
+
+BASE_COMMIT = "3fb4714"
+Size = tuple[int, int]
+GROUPS: dict[str, tuple[list[View], list[Size]]] = {
+    "robots": (ROBOTS, [(84, 84), (224, 224), (640, 480)]),
+    "primitives": (PRIMITIVES, [(84, 84), (256, 256)]),
+}
+_TIMED = range(0, FRAMES, 4)
+_JUDGED = range(3, FRAMES, 12)  # fewer, since Mesa takes seconds for each
+
+
+class Worker:
+    """A process that imports the mjsim in `root`."""
+
+    def __init__(self, root: Path) -> None:
+        environment = {"PYTHONPATH": str(root), "MUJOCO_GL": "osmesa", "LP_NUM_THREADS": "1"}
+        command = [sys.executable, str(Path(__file__).with_name("robot_painters.py"))]
+        self._process = subprocess.Popen(command, env=os.environ | environment, stdin=-1, stdout=-1)
+
+    def ask(self, request: Request) -> Any:
+        assert self._process.stdin and self._process.stdout
+        pickle.dump(tuple(request), self._process.stdin)
+        self._process.stdin.flush()
+        return pickle.load(self._process.stdout)
+
+
+def build_base(cache: Path) -> Path:
+    folder = cache / BASE_COMMIT
+    if not list(folder.glob("mjsim/cymj.*.so")):
+        folder.mkdir(parents=True, exist_ok=True)
+        repository = Path(__file__).parent.parent
+        archive = subprocess.check_output(["git", "archive", BASE_COMMIT], cwd=repository)
+        subprocess.run(["tar", "x"], input=archive, cwd=folder, check=True)
+        subprocess.run([sys.executable, "setup.py", "build_ext", "-i"], cwd=folder, check=True)
+    return folder
+
+
+class Bench:
+    """Each measure returns a cell of a table, and the figure in it that is summed up."""
+
+    def __init__(self, options: argparse.Namespace) -> None:
+        self.options = options
+        self.base = Worker(options.base or build_base(options.cache))
+        self.current = Worker(Path(mjsim.__file__).parent.parent)
+
+    def request(self, painter: str, view: View, size: Size, frames: range = _TIMED) -> Request:
+        return Request(painter, record(view.scene, self.options.cache), view.camera, size, frames)
+
+    def speed(self, view: View, size: Size, simd: str) -> tuple[str, float]:
+        request, workers = self.request(simd, view, size), (self.base, self.current)
+        count = self.options.rounds * (10 if view in PRIMITIVES else 1)
+        rounds = [[worker.ask(request)[0] for worker in workers] for _ in range(count)]
+        before, now = np.min(rounds, axis=0)
+        return f"{now * 1e3:.3g} / {before * 1e3:.3g} ms, {before / now:.1f}x", before / now
+
+    def peer(self, view: View, size: Size, name: str) -> tuple[str, float | None]:
+        theirs = self.base.ask(self.request(name, view, size, _JUDGED))
+        if theirs is None:
+            return "no fixed camera", None
+        request = self.request(simd_targets()[-1], view, size)
+        now = min(self.current.ask(request)[0] for _ in range(self.options.rounds))
+        return f"{theirs[0] * 1e3:.0f} ms, {theirs[0] / now:.0f}x", theirs[0] / now
+
+    def likeness(self, view: View, size: Size, simd: str) -> tuple[str, float]:
+        request = self.request(simd, view, size, _JUDGED)._replace(pictures=True)
+        kept = request.path.with_suffix(f".{view.camera}.{size[0]}x{size[1]}.npy")
+        if not kept.exists():
+            np.save(kept, self.base.ask(request._replace(painter="mesa"))[1])
+        before, now = (
+            psnr(np.array(worker.ask(request)[1]), np.load(kept))
+            for worker in (self.base, self.current)
+        )
+        return f"{now:.1f} / {before:.1f} dB", now
+
+
+Column = tuple[str, Callable[[View, Size, str], tuple[str, float | None]], Size, str]
+
+
+def table(views: list[View], columns: list[Column], likeness: bool) -> None:
+    print(f"\n| Scene | {' | '.join(column[0] for column in columns)} |")
+    print(f"|---|{'--:|' * len(columns)}")
+    figures = []
+    for view in views:
+        cells, row = zip(*(measure(view, *rest) for _, measure, *rest in columns), strict=True)
+        figures.append(row)
+        print(f"| {view} | {' | '.join(cells)} |", flush=True)
+    known = [[figure for figure in column if figure] for column in zip(*figures, strict=True)]
+    if likeness:
+        print(f"| Median | {' | '.join(f'**{statistics.median(c):.1f} dB**' for c in known)} |")
+    else:
+        means = (f"**{statistics.geometric_mean(column):.2f}x**" for column in known)
+        print(f"| Geometric mean | {' | '.join(means)} |")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("measure", nargs="?", choices=["speed", "likeness", "mesa", "warp"])
+    parser.add_argument("--groups", nargs="+", choices=GROUPS, default=list(GROUPS))
+    parser.add_argument("--only", nargs="+", default=[""], help="parts of the names of scenes")
+    parser.add_argument("--widths", nargs="+", type=int, help="of the sizes to keep")
+    parser.add_argument("--simd", nargs="+", choices=simd_targets(), help="default: the best two")
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--cache", type=Path, default=Path("build/robots"))
+    parser.add_argument("--base", type=Path, help=f"{BASE_COMMIT}, built in place")
+    options = parser.parse_args()
+    options.cache = options.cache.resolve()
+    bench, chosen = Bench(options), options.measure or "speed"
+    measure, variants = {
+        "speed": (bench.speed, options.simd or simd_targets()[:-3:-1]),
+        "likeness": (bench.likeness, options.simd or simd_targets()[-1:]),
+    }.get(chosen, (bench.peer, [chosen]))
+
+    for group in options.groups:
+        views, sizes = GROUPS[group]
+        views = [view for view in views if any(part in str(view) for part in options.only)]
+        columns: list[Column] = [
+            (f"{width}x{height}, {variant}", measure, (width, height), variant)
+            for variant in variants
+            for width, height in sizes
+            if width in (options.widths or [width])
+        ]
+        if views and columns:
+            table(views, columns, chosen == "likeness")
+
+
+if __name__ == "__main__":
+    main()
