@@ -9,6 +9,7 @@ import hashlib
 import os
 import shutil
 import sys
+import tempfile
 from pathlib import Path
 
 import tomllib
@@ -59,7 +60,16 @@ def _uv(*arguments):
     import uv  # only the slow tests have it
 
     # It trusts the system's certificates, as a mirror of the package index may need.
-    return run(uv.find_uv_bin(), "--quiet", *arguments, timeout=1800, UV_NATIVE_TLS=1).stdout
+    return run(uv.find_uv_bin(), *arguments, timeout=1800, UV_NATIVE_TLS=1).stdout
+
+
+def resolve(requirement, python, resolution):
+    """Returns the version that uv would choose among an interpreter's wheels."""
+    with tempfile.NamedTemporaryFile("w") as file:
+        print(requirement, file=file, flush=True)
+        options = "--python", python, "--resolution", resolution, "--only-binary", ":all:"
+        pinned = _uv("pip", "compile", "--no-deps", "--no-header", *options, file.name)
+    return pinned.split("==")[1].split()[0]
 
 
 def environment(name, requirements, *, no_deps=(), wheel=None, python=sys.executable):

@@ -1,5 +1,6 @@
 <!-- A small arm with a gripper and three things to move, seen from the front and from its wrist. -->
 <mujoco model="tabletop">
+  <compiler autolimits="true"/>
   <option integrator="implicitfast"/>
   <statistic center="0.1 0 0.5" extent="1.2"/>
   <visual>
@@ -30,7 +31,7 @@
     <default class="arm">
       <joint axis="0 1 0" damping="2" armature="0.02"/>
       <geom contype="0"/>
-      <position kp="40" inheritrange="1"/>
+      <position kp="40"/>
       <default class="link">
         <geom type="capsule" material="shell"/>
       </default>
@@ -107,10 +108,13 @@
   </equality>
 
   <actuator>
-    <position name="turn" class="arm" joint="turn"/>
-    <position name="shoulder" class="arm" joint="shoulder"/>
-    <position name="elbow" class="arm" joint="elbow"/>
-    <position name="wrist" class="arm" joint="wrist"/>
-    <position name="grip" class="arm" joint="left_finger" kp="200"/>
+    <position name="turn" class="arm" joint="turn"
+              ctrlrange="-0.8726646259971648 0.8726646259971648"/>
+    <position name="shoulder" class="arm" joint="shoulder" ctrlrange="0 0.4363323129985824"/>
+    <position name="elbow" class="arm" joint="elbow"
+              ctrlrange="-0.17453292519943292 0.2617993877991494"/>
+    <position name="wrist" class="arm" joint="wrist"
+              ctrlrange="-0.2617993877991494 0.17453292519943292"/>
+    <position name="grip" class="arm" joint="left_finger" kp="200" ctrlrange="0 0.03"/>
   </actuator>
 </mujoco>

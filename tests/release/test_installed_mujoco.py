@@ -1,0 +1,199 @@
+"""What must hold on every release of MuJoCo. test_mujoco_releases.py runs this beside each.
+
+So it needs no conftest.py, and no package but pytest and those of `mujoco_releases.requirements`.
+"""
+
+import contextlib
+import copy
+import importlib
+import json
+import pickle
+
+import mujoco
+import numpy as np
+import pytest
+import virtual_display
+from mujoco_releases import parse
+from release_exchange import SCENE, drive, scene
+from scenes.reference import Pictures, Reference, geometry_agreement, psnr
+from support import TABLETOP, everything, python, same, world
+
+import mjsim
+
+RELEASE = parse(mujoco.__version__)
+FIELDS = ("qpos", "qvel", "act", "qacc_warmstart", "sensordata")
+
+
+def from_release(floor):
+    """Below the floor, the block must raise and name it."""
+    if parse(floor) <= RELEASE:
+        return contextlib.nullcontext()
+    return pytest.raises((RuntimeError, ImportError), match=f"MuJoCo {floor} or later")
+
+
+@pytest.mark.parametrize("integrator", ["EULER", "RK4", "IMPLICIT", "IMPLICITFAST"])
+def test_steps_equal_mj_steps_bit_for_bit(integrator):
+    model = scene()
+    model.opt.integrator = getattr(mujoco.mjtIntegrator, f"mjINT_{integrator}")
+    sim, data, contacts = mjsim.MjSim(model, nsubsteps=3), mujoco.MjData(model), 0
+    for step in range(100):
+        data.ctrl[:] = np.sin(step)
+        sim.step(data.ctrl)
+        mujoco.mj_step(model, data, 3)
+        if step % 20 == 0:
+            sim.render(16, 16)
+        contacts += data.ncon
+        assert same(*([getattr(d, name) for name in FIELDS] for d in (sim.data, data)))
+    assert contacts
+
+
+def test_errors_are_exceptions_and_leave_no_trace(tmp_path, monkeypatch, capfd):
+    monkeypatch.chdir(tmp_path)
+    sim, twin = mjsim.MjSim(scene()), mjsim.MjSim(scene())
+    sim.model.opt.integrator = 99
+    with pytest.raises(mjsim.MujocoException, match="integrator"):
+        sim.step()
+    sim.model.opt.integrator = twin.model.opt.integrator
+    sim.data.qvel[0] = np.nan
+    with pytest.raises(mjsim.MujocoException, match="diverged"):
+        sim.step()
+    sim.reset()
+    assert drive(sim, 20) == drive(twin, 20)
+    with pytest.raises(ValueError, match="gem"):
+        mjsim.load_model_from_xml("<mujoco><worldbody><gem/></worldbody></mujoco>")
+    assert not list(tmp_path.iterdir()) and capfd.readouterr() == ("", "")
+
+
+def test_each_loader_gives_the_same_model(tmp_path):
+    (tmp_path / "scene.xml").write_text(SCENE)
+    mujoco.mj_saveModel(scene(), str(tmp_path / "scene.mjb"), None)
+    models = [
+        mujoco.MjModel.from_xml_string(SCENE),
+        mjsim.load_model_from_path(tmp_path / "scene.xml"),
+        mjsim.load_model_from_mjb((tmp_path / "scene.mjb").read_bytes()),
+        mjsim.load_model_from_xml(
+            '<mujoco><include file="a.xml"/></mujoco>', {"a.xml": SCENE.encode()}
+        ),
+    ]
+    first, *others = (drive(mjsim.MjSim(model), 20) for model in models)
+    assert others == 3 * [first]
+
+
+@pytest.mark.parametrize("clone", [copy.deepcopy, lambda x: pickle.loads(pickle.dumps(x))])
+def test_copies_and_states_go_on_alike(clone):
+    sim, used = mjsim.MjSim(scene(), nsubsteps=2), mjsim.MjSim(scene(), nsubsteps=2)
+    sim.render_context.cam.azimuth = 20
+    state, _ = drive(sim, 100), drive(used, 30)
+    twin = clone(sim)
+    used.set_state(clone(state))
+    assert drive(sim, 50) == drive(twin, 50) == drive(used, 50)
+    assert same(everything(sim, camera=-1), everything(twin, camera=-1))
+
+
+def test_a_state_holds_what_is_asleep():
+    if not hasattr(mujoco.mjtEnableBit, "mjENBL_SLEEP"):
+        assert RELEASE < (3, 4, 0)
+        return
+    things = (
+        '<geom type="plane" size="1 1 1"/><body pos="0 0 .1"><freejoint/><geom size=".1"/></body>'
+    )
+    sim, other = (world(things, '<option><flag sleep="enable"/></option>') for _ in range(2))
+    other.set_state(pickle.loads(pickle.dumps(drive(sim, 600))))
+    twin = pickle.loads(pickle.dumps(sim))
+    assert drive(sim, 5) == drive(other, 5) == drive(twin, 5)
+    assert sim.data.nv_awake == other.data.nv_awake == twin.data.nv_awake == 0
+
+
+@pytest.mark.parametrize("name", ["scene", "tabletop"])
+def test_pictures_are_this_releases(name):
+    sim = mjsim.MjSim(scene() if name == "scene" else mjsim.load_model_from_path(TABLETOP))
+    drive(sim, 100)
+    with contextlib.closing(Reference()) as reference:
+        theirs = reference.render(sim, 96, 72, 0)
+    ours = Pictures(*everything(sim, 96, 72))
+    assert theirs.rgb.std() > 20 and psnr(ours.rgb, theirs.rgb) >= 33
+    assert geometry_agreement(sim.model, ours, theirs) >= 0.995
+
+
+def test_the_recorder_writes_frames(tmp_path):
+    import imageio.v3 as imageio
+
+    sim = mjsim.MjSim(scene(), nsubsteps=25)
+    with mjsim.VideoRecorder(sim, tmp_path / "run.gif", 32, 32, fps=10) as recorder:
+        for _ in range(4):
+            sim.step()
+            recorder.capture()
+    assert len(imageio.imread(tmp_path / "run.gif", index=None)) >= 3
+
+
+@pytest.mark.slow
+def test_info_reports_each_back_end():
+    report = json.loads(python("-m", "mjsim", "info", "--json", DISPLAY=None).stdout)["backends"]
+    assert report["cpu"]["works"] and report["osmesa"]["works"] == (RELEASE >= (3, 3, 0))
+    assert report["osmesa"]["works"] or "MuJoCo 3.3.0 or later" in report["osmesa"]["reason"]
+
+
+def test_a_batch_equals_lone_sims():
+    with from_release("3.3.0"):
+        batch = mjsim.MjSimBatch(scene(), 3, nsubsteps=2, threads=2)
+        batch.expand("body_mass")[:, -1] *= 1, 2, 3
+        batch.expand("geom_rgba")[:, -1, 0] = 0, 0.5, 1
+        batch.set_const()
+        sims = [batch.get_sim(i) for i in range(3)]
+        for step in range(80):
+            actions = np.sin(step + np.arange(3.0))[:, None]
+            batch.step(actions)
+            for sim, action in zip(sims, actions, strict=True):
+                sim.step(action)
+            if step == 40:
+                batch = pickle.loads(pickle.dumps(batch))
+        for i, sim in enumerate(sims):
+            assert batch.get_state(i) == sim.get_state()
+            assert same([pictures[i] for pictures in everything(batch)], everything(sim))
+        batch.qvel[1] = np.nan
+        batch.step()
+        assert batch.failed.tolist() == [False, True, False]
+
+
+def test_a_gym_environment_plays_gymnasiums_episode():
+    import gymnasium
+
+    with from_release("3.3.0"):
+        ours = importlib.import_module("mjsim.envs").make("gym/Hopper-v5")
+        theirs = gymnasium.make("Hopper-v5")
+        assert np.array_equal(ours.reset(seed=1)[0], theirs.reset(seed=1)[0])
+        for step in range(20):
+            action = np.full(3, np.sin(step), np.float32)
+            for mine, other in zip(ours.step(action)[:4], theirs.step(action)[:4], strict=True):
+                np.testing.assert_allclose(mine, other, atol=1e-9)
+
+
+def test_a_dmc_environment_steps_and_draws_across_episodes():
+    with from_release("3.3.0"):
+        make_vec = importlib.import_module("mjsim.envs").make_vec
+        envs = make_vec("dmc/reacher-easy", 2, pixels=(32, 32), max_episode_steps=3)
+        first = envs.reset(seed=0)[0]
+        results = [envs.step(np.ones((2, 2))) for _ in range(4)]
+        assert [result[3].all() for result in results] == [False, False, True, False]
+        assert first.std() > 10 and (first != results[3][0]).any()
+
+
+def test_opengl_draws_what_the_cpu_does():
+    with from_release("3.3.0"):
+        pictures = [mjsim.MjSim(scene(), backend=b).render(64, 48) for b in ("cpu", "osmesa")]
+        assert psnr(*pictures) > 30
+
+
+def test_the_viewer_shows_the_scene(monkeypatch):
+    virtual_display.use(monkeypatch)
+    with from_release("3.3.0"), mjsim.MjViewer(mjsim.MjSim(scene()), width=96, height=72) as viewer:
+        viewer.render()
+        assert viewer.screenshot().std() > 10
+
+
+def test_compat_steps_and_draws():
+    with from_release("4.0.0"):
+        compat = importlib.import_module("mjsim.compat")
+        sim = compat.MjSim(compat.load_model_from_xml(SCENE))
+        sim.step()
+        assert sim.data.time > 0 and sim.render(32, 32, camera_name="front").std() > 10
