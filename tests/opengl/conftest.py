@@ -3,6 +3,7 @@ import functools
 import pytest
 import virtual_display
 from opengl_support import PLATFORMS, scene
+from support import quick_if
 
 import mjsim
 
@@ -27,7 +28,7 @@ def gpu():
         pytest.skip(reason)
 
 
-@pytest.fixture(params=[*PLATFORMS, "gpu"])
+@pytest.fixture(params=quick_if(lambda name: name in ("egl", "gpu"), [*PLATFORMS, "gpu"]))
 def platform(request):
     if request.param == "gpu":
         request.getfixturevalue("gpu")

@@ -12,7 +12,7 @@ from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 import pytest
 from memory import resident_bytes
 from opengl_support import PLATFORMS, assert_same, digest, pictures, run, scene, world
-from support import python
+from support import python, quick_if
 
 import mjsim
 
@@ -26,8 +26,8 @@ def on_a_thread(function):
         return pool.submit(function).result()
 
 
-@pytest.mark.parametrize("renderer_first", [False, True])
-@pytest.mark.parametrize("mujoco_gl", PLATFORMS)
+@pytest.mark.parametrize("renderer_first", quick_if(bool, [False, True]))
+@pytest.mark.parametrize("mujoco_gl", quick_if(lambda name: name == "osmesa", PLATFORMS))
 def test_platforms_and_models_mix_beside_a_renderer(mujoco_gl, renderer_first):
     for start in range(len(PLATFORMS)):
         order = PLATFORMS[start:] + PLATFORMS[:start]
@@ -59,6 +59,7 @@ def test_a_fresh_process_draws_the_same_bytes(sim, platform, tmp_path, monkeypat
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", PLATFORMS)
 @pytest.mark.parametrize("torch_first", [False, True])
 def test_torch_is_imported_before_or_after_a_frame(name, torch_first):
@@ -134,7 +135,11 @@ def test_frames_into_out_allocate_nothing(platform):
     assert set(threading.enumerate()) <= threads
 
 
-@pytest.mark.parametrize(("cycles", "driver"), [(50, {}), (1000, INTERPRETER)], ids=["50", "1000"])
+@pytest.mark.parametrize(
+    ("cycles", "driver"),
+    [(50, {}), pytest.param(1000, INTERPRETER, marks=pytest.mark.slow)],
+    ids=["50", "1000"],
+)
 def test_memory_stays_flat_over_contexts(platform, cycles, driver):
     code = f"""
         import os

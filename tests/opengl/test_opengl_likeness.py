@@ -9,6 +9,7 @@ from scenes import reference
 from support import python
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("platform", [*PLATFORMS, "gpu"], indirect=True)
 def test_pictures_match_mujocos_renderer_on_the_same_platform(platform):
     name = scene(platform).render_context.info["platform"]
