@@ -39,6 +39,16 @@ def test_a_video_plays_the_run_in_real_time(sim, tmp_path, name):
     assert errors.argmin(axis=1).tolist() == list(range(12)) and errors.diagonal().max() < 4
 
 
+def test_an_mp4_says_what_its_colours_mean(tmp_path):
+    path = tmp_path / "green.mp4"
+    with mjsim.VideoRecorder(scene(), path, 32, 32) as video:
+        video.add_frame(np.full((32, 32, 3), (0, 200, 0), np.uint8))
+    assert "bt709" in iio.immeta(path, plugin="FFMPEG")["pix_fmt"]
+    for options in ([], ["-vf", "scale=in_color_matrix=bt709"]):
+        frame = iio.imread(path, index=0, plugin="FFMPEG", output_params=options)
+        np.testing.assert_allclose(frame[16, 16], (0, 200, 0), atol=2)
+
+
 def test_only_the_frames_that_are_due_are_drawn(tmp_path):
     sim = scene()
     context = mjsim.MjRenderContextOffscreen(sim, "egl")

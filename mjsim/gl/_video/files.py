@@ -10,6 +10,12 @@ from numpy.typing import NDArray
 
 from mjsim.gl._video import images
 
+# FFmpeg converts by BT.601 and says nothing, while players take untagged video for BT.709.
+_TO_BT709 = (
+    "scale=out_color_matrix=bt709:out_range=tv:flags=accurate_rnd,format=yuv420p,"
+    "setparams=range=tv:colorspace=bt709:color_primaries=bt709:color_trc=iec61966-2-1"
+)
+
 
 class Mp4:
     """Streams to imageio's FFmpeg.
@@ -25,7 +31,7 @@ class Mp4:
             raise ValueError(f"An MP4 needs an even width and height, not {width}x{height}.")
         options = (
             f"-v error -y -f rawvideo -pix_fmt rgb24 -s {width}x{height} -r {fps} -i - "
-            "-c:v libx264 -crf 16 -preset veryfast -pix_fmt yuv420p -f mp4"
+            f"-vf {_TO_BT709} -c:v libx264 -crf 16 -preset veryfast -f mp4"
         )
         program = images.library("imageio_ffmpeg").get_ffmpeg_exe()
         self._file, self._command = file, [program, *options.split(), f"file:{file}"]
