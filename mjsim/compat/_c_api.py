@@ -1,6 +1,7 @@
 """Adapts the official bindings of MuJoCo's functions to the C signatures of MuJoCo 2.1."""
 
 import copy
+import ctypes
 import functools
 import inspect
 import math
@@ -14,6 +15,8 @@ import mujoco
 import numpy as np
 from mujoco.introspect.functions import FUNCTIONS
 
+from mjsim._core.errors import MujocoException
+from mjsim.compat import _errors, _warnings
 from mjsim.compat._data import PyMjData
 from mjsim.compat._engine import Runner
 from mjsim.compat._fields import Array
@@ -43,6 +46,10 @@ _SHAPES = {
 }
 
 
+class EngineError(MujocoException, mujoco.FatalError):
+    """An error of MuJoCo's inside one of the official bindings."""
+
+
 def _shaped(name: str, array: Array, *shape: int) -> Array:
     """Views the start of an array as C would."""
     if not array.flags.c_contiguous or not 0 <= math.prod(shape) <= array.size:
@@ -51,6 +58,14 @@ def _shaped(name: str, array: Array, *shape: int) -> Array:
             f"not of shape {array.shape}."
         )
     return array.reshape(-1)[: math.prod(shape)].reshape(shape)
+
+
+def _trapped(official: Function, *arguments: Any, **named: Any) -> Any:
+    try:
+        return official(*arguments, **named)
+    except mujoco.FatalError as error:
+        _errors.report(error)
+        raise EngineError(str(error)) from None
 
 
 def _adapt(name: str) -> Function | None:
@@ -82,7 +97,7 @@ def _adapt(name: str) -> Function | None:
                 values[key] = _shaped(key, value, sizes["n"])
             elif key in ("jacp", "jacr", "jacPoint", "jacAxis"):
                 values[key] = _shaped(key, value, 3, sizes["nv"])
-        result = official(**values)
+        result = _trapped(official, **values)
         for value in values.values():
             for follower in value._followers if isinstance(value, PyMjData) else ():
                 follower()
@@ -129,8 +144,42 @@ def mj_deactivate() -> None:
     """MuJoCo needs no licence key any more."""
 
 
+def mju_error(msg: str | bytes) -> None:
+    """Calls the error callback, or raises if there is none."""
+    if not _errors.report(msg):
+        raise MujocoException(os.fsdecode(msg))
+
+
+def mju_warning(msg: str | bytes) -> None:
+    """Calls the warning callback."""
+    _warnings.get_warning_callback()(os.fsencode(msg))
+
+
 def mjv_moveCamera(m: PyMjModel, action: int, dx: float, dy: float, scn: Any, cam: Any) -> None:
-    mujoco.mjv_moveCamera(m, action, dx, dy, cam)
+    _trapped(mujoco.mjv_moveCamera, m, action, dx, dy, cam)
+
+
+def mjv_makeConnector(geom: Any, type: int, width: float, *ends: float) -> None:
+    """`ends` are the three coordinates of each end."""
+    if len(ends) != 6:
+        raise TypeError("mjv_makeConnector takes geom, type, width, a0, a1, a2, b0, b1, b2.")
+    _trapped(mujoco.mjv_connector, geom, type, width, *np.reshape(np.float64(ends), (2, 3)))
+
+
+def mjv_select(
+    m: PyMjModel, d: PyMjData, vopt: Any, aspectratio: float, relx: float, rely: float, scn: Any,
+    selpnt: Array, geomid: Array | int, skinid: Array | int,
+) -> int:  # fmt: skip
+    """Returns the body at a point of the picture. The ids go into arrays, or to addresses."""
+    geom, flex, skin = np.full((3, 1), -1, np.int32)
+    view = m, d, vopt, aspectratio, relx, rely, scn
+    body = _trapped(mujoco.mjv_select, *view, selpnt, geom, flex, skin)
+    for target, found in ((geomid, geom), (skinid, skin)):
+        if isinstance(target, np.ndarray):
+            target[...] = found[0]
+        elif target:
+            ctypes.c_int.from_address(target).value = found[0]
+    return body
 
 
 def mjr_uploadHField(m: PyMjModel, con: Any, hfieldid: int) -> None:
@@ -155,5 +204,5 @@ def find(name: str) -> Function | None:
     if name in _RENAMED:
         multiply = getattr(mujoco, _RENAMED[name])
         return lambda res, vec, mat: multiply(res, mat, vec)
-    offered = name.startswith(("mj_", "mju_")) and not name.startswith(_WITHHELD)
+    offered = name.startswith(("mj_", "mju_", "mjv_")) and not name.startswith(_WITHHELD)
     return _adapt(name) if offered and name in FUNCTIONS and hasattr(mujoco, name) else None

@@ -47,14 +47,17 @@ class MjRenderContext(View):
         except Exception as error:
             if backend != "cpu":
                 cause = f"{BACKEND_VARIABLE}={chosen}" if chosen else f"device_id={device_id}"
-                error.add_note(f"{cause} asked for this. Set {BACKEND_VARIABLE}=cpu for the CPU.")
+                note = f"{cause} asked for this. Set {BACKEND_VARIABLE}=cpu for the CPU."
+                error.args = (f"{error} {note}",)
             raise
 
     def _draw(
         self, width: int, height: int, camera_id: int | None, depth: bool, segmentation: bool
     ) -> Frame:
         self._prepare(self._native)
-        return Frame.drawn(self._native, width, height, camera_id, depth, segmentation)
+        frame = Frame.drawn(self._native, width, height, camera_id, depth, segmentation)
+        self._follow_scene()
+        return frame
 
     def _last_frame(self) -> Frame | None:
         return Frame(self._frame) if isinstance(self._frame, np.ndarray) else self._frame
@@ -66,7 +69,7 @@ class MjRenderContext(View):
         if type(self) not in _STOCK_CLASSES:  # a subclass may override either
             self.render(width, height, camera_id=camera_id, segmentation=segmentation)
             return self.read_pixels(width, height, depth=depth, segmentation=segmentation)
-        if depth or segmentation:
+        if depth or segmentation or self._scene is not None:
             self._frame = frame = self._draw(width, height, camera_id, depth, segmentation)
             return frame.read(width, height, depth, segmentation)
         return colours(self, width, height, camera_id)

@@ -1,12 +1,13 @@
 """`PyMjData`: an official data that shows mujoco-py's names, layouts and named getters."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NoReturn
 
 import mujoco
 import numpy as np
 from numpy.typing import ArrayLike
 
+from mjsim.compat._errors import BadValue
 from mjsim.compat._fields import Array, OldStruct, field
 from mjsim.compat._model import PyMjModel
 
@@ -71,10 +72,21 @@ def _motion_members(kind: str, part: str) -> dict[str, Any]:
     }
 
 
+def _misnamed(right: str) -> Callable[..., NoReturn]:
+    def refuse(self: Any, name: str) -> NoReturn:
+        raise RuntimeError(f"mujoco-py's name for this getter is {right}. Use that.")
+
+    return refuse
+
+
 def _getters() -> dict[str, Any]:
     members: dict[str, Any] = {}
     for kind, rows in _ROWS.items():
         members |= {f"get_{kind}_{end}": _row_getter(kind, array) for end, array in rows.items()}
+        for end, array in rows.items():
+            if kind in ("body", "camera", "joint"):
+                members[f"get_{array.removeprefix('body_')}"] = _misnamed(f"get_{kind}_{end}")
+    members["get_sensordata"] = _misnamed("get_sensor")
     for kind in _JACOBIANS:
         members |= _motion_members(kind, "p") | _motion_members(kind, "r")
     return members
@@ -206,5 +218,5 @@ def _read(array: Array, address: Any) -> Any:
 def _write(array: Array, address: Any, joint: str, value: ArrayLike) -> None:
     start, end = address if isinstance(address, tuple) else (address, address + 1)
     if np.size(value) != end - start:
-        raise ValueError(f"The joint {joint} takes {end - start} number(s), not {value!r}.")
+        raise BadValue(f"The joint {joint} takes {end - start} number(s), not {value!r}.")
     array[start:end] = value

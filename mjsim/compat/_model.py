@@ -8,6 +8,7 @@ import numpy as np
 
 from mjsim._core.errors import MujocoException
 from mjsim.compat._engine import copy_signature
+from mjsim.compat._errors import BadType, BadValue
 from mjsim.compat._fields import Array, Mirror, OldStruct, field
 from mjsim.compat._names import Names
 from mjsim.compat._options import PyMjOption
@@ -130,9 +131,9 @@ class PyMjModel(OldStruct, Names, mujoco.MjModel, struct="mjModel"):
     def set_userdata_names(self, userdata_names: Sequence[str]) -> None:
         """Names the first entries of `data.userdata`."""
         if isinstance(userdata_names, str) or not all(isinstance(n, str) for n in userdata_names):
-            raise TypeError(f"userdata_names must be a list of strings, not {userdata_names!r}.")
+            raise BadType(f"userdata_names must be a list of strings, not {userdata_names!r}.")
         if len(userdata_names) > self.nuserdata:
-            raise ValueError(
+            raise BadValue(
                 f"The model has room for {self.nuserdata} user value(s), not "
                 f'{len(userdata_names)}. Raise it with <size nuserdata="..."/>.'
             )

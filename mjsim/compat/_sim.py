@@ -1,6 +1,7 @@
 """mujoco-py's `MjSim`."""
 
 import copy
+import weakref
 from collections.abc import Callable, Sequence
 from numbers import Number
 from typing import IO, Any
@@ -9,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mjsim.compat._callbacks import build_callback_fn
-from mjsim.compat._context import MjRenderContextOffscreen
+from mjsim.compat._context import MjRenderContext, MjRenderContextOffscreen
 from mjsim.compat._data import PyMjData
 from mjsim.compat._engine import Runner
 from mjsim.compat._fields import Array, OldStruct
@@ -21,6 +22,8 @@ from mjsim.compat.mjviewer import MjViewer
 
 UddCallback = Callable[[Any], dict[str, Any]]
 SubstepCallback = Callable[[PyMjModel, PyMjData], object] | str | int
+
+_KEPT_CONTEXTS = 4  # stay in `render_contexts` though the program holds them no more
 
 
 def _udd_layout(state: dict[str, Any]) -> dict[str, Any]:
@@ -157,11 +160,21 @@ class MjSim(Runner):
     def add_render_context(self, render_context: Any) -> None:
         """Lists a context. The first of each kind serves `render`."""
         if render_context not in self.render_contexts:
+            self._drop_unused_contexts()
             self.render_contexts.append(render_context)
         if render_context.offscreen:
             self._render_context_offscreen = self._render_context_offscreen or render_context
         else:
             self._render_context_window = self._render_context_window or render_context
+
+    def _drop_unused_contexts(self) -> None:
+        """Programs that make a context for each frame would otherwise fill the memory."""
+        later = self.render_contexts[_KEPT_CONTEXTS:]
+        # A window lives until it is closed, and another object may take no weak reference.
+        kept = [each for each in later if not isinstance(each, MjRenderContext)]
+        listed = [weakref.ref(each) for each in later if isinstance(each, MjRenderContext)]
+        del later, self.render_contexts[_KEPT_CONTEXTS:]
+        self.render_contexts += kept + [each for ref in listed if (each := ref()) is not None]
 
     def render(
         self,

@@ -1,6 +1,6 @@
 """What mujoco-py's offscreen contexts and viewers share: camera, markers, overlays, uploads."""
 
-import types
+import functools
 from typing import Any
 
 import mujoco
@@ -8,6 +8,7 @@ import numpy as np
 
 from mjsim.compat._fields import Array
 from mjsim.compat._missing import advice
+from mjsim.compat._scene import ContextScene
 from mjsim.gl import _annotations
 
 _G = mujoco.mjtGeom
@@ -61,6 +62,7 @@ class View:
     """Shows a sim through one of mjsim's own contexts, which the subclass opens."""
 
     offscreen: bool
+    _scene: ContextScene | None = None
 
     def _attach(self, sim: Any) -> None:
         if not hasattr(sim, "add_render_context"):
@@ -94,9 +96,21 @@ class View:
         return self._native.vopt
 
     @property
-    def scn(self) -> Any:
-        """Has `flags` alone: the rendering effects, indexed by `const.RND_*`."""
-        return types.SimpleNamespace(flags=self._native.flags)
+    def scn(self) -> ContextScene:
+        """The scene of the last frame, with its `camera` and the `flags` of `const.RND_*`."""
+        if self._scene is None:  # only those who ask for it pay for keeping it
+            self._scene = ContextScene(self.sim.model, self._native.flags)
+            self._scene.follow(self)
+        return self._scene
+
+    @functools.cached_property
+    def pert(self) -> mujoco.MjvPerturb:
+        """For `functions.mjv_initPerturb` and its kin. It is not drawn."""
+        return mujoco.MjvPerturb()
+
+    def _follow_scene(self) -> None:
+        if self._scene is not None:
+            self._scene.follow(self)
 
     @property
     def con(self) -> Any:
@@ -116,7 +130,7 @@ class View:
         old, self._native = self._native, self._open(new_sim)
         self._native._apply_settings(old._settings())
         old.close()
-        self.sim = new_sim
+        self.sim, self._scene = new_sim, None
         new_sim.add_render_context(self)
 
     def _set_mujoco_buffers(self) -> None:

@@ -1,10 +1,9 @@
 """What becomes of MuJoCo's warnings: by default, exceptions."""
 
-from collections.abc import Callable
+import contextlib
 
 from mjsim._core.errors import MujocoException
-
-Callback = Callable[[bytes], object]
+from mjsim.compat._errors import Callback
 
 
 def user_warning_raise_exception(warning: bytes) -> None:
@@ -32,6 +31,11 @@ def set_warning_callback(callback: Callback) -> None:
 def get_warning_callback() -> Callback:
     """Returns the current warning callback."""
     return _callback
+
+
+def wrap_mujoco_warning() -> contextlib.AbstractContextManager[None]:
+    """A `with` block that has no work to do: each call raises what the callbacks raise."""
+    return contextlib.nullcontext()
 
 
 class ignore_mujoco_warnings:

@@ -1,4 +1,4 @@
-"""MuJoCo's `mj_*` and `mju_*` functions, with the arguments of MuJoCo 2.1 and flat arrays."""
+"""MuJoCo's `mj_*`, `mju_*` and `mjv_*` functions, with 2.1's arguments and flat arrays."""
 
 from mjsim.compat import _c_api
 from mjsim.compat._missing import Missing as _Missing

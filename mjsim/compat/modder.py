@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from mjsim.compat._errors import BadValue
 from mjsim.compat._fields import Array
 
 __all__ = [
@@ -26,14 +27,14 @@ _TEXTURE_TYPES = ("2d", "cube", "skybox")
 
 def _put(array: Array, index: int, value: ArrayLike, what: str) -> None:
     if np.shape(value) != array.shape[1:]:
-        raise ValueError(f"{what} takes {array[index].size} number(s), not {value!r}.")
+        raise BadValue(f"{what} takes {array[index].size} number(s), not {value!r}.")
     array[index] = value
 
 
 def _material(model: Any, geom: str) -> int:
     index = model.geom_name2id(geom)
     if model.geom_matid[index] < 0:
-        raise ValueError(f"The geom {geom} has no material. Give it one in the model.")
+        raise BadValue(f"The geom {geom} has no material. Give it one in the model.")
     return model.geom_matid[index]
 
 
@@ -103,7 +104,7 @@ class CameraModder(BaseModder):
 
     def set_fovy(self, name: str, value: float) -> None:
         if not 0 < value < 180:
-            raise ValueError(f"fovy must be between 0 and 180 degrees, not {value}.")
+            raise BadValue(f"fovy must be between 0 and 180 degrees, not {value}.")
         _put(self.model.cam_fovy, self.get_camid(name), value, "cam_fovy")
 
 
@@ -113,7 +114,7 @@ class MaterialModder(BaseModder):
 
     def _set(self, field: str, name: str, value: float) -> None:
         if not 0 <= value <= 1:
-            raise ValueError(f"{field} must be between 0 and 1, not {value}.")
+            raise BadValue(f"{field} must be between 0 and 1, not {value}.")
         getattr(self.model, field)[self.get_mat_id(name)] = value
 
     def set_specularity(self, name: str, value: float) -> None:
@@ -169,11 +170,11 @@ class TextureModder(BaseModder):
         if name == "skybox":
             skies = [texture for texture in self.textures if texture.type == "skybox"]
             if not skies:
-                raise ValueError('The model has no sky. Add a <texture type="skybox">.')
+                raise BadValue('The model has no sky. Add a <texture type="skybox">.')
             return skies[-1]
         material = _material(self.model, name)
         if self.model.mat_texid[material] < 0:
-            raise ValueError(f"The material of the geom {name} has no texture. Give it one.")
+            raise BadValue(f"The material of the geom {name} has no texture. Give it one.")
         return self.textures[self.model.mat_texid[material]]
 
     def upload_texture(self, name: str) -> None:

@@ -1,5 +1,7 @@
 """mujoco-py's conventions for pictures, and the modders and pool that build on them."""
 
+import weakref
+
 import numpy as np
 import pytest
 
@@ -315,3 +317,51 @@ def test_the_pool_randomises_its_own_copies(sim):
     ]
     assert np.array_equal(*batches) and len(np.unique(batches[0], axis=0)) == 4
     assert np.array_equal(sim.model.tex_rgb, before)
+
+
+def test_the_scene_holds_the_camera_of_the_last_frame(sim, context):
+    scn = context.scn
+    for camera, forward in (("top", [0, 0, -1]), ("away", [0, 0, 1])):
+        sim.render(8, 8, camera_name=camera)
+        head, ahead = np.zeros(3), np.zeros(3)
+        functions.mjv_cameraInModel(head, ahead, np.zeros(3), scn)
+        np.testing.assert_allclose([head, ahead], [[0, 0, 4], forward], atol=1e-6)
+        np.testing.assert_allclose(scn.camera[0].forward, forward, atol=1e-6)
+    assert context.scn is scn and np.shares_memory(scn.flags, context.con.flags)
+    assert functions.mjv_frustumHeight(scn) == pytest.approx(2 * np.tan(np.pi / 8))
+
+
+def test_the_functions_that_compute_with_a_scene(sim, context):
+    top(sim)
+    scn, model, data = context.scn, sim.model, sim.data
+    point, geom, skin = np.zeros(3), np.zeros(1, np.intc), np.zeros(1, np.intc)
+    at = WIDTH / HEIGHT, RED[1] / WIDTH, RED[0] / HEIGHT
+    body = functions.mjv_select(model, data, context.vopt, *at, scn, point, geom.ctypes.data, skin)
+    assert (body, geom[0], skin[0], point[2]) == (1, 2, -1, pytest.approx(0.5))
+
+    context.pert.select, context.pert.active = body, const.PERT_TRANSLATE
+    functions.mjv_initPerturb(model, data, scn, context.pert)
+    context.pert.refselpos[0] += 1
+    functions.mjv_applyPerturbForce(model, data, context.pert)
+    assert data.xfrc_applied[body, 0] > 0
+
+    scn.enabletransform, scn.scale, scn.translate, scn.rotate = 1, 2, [1, 0, 0], [1, 0, 0, 0]
+    place, turn = np.zeros(3), np.zeros(4)
+    functions.mjv_room2model(place, turn, np.array([5.0, 2, 0]), np.eye(4)[0], scn)
+    assert place.tolist() == [2, 1, 0]
+
+    arrow = compat.cymj.PyMjvGeom()
+    functions.mjv_makeConnector(arrow, const.GEOM_CAPSULE, 0.1, 0, 0, 0, 0, 0, 2)
+    assert arrow.pos.tolist() == [0, 0, 1]
+
+
+def test_contexts_that_the_program_has_dropped_are_freed(sim):
+    held, made = [], []
+    for index in range(50):
+        context = compat.MjRenderContextOffscreen(sim)
+        context.render(8, 8)
+        made.append(weakref.ref(context))
+        held += [context] * (index == 20)
+    assert sum(each() is not None for each in made) == len(sim.render_contexts) == 7
+    assert sim.render_contexts[0] is sim._render_context_offscreen is made[0]()
+    assert held[0] in sim.render_contexts and sim.render_contexts[-1] is context

@@ -198,7 +198,8 @@ def test_the_constraint_jacobian_has_a_row_for_each_constraint(layout):
     sim = make(f'<option jacobian="{layout}"/>')
     assert sim.data.efc_J.shape == (0, 10)
     sim.forward()
-    np.testing.assert_allclose(sim.data.efc_force @ sim.data.efc_J, sim.data.qfrc_constraint)
+    forces = sim.data.efc_force @ sim.data.efc_J
+    np.testing.assert_allclose(forces, sim.data.qfrc_constraint, atol=1e-12)  # zeros by rounding
     assert sim.data.qfrc_constraint[2] > 0
 
 
@@ -438,7 +439,7 @@ def test_loaders_explain_what_they_cannot_read(sim, tmp_path, monkeypatch):
     ("use", "remedy"),
     [
         (lambda sim: compat.MjBatchRenderer, "MjSimBatch"),
-        (lambda sim: cymj.set_pid_control, "actuator"),
+        (lambda sim: functions.mjv_makeScene, "PyMjvScene"),
         (lambda sim: functions.mjr_render, "MjRenderContextOffscreen"),
         (lambda sim: const.COL_PAIR, "contype"),
         (lambda sim: sim.model.opt.collision, "contype"),
@@ -449,6 +450,26 @@ def test_loaders_explain_what_they_cannot_read(sim, tmp_path, monkeypatch):
 )
 def test_a_missing_name_says_what_to_use(sim, use, remedy):
     with pytest.raises(AttributeError, match=remedy):
+        use(sim)
+
+
+@pytest.mark.parametrize(
+    ("use", "error", "words"),
+    [
+        (lambda sim: sim.data.get_xpos("arm"), RuntimeError, "get_body_xpos"),
+        (lambda sim: sim.data.get_ximat("arm"), RuntimeError, "get_body_ximat"),
+        (lambda sim: sim.data.get_xaxis("hinge"), RuntimeError, "get_joint_xaxis"),
+        (lambda sim: sim.data.get_cam_xpos("top"), RuntimeError, "get_camera_xpos"),
+        (lambda sim: sim.data.get_sensordata("angle"), RuntimeError, "get_sensor"),
+        (lambda sim: sim.model.set_userdata_names(list("abc")), AssertionError, "nuserdata"),
+        (lambda sim: sim.model.set_userdata_names(list("abc")), ValueError, "nuserdata"),
+        (lambda sim: sim.model.set_userdata_names("a"), AssertionError, "list of strings"),
+        (lambda sim: sim.data.set_joint_qpos("free", [0]), AssertionError, "takes 7"),
+        (lambda sim: compat.modder.CameraModder(sim).set_fovy("top", 0), AssertionError, "fovy"),
+    ],
+)
+def test_errors_are_those_that_old_code_catches(sim, use, error, words):
+    with pytest.raises(error, match=words):
         use(sim)
 
 
