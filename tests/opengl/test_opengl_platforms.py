@@ -75,21 +75,72 @@ def test_gpus_count_as_in_cuda(monkeypatch, visible, cuda, expected):
     if visible is not None:
         monkeypatch.setenv("CUDA_VISIBLE_DEVICES", visible)
     monkeypatch.setattr(devices, "cuda_uuids", lambda: cuda)
-    assert devices.numbered([A, Device(1, software=True), B, C]) == expected
+    choice = devices.choose([A, Device(1, software=True), B, C], None)
+    assert list(choice.candidates) == list(enumerate(expected))
+
+
+OTHER = Device(0xD4, uuid=b"another vendor's", nvidia=False)
+
+
+@pytest.fixture
+def cuda(monkeypatch):
+    """A machine with NVIDIA's CUDA library, where starting it is an error of the test."""
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    monkeypatch.setattr(devices, "_cuda", object)
+    monkeypatch.setattr(devices, "cuda_uuids", lambda: pytest.fail("CUDA was started"))
+
+
+@pytest.mark.parametrize(
+    ("listed", "variables", "expected"),
+    [
+        ([A], {}, [A]),
+        ([OTHER, A], {"CUDA_VISIBLE_DEVICES": "0"}, [A, OTHER]),
+        ([A, B], {"CUDA_VISIBLE_DEVICES": ""}, []),
+        ([A, B], {"CUDA_VISIBLE_DEVICES": "GPU-b2"}, [B]),
+        ([A, B], {"MUJOCO_EGL_DEVICE_ID": "1", "CUDA_VISIBLE_DEVICES": "1"}, [B]),
+        ([OTHER], {}, [OTHER]),  # beside a driver that only computes
+        ([OTHER], {"CUDA_VISIBLE_DEVICES": "3"}, [OTHER]),
+    ],
+)
+def test_cuda_is_not_started_without_a_choice(cuda, monkeypatch, listed, variables, expected):
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+    choice = devices.choose(listed, None)
+    assert [device for _, device in choice.candidates] == expected and not choice.caveat
+
+
+def test_other_vendors_count_after_cudas_gpus(cuda, monkeypatch):
+    monkeypatch.setattr(devices, "cuda_uuids", lambda: [A.uuid])
+    assert devices.choose([OTHER], 0).candidates == [(0, None)]
+    assert devices.choose([OTHER], 1).candidates == [(1, OTHER)]
 
 
 @pytest.fixture
 def two_gpus(monkeypatch):
     """A GPU that cannot start, and Mesa's software device in the place of a second."""
     software = next(device for device in egl.list_devices() if device.software)
-    listed = [Device(0), software._replace(software=False), software]
+    listed = [Device(0), software._replace(software=False, nvidia=True), software]
     monkeypatch.setattr(egl, "list_devices", lambda: listed)
     monkeypatch.setattr(devices, "cuda_uuids", lambda: None)
 
 
+def test_mujocos_variable_is_followed(two_gpus, monkeypatch):
+    monkeypatch.setenv("MUJOCO_EGL_DEVICE_ID", "1")
+    assert mjsim.MjRenderContextOffscreen(scene(), "egl").info["device_id"] == 1
+    monkeypatch.setenv("MUJOCO_EGL_DEVICE_ID", "0")
+    with pytest.raises(RuntimeError, match="GPU 0 could not start"):
+        mjsim.MjRenderContextOffscreen(scene(), "egl")
+    for wrong in ("3", "-1", "first"):
+        monkeypatch.setenv("MUJOCO_EGL_DEVICE_ID", wrong)
+        with pytest.raises(ValueError, match=r"MUJOCO_EGL_DEVICE_ID.*3 device"):
+            mjsim.MjRenderContextOffscreen(scene(), "egl")
+
+
 def test_device_id_follows_cuda_visible_devices(two_gpus, monkeypatch):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "1,0")
-    context = mjsim.MjRenderContextOffscreen(scene(), "egl", device_id=0)
+    monkeypatch.setenv("MUJOCO_EGL_DEVICE_ID", "0")  # which the argument overrides
+    with pytest.warns(RuntimeWarning, match="CUDA does not start.*EGL's order"):
+        context = mjsim.MjRenderContextOffscreen(scene(), "egl", device_id=0)
     assert context.info["device_id"] == 0 and context.render(16, 16).any()
     with pytest.raises(RuntimeError, match="GPU 1 could not start"):
         mjsim.MjRenderContextOffscreen(scene(), "egl", device_id=1)
@@ -111,10 +162,8 @@ def test_no_display_points_offscreen(statement, display):
 
 @pytest.mark.parametrize(("backend", "package"), [("egl", "libegl1"), ("osmesa", "libosmesa6")])
 def test_a_missing_library_names_its_package(backend, package):
-    hide = (
-        "from unittest import mock; from OpenGL.platform import ctypesloader; "
-        "ctypesloader.loadLibrary = mock.Mock(side_effect=OSError)"
-    )
+    hide = "from mjsim.gl._opengl.platforms import base as b; b._VERSIONS[%r] = ['.gone']"
+    hide %= {"egl": "EGL", "osmesa": "OSMesa"}[backend]
     assert f"apt install {package}" in error_of(f"{hide}; scene({backend!r}).render(8, 8)")
 
 
@@ -133,6 +182,18 @@ def test_platforms_that_cannot_mix_say_so():
 def test_other_libraries_variables_do_not_matter(name):
     code = f"print(digest(scene({name!r})))"
     assert run(code, MUJOCO_GL="disable", PYOPENGL_PLATFORM="osmesa") == digest(scene(name))
+
+
+@pytest.mark.parametrize("name", ["egl", "osmesa"])
+def test_other_libraries_choose_their_platform_after_a_frame(name):
+    code = f"""
+        import os
+        digest(scene({name!r}))
+        os.environ["MUJOCO_GL"] = {name!r}
+        from dm_control import mujoco as dm
+        print(dm.Physics.from_xml_string(XML).render(8, 8, "front").any())
+    """
+    assert run(code, MUJOCO_GL="disable", PYOPENGL_PLATFORM=None) == "True"
 
 
 def test_info_reports_devices_and_remedies():

@@ -404,3 +404,30 @@ def test_ctrl_c_ends_a_pause_and_exit_is_clean():
 def test_bad_arguments(options, error, message):
     with pytest.raises(error, match=message):
         mjsim.MjViewer(**{"sim": scene(), **options})
+
+
+@pytest.mark.slow
+def test_a_minimised_window_closes_on_wayland(tmp_path):
+    code = """
+        import glfw
+        sim = scene()
+        with mjsim.MjViewer(sim, width=200, height=150) as viewer:
+            assert glfw.get_platform() == glfw.PLATFORM_WAYLAND
+            while viewer._frames < 30:
+                sim.step(), viewer.render()
+            glfw.iconify_window(viewer._surface.window)
+            for _ in range(1000):
+                sim.step(), viewer.render()
+        print("closed")
+    """
+    # Weston runs in a window, since GLFW crashes without the seat that this gives it.
+    command = "weston --backend=x11-backend.so --use-pixman --no-config --socket=test"
+    tmp_path.chmod(0o700)
+    place = {"XDG_RUNTIME_DIR": str(tmp_path)}
+    with subprocess.Popen(command.split(), env=os.environ | place) as weston:
+        try:
+            until((tmp_path / "test").exists)
+            wayland = {"WAYLAND_DISPLAY": "test", "XDG_SESSION_TYPE": "wayland", "DISPLAY": None}
+            assert run(code, timeout=60, **place, **wayland) == "closed"
+        finally:
+            weston.terminate()

@@ -8,6 +8,7 @@ from typing import Any
 
 _GL_VENDOR, _GL_RENDERER, _GL_VERSION = 0x1F00, 0x1F01, 0x1F02
 _SOFTWARE = re.compile("llvmpipe|softpipe|lavapipe|swrast|swiftshader|software|basic render", re.I)
+_VERSIONS = {"EGL": (".1", ""), "OSMesa": (".8", ".6", "")}
 
 
 class Context(ABC):
@@ -63,25 +64,14 @@ class Context(ABC):
 
 
 def load(name: str, remedy: str, mode: int = os.RTLD_LOCAL) -> ctypes.CDLL:
-    """Loads a library through PyOpenGL.
-
-    PyOpenGL's wrappers serve only the platform that it chose at import, so callers declare the
-    few functions that they need on the library itself.
-    """
-    try:
-        from OpenGL.platform import ctypesloader
-    except (ImportError, AttributeError) as error:
-        raise RuntimeError(
-            f"PyOpenGL did not load: {error}. Run `pip install PyOpenGL`, and unset "
-            "PYOPENGL_PLATFORM, which mjsim does not need."
-        ) from error
-    try:
-        library = ctypesloader.loadLibrary(ctypes.cdll, name, mode)
-    except OSError:
-        library = None
-    if library is None:
-        raise RuntimeError(f"The library lib{name} did not load. {remedy}")
-    return library
+    """Loads a library without PyOpenGL, whose import would fix its platform for other packages."""
+    failures = []
+    for version in _VERSIONS[name]:
+        try:
+            return ctypes.CDLL(f"lib{name}.so{version}", mode)
+        except OSError as error:
+            failures.append(error)
+    raise RuntimeError(f"The library lib{name} did not load ({failures[0]}). {remedy}")
 
 
 def declare(library: ctypes.CDLL, name: str, result: Any, *arguments: Any) -> Any:

@@ -4,7 +4,7 @@ import operator
 from collections.abc import Callable
 from functools import partial
 
-from mjsim.gl._opengl.platforms import egl
+from mjsim.gl._opengl.platforms import devices, egl
 from mjsim.gl._opengl.platforms.base import Context
 from mjsim.gl._opengl.platforms.glfw import GlfwContext
 from mjsim.gl._opengl.platforms.osmesa import OsMesaContext
@@ -12,7 +12,7 @@ from mjsim.gl._opengl.platforms.osmesa import OsMesaContext
 
 def _open_hardware(device_id: int | None) -> Context:
     attempts: list[Callable[[], Context]] = [partial(egl.open_gpu, device_id)]
-    if device_id is None:
+    if device_id is None and not devices.named_by_environment():
         # A display may reach a GPU that EGL does not list. Otherwise this names what there is.
         attempts += [egl.open_software, GlfwContext]
     findings = []

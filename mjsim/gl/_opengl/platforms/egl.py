@@ -56,14 +56,21 @@ def _device(handle: int) -> Device:
     has_uuid = b"EGL_EXT_device_persistent_id" in offers and extension(
         b"eglQueryDeviceBinaryEXT", c_uint, c_void_p, c_int, c_int, c_void_p, c_void_p
     )(handle, _DEVICE_UUID, len(uuid), uuid, byref(size))
-    has_index = b"EGL_NV_device_cuda" in offers and extension(
-        b"eglQueryDeviceAttribEXT", c_uint, c_void_p, c_int, c_void_p
-    )(handle, _CUDA_DEVICE, byref(index))
+    nvidia = b"EGL_NV_device_cuda" in offers
+    # The answer may cost a start of CUDA, so only a driver too old for UUIDs is asked.
+    has_index = (
+        nvidia
+        and not has_uuid
+        and extension(b"eglQueryDeviceAttribEXT", c_uint, c_void_p, c_int, c_void_p)(
+            handle, _CUDA_DEVICE, byref(index)
+        )
+    )
     return Device(
         handle,
         software=b"EGL_MESA_device_software" in offers,
         uuid=uuid.raw if has_uuid else None,
         cuda_index=index.value if has_index else None,
+        nvidia=nvidia,
     )
 
 
@@ -79,7 +86,7 @@ class EglContext(Context):
 
     def __init__(self, device: Device, device_id: int | None = None) -> None:
         egl = _egl()
-        self.device_id = device_id
+        self.device_id, self._software = device_id, device.software
         self._handle = None
         get_display = egl.extension(
             b"eglGetPlatformDisplayEXT", c_void_p, c_uint, c_void_p, c_void_p
@@ -99,7 +106,8 @@ class EglContext(Context):
         if not success:
             code = _egl().error()
             self.free()
-            device = "software device" if self.device_id is None else f"GPU {self.device_id}"
+            gpu = "GPU" if self.device_id is None else f"GPU {self.device_id}"
+            device = "software device" if self._software else gpu
             raise RuntimeError(f"EGL's {device} could not {action} (error {code:#x}).")
 
     def address(self, function: bytes) -> int | None:
@@ -130,21 +138,19 @@ def open_software() -> EglContext:
 
 def open_gpu(device_id: int | None) -> EglContext:
     """Opens the GPU of this number, or else the first that starts."""
-    gpus = devices.numbered(list_devices())
-    if device_id is not None and device_id >= len(gpus):
-        raise ValueError(
-            f"device_id is {device_id}, and EGL finds {len(gpus)} GPU(s){devices.visibility()}. "
-            "They count from 0, as in CUDA. Choose one of them, or leave device_id out."
-        )
+    choice = devices.choose(list_devices(), device_id)
     failures = []
-    for index in range(len(gpus)) if device_id is None else [device_id]:
-        if (gpu := gpus[index]) is None:
-            failures.append(f"CUDA's GPU {index} has no EGL device.")
+    for number, gpu in choice.candidates:
+        if gpu is None:
+            failures.append(f"CUDA's GPU {number} has no EGL device.")
             continue
         try:
-            return EglContext(gpu, index)
+            context = EglContext(gpu, None if gpu.software else number)
         except RuntimeError as error:
             failures.append(str(error))
+        else:
+            context.caveat = choice.caveat
+            return context
     raise RuntimeError(" ".join(failures) or f"EGL finds no GPU{devices.visibility()}.")
 
 
@@ -155,7 +161,7 @@ def open_any(device_id: int | None) -> EglContext:
         return open_gpu(device_id)
     except RuntimeError as error:
         failure = str(error)
-    if device_id is not None:
+    if device_id is not None or devices.named_by_environment():
         raise RuntimeError(f"{failure} {DRIVER_REMEDY}")
     try:
         context = open_software()

@@ -50,6 +50,8 @@ class OsMesaContext(Context):
         return _osmesa().make_current(handle, _PIXEL, _GL_UNSIGNED_BYTE, 1, 1)
 
     def address(self, function: bytes) -> int | None:
+        if self._carrier is not None and self.name == self._carrier.name:
+            return self._carrier.address(function)
         return _osmesa().address(function)
 
     def expose(self) -> None:
@@ -63,11 +65,13 @@ class OsMesaContext(Context):
     def reroute(self) -> bool:
         """Takes calls meant for EGL or GLX.
 
-        Those go to Mesa while a Mesa EGL context is current, and Mesa hands them to whichever of
-        its contexts became current last.
+        Those go to Mesa while a Mesa EGL context, the carrier, is current. An older Mesa hands
+        them to whichever of its contexts became current last. In Mesa 25 the two libraries share
+        nothing, so as a second step the carrier, which has the same driver, does all the drawing.
         """
         if self._carrier is not None:
-            return False
+            before, self.name = self.name, self._carrier.name
+            return before != self.name
         self._make_current(None)
         with contextlib.suppress(RuntimeError):
             self._carrier = egl.open_software()

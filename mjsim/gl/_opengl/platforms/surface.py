@@ -11,6 +11,12 @@ _MAX_EVENTS = 4096
 _USUAL_REFRESH_RATE = 60
 
 
+def _on_wayland(glfw: Any) -> bool:
+    if hasattr(glfw, "get_platform"):
+        return bool(glfw.get_platform() == glfw.PLATFORM_WAYLAND)
+    return b"Wayland" in glfw.get_version_string()  # before 3.4, a library has one platform
+
+
 class Surface(GlfwContext):
     """`swap` belongs to the context's thread, and the other methods to the caller's."""
 
@@ -18,6 +24,8 @@ class Surface(GlfwContext):
         super().__init__(size, title)
         glfw = self._glfw
         self._vsync: bool | None = None
+        # A Wayland compositor never tears, and sends a hidden window no signal to swap on.
+        self._may_wait = not _on_wayland(glfw)
         # Polling for one window delivers the events of all, so each keeps its own until asked.
         self._events: deque[tuple[str, tuple[Any, ...]]] = deque(maxlen=_MAX_EVENTS)
         for kind in _EVENTS:
@@ -56,6 +64,7 @@ class Surface(GlfwContext):
             return max(1, self._glfw.get_window_size(self.window)[1]) if self.exists else 1
 
     def swap(self, vsync: bool) -> None:
+        vsync = vsync and self._may_wait
         if vsync != self._vsync:
             self._glfw.swap_interval(int(vsync))
             self._vsync = vsync
