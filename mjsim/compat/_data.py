@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mjsim.compat._errors import BadValue
-from mjsim.compat._fields import Array, OldStruct, field
+from mjsim.compat._fields import Array, OldStruct, array_field
 from mjsim.compat._model import PyMjModel
 
 # For each kind, the ending of each `get_<kind>_*` method and the array that it reads.
@@ -122,18 +122,18 @@ class PyMjData(OldStruct, _Getters, mujoco.MjData, struct="mjData", first_moving
         self._model, self._qvel = model, mujoco.MjData.qvel.fget(self)
         self._followers: list[Callable[[], None]] = []  # refresh old-layout copies after a step
 
-    body_xpos = field(mujoco.MjData.xpos.fget)
-    body_xquat = field(mujoco.MjData.xquat.fget)
-    body_xmat = field(mujoco.MjData.xmat.fget)
+    body_xpos = array_field(mujoco.MjData.xpos.fget)
+    body_xquat = array_field(mujoco.MjData.xquat.fget)
+    body_xmat = array_field(mujoco.MjData.xmat.fget)
     xpos, xquat, xmat = map(_renamed, ("xpos", "xquat", "xmat"))
-    qacc_unc = field(mujoco.MjData.qacc_smooth.fget)
-    qfrc_unc = field(mujoco.MjData.qfrc_smooth.fget)
-    wrap_obj = field(lambda self: mujoco.MjData.wrap_obj.fget(self).reshape(-1))
-    wrap_xpos = field(lambda self: mujoco.MjData.wrap_xpos.fget(self).reshape(-1, 3))
+    qacc_unc = array_field(mujoco.MjData.qacc_smooth.fget)
+    qfrc_unc = array_field(mujoco.MjData.qfrc_smooth.fget)
+    wrap_obj = array_field(lambda self: mujoco.MjData.wrap_obj.fget(self).reshape(-1))
+    wrap_xpos = array_field(lambda self: mujoco.MjData.wrap_xpos.fget(self).reshape(-1, 3))
     efc_diagApprox = mujoco.MjData.efc_diagA
     uintptr = mujoco.MjData._address
 
-    @field
+    @array_field
     def qM(self) -> Array:
         """The inertia matrix in the old layout, for `functions.mj_fullM`."""
         old, places, new = np.zeros(self._model.nM), self._model.mapM2M, self.M

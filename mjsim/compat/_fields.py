@@ -19,7 +19,7 @@ def old_style(array: Array) -> Array | None:
     return array.view(np.uint8) if array.dtype == np.bool_ else array
 
 
-class field:
+class array_field:
     """An array that is fetched once, is the same object ever after, and cannot be replaced."""
 
     def __init__(self, fetch: Callable[[Any], Array]) -> None:
@@ -51,10 +51,12 @@ class OldStruct:
                 break
             getter = getattr(getattr(cls.__bases__[-1], name, None), "fget", None)
             if getter and "NDArray" in (getter.__doc__ or "") and name not in vars(cls):
-                wrapped = field(getter)
+                wrapped = array_field(getter)
                 wrapped.__set_name__(cls, name)
                 setattr(cls, name, wrapped)
-        cls._arrays = frozenset(name for name, each in vars(cls).items() if type(each) is field)
+        cls._arrays = frozenset(
+            name for name, each in vars(cls).items() if type(each) is array_field
+        )
 
     def __setattr__(self, name: str, value: object) -> None:
         # `data.qpos += x` ends by assigning the array to itself.

@@ -18,7 +18,7 @@ _ALIASES = {
 _SHIM = os.path.join(os.path.dirname(os.path.abspath(__file__)), "_shim")
 
 
-class _Adviser:
+class _MissingModuleFinder:
     """Words the error for any other submodule."""
 
     @staticmethod
@@ -40,8 +40,8 @@ def install() -> None:
             "start the program with `python -m mjsim.compat`."
         )
     sys.modules.update(modules)
-    if _Adviser not in sys.meta_path:
-        sys.meta_path.insert(0, _Adviser)
+    if _MissingModuleFinder not in sys.meta_path:
+        sys.meta_path.insert(0, _MissingModuleFinder)
 
     # multiprocessing hands sys.path to its workers, and other launchers the environment.
     if _SHIM not in sys.path:

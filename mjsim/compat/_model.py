@@ -9,7 +9,7 @@ import numpy as np
 from mjsim._core.errors import MujocoException
 from mjsim.compat._engine import copy_signature
 from mjsim.compat._errors import BadType, BadValue
-from mjsim.compat._fields import Array, Mirror, OldStruct, field
+from mjsim.compat._fields import Array, Mirror, OldStruct, array_field
 from mjsim.compat._names import Names
 from mjsim.compat._options import PyMjOption
 from mjsim.compat._upgrade import margins
@@ -65,9 +65,9 @@ class PyMjModel(OldStruct, Names, mujoco.MjModel, struct="mjModel"):
         self._mirrors.append(Mirror(read, write))
         return self._mirrors[-1].array
 
-    eq_active = field(lambda self: _official(self, "eq_active0"))
-    light_directional = field(lambda self: _official(self, "light_type"))
-    mat_texid = field(
+    eq_active = array_field(lambda self: _official(self, "eq_active0"))
+    light_directional = array_field(lambda self: _official(self, "light_type"))
+    mat_texid = array_field(
         lambda self: _official(self, "mat_texid")[:, int(mujoco.mjtTextureRole.mjTEXROLE_RGB)]
     )
     nmeshtexvert = mujoco.MjModel.nmeshtexcoord
@@ -78,13 +78,13 @@ class PyMjModel(OldStruct, Names, mujoco.MjModel, struct="mjModel"):
         # Not cached: its link back to the model is hidden from the collector, so both would leak.
         return PyMjOption(_official(self, "opt"))
 
-    @field
+    @array_field
     def tex_rgb(self) -> Array:
         if (_official(self, "tex_nchannel") != 3).any():
             raise MujocoException("A texture does not have 3 channels. Use model.tex_data.")
         return _official(self, "tex_data")
 
-    @field
+    @array_field
     def eq_data(self) -> Array:
         """Seven columns, which for a weld are its position and quaternion."""
         rows = _official(self, "eq_data")
@@ -94,7 +94,7 @@ class PyMjModel(OldStruct, Names, mujoco.MjModel, struct="mjModel"):
         places = np.arange(len(rows))[:, None], np.arange(7) + _WELD_POSE.start * welds[:, None]
         return self._mirror(lambda: rows[places], lambda old: rows.__setitem__(places, old))
 
-    @field
+    @array_field
     def tendon_lengthspring(self) -> Array:
         rows = _official(self, "tendon_lengthspring")
         return self._mirror(lambda: rows[:, 0], lambda old: np.copyto(rows, old[:, None]))
@@ -112,8 +112,8 @@ class PyMjModel(OldStruct, Names, mujoco.MjModel, struct="mjModel"):
 
         return self._mirror(lambda: old[:, column], write)
 
-    geom_margin = field(lambda self: self._margin_mirror(0))
-    geom_gap = field(lambda self: self._margin_mirror(1))
+    geom_margin = array_field(lambda self: self._margin_mirror(0))
+    geom_gap = array_field(lambda self: self._margin_mirror(1))
 
     def _address_of(self, joint: str, addresses: Array, part: int) -> Any:
         index = self.joint_name2id(joint)

@@ -13,14 +13,14 @@ from mjsim._mjcf.tree import Element, quote
 from mjsim.compat._upgrade import (
     constants,
     coordinates,
+    defaults,
     files,
     inertia,
     margins,
-    meaning,
     numbers,
     syntax,
 )
-from mjsim.compat._upgrade.compiler import Compiled, Source
+from mjsim.compat._upgrade.compiler import Compiled, DocumentXml
 from mjsim.compat._upgrade.document import Change, Document
 
 # A custom text by which an upgraded model is known, so that no rule is applied twice.
@@ -35,7 +35,7 @@ class Upgraded(NamedTuple):
 
     @property
     def xml(self) -> str:
-        return Source(self.document).text
+        return DocumentXml(self.document).text
 
 
 def _read(main: XmlFile) -> tuple[Document, list[str]]:
@@ -64,7 +64,7 @@ def _from_urdf(document: Document) -> Document:
     """Has MuJoCo translate URDF, whose mesh paths used to lose their folders."""
     if not document.setting("mujoco/compiler", "strippath"):
         document.put_setting("mujoco/compiler", "strippath", "true")
-    source = Source(document)
+    source = DocumentXml(document)
     spec = source.parse()
     source.compile(spec)
     name = f"{document.root.place.file} (as MJCF)"
@@ -74,16 +74,16 @@ def _from_urdf(document: Document) -> Document:
 def _rewrite(document: Document) -> dict[Element, inertia.Array]:
     """Applies the rules that need no compiled model, and returns each geom's old margins."""
     syntax.refuse_removed_features(document)
-    syntax.unname_top_defaults(document)
-    numbers.read_as_before(document)
+    syntax.rename_top_defaults(document)
+    numbers.repair_numbers(document)
     syntax.rename_settings(document)
     syntax.drop_overruled_quats(document)
     syntax.trim_user_data(document)
-    meaning.keep_limits(document)
+    defaults.keep_limits(document)
     syntax.choose_collisions(document)
     coordinates.make_local(document)
-    inertia.pin_inertias(document)
-    meaning.keep_settings(document)
+    inertia.keep_inertias(document)
+    defaults.keep_settings(document)
     old_margins = margins.keep_margins(document)
     place = document.root.place
     mark = Element("text", {"name": _MARK, "data": _FORMAT_VERSION}, place)
@@ -101,7 +101,7 @@ def upgrade(main: XmlFile) -> Upgraded:
             f"A model starts with <mujoco> or <robot>, not <{document.root.tag}>. If this file is "
             "meant to be included, load the file that includes it."
         )
-    files.anchor_paths(document)
+    files.make_paths_absolute(document)
     is_old = not _is_upgraded(document)
     old_margins = _rewrite(document) if is_old else {}
     compiled = Compiled(document)

@@ -10,7 +10,7 @@ from mjsim._mjcf.tree import Element, Listing, cause_in
 from mjsim.compat._upgrade.document import Document
 
 
-class Source(Listing):
+class DocumentXml(Listing):
     """The text of a document, for MuJoCo to parse and compile."""
 
     def __init__(self, document: Document, skip: tuple[str, ...] = ()) -> None:
@@ -44,7 +44,7 @@ class Compiled:
     """A document compiled, with the element behind each part of the model."""
 
     def __init__(self, document: Document) -> None:
-        self._source = Source(document)
+        self._source = DocumentXml(document)
         self.spec = self._source.parse()
         self.model = self._source.compile(self.spec)
 

@@ -6,12 +6,12 @@ import mujoco
 import numpy as np
 
 from mjsim.compat._upgrade.compiler import Compiled
-from mjsim.compat._upgrade.document import Document, spell
+from mjsim.compat._upgrade.document import Document, format_numbers
 
 _SLIDES_ONLY = 2  # in body_simple
 
 
-def weigh_sliders(document: Document, compiled: Compiled) -> None:
+def keep_slider_weights(document: Document, compiled: Compiled) -> None:
     """The softness of a body on slides alone now follows a short cut that ignores armature."""
     for index, body in compiled.elements(compiled.spec.bodies).items():
         if compiled.model.body_simple[index] == _SLIDES_ONLY and "simple" not in body.attrs:
@@ -19,7 +19,7 @@ def weigh_sliders(document: Document, compiled: Compiled) -> None:
             document.note(body, 'simple="false": the old softness of its contacts and limits')
 
 
-def stiffen_welds(document: Document, compiled: Compiled) -> None:
+def keep_weld_stiffness(document: Document, compiled: Compiled) -> None:
     """A weld's rotation used to be as stiff as its translation."""
     model = compiled.model
     for index, weld in compiled.elements(compiled.spec.equalities).items():
@@ -28,7 +28,7 @@ def stiffen_welds(document: Document, compiled: Compiled) -> None:
             translation, turning = model.body_invweight0[bodies].sum(axis=0)
             if translation > 0 and turning > 0:
                 scale = math.sqrt(turning / translation)
-                weld.attrs["torquescale"] = spell(scale)
+                weld.attrs["torquescale"] = format_numbers(scale)
                 document.note(weld, f"torquescale={scale:.3g}: the old stiffness in rotation")
 
 
@@ -47,8 +47,8 @@ def keep_extent(document: Document, compiled: Compiled) -> None:
     corners = (data.geom_xpos + sign * radii[:, None] for sign in (-1, 1))
     points = np.vstack([data.xpos[1:], data.xipos[1:], data.xanchor, data.site_xpos, *corners])
     extent = max(np.ptp(points, axis=0).max(), 2 * model.stat.meansize)
-    statistic = document.put_setting("statistic", "extent", spell(extent))
+    statistic = document.put_setting("statistic", "extent", format_numbers(extent))
     document.note(statistic, f"extent={extent:.4g}: the old clipping planes and camera distance")
 
 
-RULES = (weigh_sliders, stiffen_welds, keep_extent)
+RULES = (keep_slider_weights, keep_weld_stiffness, keep_extent)

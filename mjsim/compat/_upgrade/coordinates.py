@@ -6,9 +6,9 @@ import mujoco
 import numpy as np
 
 from mjsim._mjcf.tree import Element
-from mjsim.compat._upgrade.compiler import Source
-from mjsim.compat._upgrade.document import ORIENTATIONS, Document, spell
-from mjsim.compat._upgrade.inertia import Array, Probe, rotation
+from mjsim.compat._upgrade.compiler import DocumentXml
+from mjsim.compat._upgrade.document import ORIENTATIONS, Document, format_numbers
+from mjsim.compat._upgrade.inertia import Array, GeomInertias, rotation
 
 _UNROTATED = np.array([1.0, 0, 0, 0])
 
@@ -45,7 +45,7 @@ def _unit(element: Element, quat: Array) -> Array:
 class _Converter:
     def __init__(self, document: Document) -> None:
         self.document = document
-        self.compiler = Source(document).parse().compiler
+        self.compiler = DocumentXml(document).parse().compiler
 
     def quat(self, element: Element) -> Array:
         """Returns an element's orientation, however it is written."""
@@ -68,14 +68,14 @@ class _Converter:
         return np.array(quat)
 
     def set_pose(self, element: Element, frame: _Frame, pose: _Frame) -> None:
-        element.attrs["pos"] = spell(frame.point(pose.pos))
+        element.attrs["pos"] = format_numbers(frame.point(pose.pos))
         if frame.turned:
             self.set_quat(element, frame.orientation(pose.quat))
 
     def set_quat(self, element: Element, quat: Array) -> None:
         for name in ORIENTATIONS:
             element.attrs.pop(name, None)
-        element.attrs["quat"] = spell(quat)
+        element.attrs["quat"] = format_numbers(quat)
 
     def pose(self, element: Element) -> _Frame:
         return _Frame(self.document.numbers(element, "pos", "0 0 0"), self.quat(element))
@@ -85,7 +85,7 @@ class _Converter:
         frames = {body: self.pose(body) for body in bodies if "pos" in body.attrs}
         if unplaced := [body for body in bodies if body not in frames]:
             # Such a body took its inertial frame. The geoms are still in the world's coordinates.
-            probe = Probe(self.document)
+            probe = GeomInertias(self.document)
             for body in unplaced:
                 inertial = probe.inertial(body)
                 if not inertial.mass:
@@ -102,28 +102,30 @@ class _Converter:
             xx, yy, zz, xy, xz, yz = document.numbers(element, "fullinertia", "0 " * 6)
             axes = rotation(frame.quat)
             local = axes.T @ [[xx, xy, xz], [xy, yy, yz], [xz, yz, zz]] @ axes
-            attrs["fullinertia"] = spell(local[[0, 1, 2, 0, 0, 1], [0, 1, 2, 1, 2, 2]])
-            attrs["pos"] = spell(frame.point(document.numbers(element, "pos", "0 0 0")))
+            attrs["fullinertia"] = format_numbers(local[[0, 1, 2, 0, 0, 1], [0, 1, 2, 1, 2, 2]])
+            attrs["pos"] = format_numbers(frame.point(document.numbers(element, "pos", "0 0 0")))
         elif element.tag in ("geom", "site", "camera", "inertial"):
             self.set_pose(element, frame, self.pose(element))
         elif element.tag in ("joint", "light") and document.value(element, "type") != "free":
-            attrs["pos"] = spell(frame.point(document.numbers(element, "pos", "0 0 0")))
+            attrs["pos"] = format_numbers(frame.point(document.numbers(element, "pos", "0 0 0")))
             name, fallback = ("axis", "0 0 1") if element.tag == "joint" else ("dir", "0 0 -1")
             if frame.turned and document.value(element, "type") != "ball":
-                attrs[name] = spell(frame.direction(document.numbers(element, name, fallback)))
+                attrs[name] = format_numbers(
+                    frame.direction(document.numbers(element, name, fallback))
+                )
 
     def convert_fromto(self, element: Element, frame: _Frame) -> None:
         document = self.document
         start, end = document.numbers(element, "fromto", "0 " * 6).reshape(2, 3)
         if not frame.turned or document.inherited(element).get("fromto"):
-            element.attrs["fromto"] = spell([frame.point(start), frame.point(end)])
+            element.attrs["fromto"] = format_numbers([frame.point(start), frame.point(end)])
             return
         # fromto leaves the twist about its axis to the frame, so in a turned one it will not do.
         quat = np.empty(4)
         mujoco.mju_quatZ2Vec(quat, start - end)
         radius = (document.value(element, "size").split() or ["0.005"])[0]
         round_shape = document.value(element, "type") in ("capsule", "cylinder")
-        half_length = spell(np.linalg.norm(end - start) / 2)
+        half_length = format_numbers(np.linalg.norm(end - start) / 2)
         del element.attrs["fromto"]
         element.attrs["size"] = " ".join([radius] * (1 if round_shape else 2) + [half_length])
         self.set_pose(element, frame, _Frame((start + end) / 2, quat))
@@ -144,5 +146,7 @@ def make_local(document: Document) -> None:
     named = {body.attrs.get("name"): frame for body, frame in frames.items()}
     for connect in document.root.find("equality", "connect"):
         frame = named.get(connect.attrs.get("body1", ""), _WORLD)
-        connect.attrs["anchor"] = spell(frame.point(document.numbers(connect, "anchor", "0 0 0")))
+        connect.attrs["anchor"] = format_numbers(
+            frame.point(document.numbers(connect, "anchor", "0 0 0"))
+        )
     document.note(compiler, f"converted {len(frames)} bodies from global to local coordinates")

@@ -29,7 +29,7 @@ class Change(NamedTuple):
         return f"{self.file}:{self.line}: {self.text}"
 
 
-def spell(values: ArrayLike) -> str:
+def format_numbers(values: ArrayLike) -> str:
     """Writes numbers so that they read back exactly."""
     return " ".join(repr(float(value) + 0.0).removesuffix(".0") for value in np.ravel(values))
 

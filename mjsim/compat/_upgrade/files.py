@@ -24,7 +24,7 @@ def _references(document: Document) -> Iterator[tuple[Element, str]]:
                 yield from ((asset, name) for name in asset.attrs if name.startswith("file"))
 
 
-def anchor_paths(document: Document) -> None:
+def make_paths_absolute(document: Document) -> None:
     """Makes each asset's path absolute, so that the text loads from any folder."""
     strip = document.setting("compiler", "strippath") == "true"
     shared = document.setting("compiler", "assetdir")

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mjsim._mjcf.tree import Element
-from mjsim.compat._upgrade.compiler import Source
-from mjsim.compat._upgrade.document import HUGE, Document, numbers, spell
+from mjsim.compat._upgrade.compiler import DocumentXml
+from mjsim.compat._upgrade.document import HUGE, Document, format_numbers, numbers
 
 Array = NDArray[np.float64]
 _G = mujoco.mjtGeom
@@ -87,12 +87,12 @@ def _add_sample(spec: mujoco.MjSpec, mesh: str) -> mujoco.MjsBody:
     return body
 
 
-class Probe:
+class GeomInertias:
     """The model compiled as it stands, for the sizes and frames that only the compiler knows."""
 
     def __init__(self, document: Document) -> None:
         self.document = document
-        source = Source(document, skip=("texture", "material", "skin", "equality", "keyframe"))
+        source = DocumentXml(document, skip=("texture", "material", "skin", "equality", "keyframe"))
         spec = source.parse()
         compiler = spec.compiler
         compiler.fusestatic = compiler.discardvisual = False
@@ -152,7 +152,9 @@ def _write(body: Element, inertial: Inertial) -> None:
     for given in body.find("inertial"):
         given.remove()
     values = inertial.pos, inertial.quat, np.array(inertial.mass), inertial.moments
-    attrs = dict(zip(("pos", "quat", "mass", "diaginertia"), map(spell, values), strict=True))
+    attrs = dict(
+        zip(("pos", "quat", "mass", "diaginertia"), map(format_numbers, values), strict=True)
+    )
     body.add(Element("inertial", attrs, body.place), 0)
 
 
@@ -160,7 +162,7 @@ def _bound(document: Document, name: str) -> float:
     return numbers(document.root, name, document.setting("compiler", name, "0"), 1)[0]
 
 
-def pin_inertias(document: Document) -> None:
+def keep_inertias(document: Document) -> None:
     """Writes an <inertial> for each body whose mass or inertia would otherwise change."""
     bodies = document.in_world("body")
     total = _bound(document, "settotalmass")
@@ -172,7 +174,7 @@ def pin_inertias(document: Document) -> None:
     overruled = document.setting("compiler", "inertiafromgeom") == "true"
     if overruled:
         chosen = list(dict.fromkeys(chosen + [body for body in bodies if body.find("inertial")]))
-    probe = Probe(document)
+    probe = GeomInertias(document)
     inertials = [probe.inertial(body) for body in chosen]
 
     holder = document.take_setting("compiler", "settotalmass")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mjsim._mjcf.tree import Element
-from mjsim.compat._upgrade.document import Document, spell
+from mjsim.compat._upgrade.document import Document, format_numbers
 from mjsim.compat._upgrade.inertia import Array
 
 NAMES = ("margin", "gap")
@@ -74,7 +74,7 @@ def keep_margins(document: Document) -> dict[Element, Array]:
         new, exact = convert(old, _colliders(document, geoms))
         for at in map(tuple, np.argwhere(old != new)):
             geom, name = geoms[at[0]], NAMES[at[1]]
-            geom.attrs[name] = spell(new[at])
+            geom.attrs[name] = format_numbers(new[at])
             document.note(geom, f"{name} {old[at]:g} is now {new[at]:g}, since two geoms' add up")
         if not exact:
             document.note(
@@ -85,6 +85,6 @@ def keep_margins(document: Document) -> dict[Element, Array]:
     for pair in document.root.find("contact", "pair"):
         margin, gap = (document.numbers(pair, name, "0")[0] for name in NAMES)
         if gap:
-            pair.attrs["margin"] = spell(margin - gap)
+            pair.attrs["margin"] = format_numbers(margin - gap)
             document.note(pair, f"margin {margin:g} is now {margin - gap:g}, without the gap")
     return dict(zip(geoms, old, strict=True))

@@ -104,7 +104,7 @@ def _old_reading(document: Document, element: Element, name: str, text: str) -> 
     return " ".join(words)
 
 
-def read_as_before(document: Document) -> None:
+def repair_numbers(document: Document) -> None:
     """Rewrites each number that has junk in it as the value that 2.1 took."""
     sections = sorted(document.root.children, key=lambda section: section.tag != "default")
     for section in sections:

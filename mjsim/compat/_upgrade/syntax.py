@@ -37,7 +37,7 @@ def refuse_removed_features(document: Document) -> None:
         )
 
 
-def unname_top_defaults(document: Document) -> None:
+def rename_top_defaults(document: Document) -> None:
     """The top class can now be called "main" alone."""
     tops = document.root.find("default")
     renames = {top.attrs["class"]: "main" for top in tops if top.attrs.get("class")}
