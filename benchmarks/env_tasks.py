@@ -61,7 +61,7 @@ def bare_run(replay: Any, env: mjsim.envs.Env, actions: runs.Actions) -> runs.Ru
     def run() -> float:
         seconds = 0.0
         for state, controls in episodes(env, actions):
-            env.batch._impose(0, sim.model)
+            env.batch._copy_parameters(0, sim.model)
             sim.set_state(state)
             where = sim.model._address, sim.data._address, controls.ctypes.data
             seconds += replay(*where, len(controls), env.batch.nsubsteps)

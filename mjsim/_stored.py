@@ -12,8 +12,8 @@ from typing import Any
 # The version that is written of each format. Every earlier one is read too.
 FORMATS = {
     "MjSimState": 2,
-    "MjSim": 1,
-    "MjSimBatch": 1,
+    "MjSim": 2,
+    "MjSimBatch": 2,
     "environment": 2,
 }
 

@@ -1,6 +1,7 @@
-from mjsim._batch.painter cimport BatchRenderContext
+from mjsim._batch.context cimport BatchRenderContext
 from mjsim._batch.slots cimport Slots
-from mjsim._core.engine cimport Task
+from mjsim._core.engine cimport Routine
+from mjsim._core.guard cimport Guard
 
 
 cdef class MjSimBatch:
@@ -15,7 +16,8 @@ cdef class MjSimBatch:
     cdef object __weakref__
 
     cdef Slots open(self)
+    cdef Guard claim(self)
     cdef BatchRenderContext get_context(self)
-    cdef int run(self, Task task, ids, int number) except -1
+    cdef int run(self, Routine routine, ids, int keyframe) except -1
     cdef object bind_output(self, str name)
     cdef object data_of(self, index)

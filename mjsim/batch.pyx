@@ -1,13 +1,15 @@
 """MjSimBatch: many simulations of one model, stepped and rendered on a pool of threads."""
 
+cimport numpy as cnp
 from cpython.object cimport PyObject_GenericSetAttr
 from libc.string cimport memcpy
 
 from mjsim._batch.columns cimport Column, locate
-from mjsim._batch.inputs cimport Actions, copy_action, read_actions
-from mjsim._batch.slots cimport Worker
+from mjsim._batch.slots cimport Worker, ids_in
 from mjsim._core cimport capi
-from mjsim._core.stepping cimport advance, checked_substeps, divergence, refresh
+from mjsim._core.checks cimport Actions, copy_action, read_actions, read_camera, read_cameras, whole
+from mjsim._core.stepping cimport advance, divergence, refresh, reset_data
+from mjsim.gl._shots cimport Cameras
 
 import copy
 import difflib
@@ -20,66 +22,67 @@ from mjsim import _binary
 from mjsim._batch import parameters
 from mjsim._batch.columns import DATA_MEMBERS
 from mjsim._core import names
+from mjsim._core.checks import MAX_SUBSTEPS
 from mjsim._state import _PARTS, MjSimState
 from mjsim._stored import FORMATS, check_format
 from mjsim.cymj import MjSim
 from mjsim.gl._choice import check_backend
+from mjsim.gl._scene import fields_shown
+
+cnp.import_array()
 
 
-cdef struct Job:
+cdef struct Request:  # the arguments of a routine; each reads those that concern it
     void* slots
-    Task task
-    int number  # substeps, or a keyframe
+    Routine routine
+    int substeps
     bint observe
     const Actions* actions
+    int keyframe
     const Column* column
 
 
-cdef void visit(Worker* worker) noexcept nogil:
-    cdef Job* job = <Job*>worker.argument
-    if (<Slots>job.slots).attempt(worker, job.task):
-        (<Slots>job.slots).save(worker)
+cdef void run_and_save(Worker* worker) noexcept nogil:
+    cdef Request* request = <Request*>worker.argument
+    if (<Slots>request.slots).run_or_fail(worker, request.routine):
+        (<Slots>request.slots).save(worker)
 
 
-cdef void step_task(void* argument) noexcept nogil:
+cdef void run_step(void* argument) noexcept nogil:
     cdef Worker* worker = <Worker*>argument
-    cdef Job* job = <Job*>worker.argument
-    (<Slots>job.slots).load(worker)
-    if job.actions:
-        copy_action(job.actions, worker.row, worker.d.ctrl)
-    if advance(&worker.m, worker.d, job.number) < 0 and job.observe:
+    cdef Request* request = <Request*>worker.argument
+    (<Slots>request.slots).load(worker)
+    if request.actions:
+        copy_action(request.actions, worker.row, worker.d.ctrl)
+    if advance(&worker.m, worker.d, request.substeps) < 0 and request.observe:
         capi.mj_step1(&worker.m, worker.d)
-    (<Slots>job.slots).fail_if_diverged(worker, divergence(worker.d))
+    (<Slots>request.slots).fail_if_diverged(worker, divergence(worker.d))
 
 
-cdef void forward_task(void* argument) noexcept nogil:
+cdef void run_forward(void* argument) noexcept nogil:
     cdef Worker* worker = <Worker*>argument
-    (<Slots>(<Job*>worker.argument).slots).load(worker)
+    (<Slots>(<Request*>worker.argument).slots).load(worker)
     capi.mj_forward(&worker.m, worker.d)
 
 
-cdef void refresh_task(void* argument) noexcept nogil:
+cdef void run_refresh(void* argument) noexcept nogil:
     cdef Worker* worker = <Worker*>argument
-    (<Slots>(<Job*>worker.argument).slots).load(worker)
+    (<Slots>(<Request*>worker.argument).slots).load(worker)
     refresh(&worker.m, worker.d)
 
 
-cdef void reset_task(void* argument) noexcept nogil:
+cdef void run_reset(void* argument) noexcept nogil:
     cdef Worker* worker = <Worker*>argument
-    cdef Job* job = <Job*>worker.argument
-    (<Slots>job.slots).flags[worker.sim] = False
-    if job.number < 0:
-        capi.mj_resetData(&worker.m, worker.d)
-    else:
-        capi.mj_resetDataKeyframe(&worker.m, worker.d, job.number)
-    refresh(&worker.m, worker.d)
+    cdef Request* request = <Request*>worker.argument
+    (<Slots>request.slots).flags[worker.sim] = False
+    reset_data(&worker.m, worker.d, request.keyframe)
 
 
-cdef void bind_visit(Worker* worker) noexcept nogil:
+cdef void fill_output(Worker* worker) noexcept nogil:
     """Fills a new output's row, and leaves the state and the other outputs as they are."""
-    cdef Job* job = <Job*>worker.argument
-    cdef const Column* column = job.column
-    if (<Slots>job.slots).datas or (<Slots>job.slots).attempt(worker, refresh_task):
+    cdef Request* request = <Request*>worker.argument
+    cdef const Column* column = request.column
+    if (<Slots>request.slots).datas or (<Slots>request.slots).run_or_fail(worker, run_refresh):
         memcpy(column.rows + worker.sim * column.size, locate(column, worker.d), column.size)
 
 
@@ -111,13 +114,16 @@ cdef class MjSimBatch:
             shape = np.shape(getattr(self.slots.data, name))
             self.views[name] = self.slots.state[:, start:end].reshape(count, *shape)
             start = end
-        if mujoco.mjtSensor.mjSENS_RANGEFINDER in model.sensor_type:
-            self.bind_output("sensordata")  # pictures show the rays
+        for name in fields_shown(model):
+            self.bind_output(name)
 
     cdef Slots open(self):
         if self.slots is None:
             raise RuntimeError("This batch has no model. Make it with MjSimBatch(model, count).")
         return self.slots
+
+    cdef Guard claim(self):
+        return self.open().claim()
 
     def __len__(self):
         return self.open().count
@@ -139,7 +145,7 @@ cdef class MjSimBatch:
 
     @nsubsteps.setter
     def nsubsteps(self, value):
-        self.substeps = checked_substeps(value)
+        self.substeps = whole("nsubsteps", value, 1, MAX_SUBSTEPS, True)
 
     @property
     def state(self):
@@ -184,17 +190,14 @@ cdef class MjSimBatch:
         return sorted({*dir(type(self)), *vars(self), *_PARTS, *DATA_MEMBERS})
 
     cdef object bind_output(self, str name):
-        cdef Job job
+        cdef Request request
         cdef Column column
-        self.slots.enter()
-        try:
+        with self.claim():
             rows = self.slots.outputs.add(name)
             rows[...] = 0
             column = self.slots.outputs.describe(name, rows)
-            job.slots, job.column = <void*>self.slots, &column
-            self.slots.each(self.slots.everyone, bind_visit, &job)
-        finally:
-            self.slots._guard.leave()
+            request.slots, request.column = <void*>self.slots, &column
+            self.slots.each(ids_in(self.slots.everyone), fill_output, &request)
         return self.views.setdefault(name, read_only(rows))
 
     def expand(self, name):
@@ -204,23 +207,19 @@ cdef class MjSimBatch:
         "vis.headlight.diffuse". The array has a leading axis for the simulations, and begins as
         copies of the model's value.
         """
-        self.open().enter()
-        try:
+        with self.claim():
             return parameters.expand(self.slots, name).view()
-        finally:
-            self.slots._guard.leave()
 
     def set_const(self, ids=None):
         """Runs `mj_setConst` for each simulation, as edits of masses, sizes and frames need."""
-        self.open().enter()
-        try:
+        with self.claim():
             parameters.set_const(self.slots, self.slots.select(ids))
-        finally:
-            self.slots._guard.leave()
 
-    cdef int run(self, Task task, ids, int number) except -1:
-        cdef Job job = Job(<void*>self.slots, task, number, False, NULL, NULL)
-        return self.open().each(self.slots.select(ids), visit, &job)
+    cdef int run(self, Routine routine, ids, int keyframe) except -1:
+        cdef Request request
+        request.slots, request.routine, request.keyframe = <void*>self.slots, routine, keyframe
+        ids = self.slots.select(ids)
+        return self.slots.each(ids_in(ids), run_and_save, &request)
 
     def step(self, actions=None, *, ids=None, observe=False):
         """Advances `nsubsteps` physics steps, after copying `actions`, if given, to `ctrl`.
@@ -230,21 +229,26 @@ cdef class MjSimBatch:
         that diverges raises nothing: see `failed`.
         """
         cdef Actions controls
-        cdef Job job = Job(<void*>self.slots, step_task, self.substeps, observe, NULL, NULL)
-        ids = self.open().select(ids)
-        if actions is not None:
-            actions = read_actions(actions, ids, self.slots.m.nu, True, &controls)
-            job.actions = &controls
-        self.slots.each(ids, visit, &job)
+        cdef Request request = Request(
+            <void*>self.slots, run_step, self.substeps, observe, NULL, -1, NULL
+        )
+        with self.claim():
+            ids = self.slots.select(ids)
+            if actions is not None:
+                actions = read_actions(actions, ids, self.slots.m.nu, True, &controls)
+                request.actions = &controls
+            self.slots.each(ids_in(ids), run_and_save, &request)
 
     def forward(self, ids=None):
         """Computes the derived fields for the current state."""
-        self.run(forward_task, ids, 0)
+        with self.claim():
+            self.run(run_forward, ids, -1)
 
     def reset(self, ids=None, *, keyframe=None):
         """Returns to the model's initial state, or to the keyframe of this name or id."""
         key = -1 if keyframe is None else names.find(self.model, "keyframe", keyframe)
-        self.run(reset_task, ids, key)
+        with self.claim():
+            self.run(run_reset, ids, key)
 
     cdef object data_of(self, index):
         """Returns a data, not to be kept, that holds the state of one simulation."""
@@ -255,11 +259,8 @@ cdef class MjSimBatch:
 
     def get_state(self, index):
         """Returns one simulation's `MjSimState`, which also serves a lone `MjSim`."""
-        self.open().enter()
-        try:
+        with self.claim():
             return MjSimState(self.model, self.data_of(index))
-        finally:
-            self.slots._guard.leave()
 
     def set_state(self, states, ids=None):
         """Restores one `MjSimState` to all of `ids`, or a list with a state for each."""
@@ -272,8 +273,7 @@ cdef class MjSimBatch:
             raise TypeError("set_state needs what get_state returns, or a list of those.")
         if len(states) != len(ids):
             raise ValueError(f"set_state needs one state or {len(ids)}, not {len(states)}.")
-        self.slots.enter()
-        try:
+        with self.claim():
             vectors = {}
             for state in states:  # refuses another model's state before any is changed
                 if id(state) not in vectors:
@@ -283,21 +283,19 @@ cdef class MjSimBatch:
                     state._restore(self.model, self.slots.own_data[sim])
                 self.slots.state[sim] = vectors[id(state)]
             self.slots.failed[ids] = False
-            self.run(refresh_task, ids, 0)
-        finally:
-            self.slots._guard.leave()
+            self.run(run_refresh, ids, -1)
 
     def get_sim(self, index):
         """Returns an independent `MjSim` with one simulation's parameters and state."""
         state = self.get_state(index)
         model = copy.copy(self.model)
-        self._impose(index, model)
+        self._copy_parameters(index, model)
         sim = MjSim(model, nsubsteps=self.substeps, backend=self.backend)
         sim.set_state(state)
         return sim
 
-    def _impose(self, int index, model):
-        parameters.impose(self.slots, index, model)
+    def _copy_parameters(self, int index, model):
+        parameters.copy_parameters(self.slots, index, model)
 
     cdef BatchRenderContext get_context(self):
         if self.context is None:
@@ -314,29 +312,33 @@ cdef class MjSimBatch:
         segmentation=False, ids=None, out=None,
     ):
         """As `MjSim.render`, but each result has a leading axis with a picture for each id."""
-        return self.get_context()._render(
-            width, height, camera_name, camera_id, ids, depth, segmentation, out
+        cdef int camera = read_camera(self.model, self.slots.m, camera_name, camera_id)
+        return self.get_context().render(
+            width, height, Cameras(&camera, 1), (), ids, depth, segmentation, out
         )
 
     def render_cameras(
         self, width, height, cameras, *, depth=False, segmentation=False, ids=None, out=None
     ):
         """As `render`, for a list of camera names or ids: results begin `(ids, cameras)`."""
-        return self.get_context()._render_cameras(
-            width, height, cameras, ids, depth, segmentation, out
+        cdef cnp.ndarray numbers = read_cameras(self.model, cameras)
+        cdef Cameras chosen = Cameras(<int*>cnp.PyArray_DATA(numbers), len(numbers))
+        return self.get_context().render(
+            width, height, chosen, (chosen.count,), ids, depth, segmentation, out
         )
 
     def close(self):
-        """Ends the threads and frees the renderers. Views already taken stay readable."""
-        if self.slots is None or self.slots._guard.closed:
-            return
-        self.slots._guard.enter()
-        try:
-            if self.context is not None:
-                self.context.close()
-            self.slots.close()
-        finally:
-            self.slots._guard.leave()
+        """Ends the threads and frees the renderers, as soon as no call is using them.
+
+        Views already taken stay readable.
+        """
+        if self.slots is not None and not self.slots._guard.closed:
+            self.slots._guard.when_idle(self._free)
+
+    def _free(self):
+        if self.context is not None:
+            self.context._free()
+        self.slots.close()
 
     def __enter__(self):
         return self
@@ -345,8 +347,7 @@ cdef class MjSimBatch:
         self.close()
 
     def __reduce__(self):
-        self.open()._guard.enter()
-        self.slots._guard.leave()
+        self.open()._guard.require_available()
         stored = {
             "format": FORMATS["MjSimBatch"],
             "guard": _binary.guard("MjSimBatch", self.model, self.slots.own_data or ()),

@@ -1,5 +1,5 @@
 from mjsim._core.capi cimport mjData, mjModel
-from mjsim._core.engine cimport Guard, Task
+from mjsim._core.guard cimport Guard
 from mjsim.gl._offscreen cimport MjRenderContextOffscreen
 
 
@@ -16,6 +16,4 @@ cdef class MjSim:
     cdef object __weakref__
 
     cdef int bind(self, model, data, nsubsteps, backend) except -1
-    cdef int run(self, Task task, int number) except -1
-    cdef int set_control(self, action) except -1
     cdef MjRenderContextOffscreen get_context(self)

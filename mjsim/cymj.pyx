@@ -1,81 +1,59 @@
 """MjSim: one MuJoCo simulation."""
 
-from cpython.buffer cimport (
-    PyBUF_RECORDS_RO,
-    PyBuffer_Release,
-    PyObject_CheckBuffer,
-    PyObject_GetBuffer,
-)
-from libc.math cimport fabs
-from libc.string cimport memmove
-
 from mjsim._core cimport capi
-from mjsim._core.engine cimport Report, check, data_pointer, model_pointer, trap
-from mjsim._core.stepping cimport advance, checked_substeps, recover, refresh
+from mjsim._core.checks cimport Actions, copy_action, read_actions, whole
+from mjsim._core.engine cimport call, data_pointer, model_pointer
+from mjsim._core.stepping cimport advance, refresh, reset_data
 
 import copy
 
-import mujoco
-import numpy as np
-
 from mjsim import _binary
 from mjsim._core import names
-from mjsim._core.errors import MujocoException
+from mjsim._core.checks import MAX_SUBSTEPS
+from mjsim._core.engine import new_data
 from mjsim._state import MjSimState
 from mjsim._stored import FORMATS, check_format
 from mjsim.gl._choice import check_backend
 
-cdef double MAX_CONTROL = mujoco.mjMAXVAL
 
-
-cdef struct Job:
+cdef struct Request:
     const mjModel* m
     mjData* d
     int number  # substeps, or a keyframe
-    int divergence
+    const Actions* action
 
 
-cdef void step_task(void* argument) noexcept nogil:
-    cdef Job* job = <Job*>argument
-    job.divergence = advance(job.m, job.d, job.number)
-
-
-cdef void forward_task(void* argument) noexcept nogil:
-    cdef Job* job = <Job*>argument
-    capi.mj_forward(job.m, job.d)
-
-
-cdef void refresh_task(void* argument) noexcept nogil:
-    cdef Job* job = <Job*>argument
-    refresh(job.m, job.d)
-
-
-cdef void reset_task(void* argument) noexcept nogil:
-    cdef Job* job = <Job*>argument
-    if job.number < 0:
-        capi.mj_resetData(job.m, job.d)
-    else:
-        capi.mj_resetDataKeyframe(job.m, job.d, job.number)
-    refresh_task(job)
-
-
-cdef bint read_vector(values, double* out, int size) except -1:
-    """Copies `values` if it is a packed float64 vector of `size` usable controls."""
-    cdef Py_buffer view
-    cdef int i
-    if not PyObject_CheckBuffer(values):
-        return False
-    PyObject_GetBuffer(values, &view, PyBUF_RECORDS_RO)
-    cdef bint fits = (
-        view.ndim == 1 and view.shape[0] == size and view.format[0] == b"d"
-        and (size < 2 or view.strides[0] == sizeof(double))
+cdef void run_step(void* argument) noexcept nogil:
+    cdef Request* request = <Request*>argument
+    cdef mjData* d = request.d
+    if request.action:
+        copy_action(request.action, 0, d.ctrl)
+    cdef int divergence = advance(request.m, d, request.number)
+    if divergence < 0:
+        return
+    cdef int index = d.warning[divergence].lastinfo
+    if divergence == capi.mjWARN_BADCTRL:
+        capi.mju_error(
+            "data.ctrl[%d] is NaN, infinite or huge, so MuJoCo took one substep with no control. "
+            "Check the policy's output.", index,
+        )
+    capi.mju_error(
+        "The simulation diverged. %s Call reset() or set_state() to go on; a smaller timestep or "
+        "smaller forces may prevent it.", capi.mju_warningText(divergence, index),
     )
-    for i in range(size):
-        fits = fits and fabs((<double*>view.buf)[i]) <= MAX_CONTROL
-    if fits:
-        memmove(out, view.buf, size * sizeof(double))
-    PyBuffer_Release(&view)
-    return fits
+
+
+cdef void run_forward(void* argument) noexcept nogil:
+    capi.mj_forward((<Request*>argument).m, (<Request*>argument).d)
+
+
+cdef void run_refresh(void* argument) noexcept nogil:
+    refresh((<Request*>argument).m, (<Request*>argument).d)
+
+
+cdef void run_reset(void* argument) noexcept nogil:
+    cdef Request* request = <Request*>argument
+    reset_data(request.m, request.d, request.number)
 
 
 cdef class MjSim:
@@ -91,14 +69,15 @@ cdef class MjSim:
 
     def __init__(self, model, data=None, nsubsteps=1, backend="cpu"):
         self.bind(model, data, nsubsteps, backend)
-        self.run(refresh_task, 0)
+        cdef Request request = Request(self.m, self.d, 0, NULL)
+        call(self._guard, run_refresh, &request, self.d)
 
     cdef int bind(self, model, data, nsubsteps, backend) except -1:
         if self.model is not None:
             raise RuntimeError("This simulation has a model already. Make a new MjSim.")
         self.m = model_pointer(model)
         if data is None:
-            data = mujoco.MjData(model)
+            data = new_data(model)
         self.d = data_pointer(data, model)
         self.nsubsteps = nsubsteps
         self.backend = check_backend(backend)
@@ -113,80 +92,45 @@ cdef class MjSim:
 
     @nsubsteps.setter
     def nsubsteps(self, value):
-        self.substeps = checked_substeps(value)
-
-    cdef int run(self, Task task, int number) except -1:
-        cdef Job job = Job(self.m, self.d, number, -1)
-        cdef Report report
-        self._guard.enter()
-        with nogil:
-            trap(task, &job, &report)
-        self._guard.leave()
-        if report.failed:
-            recover(self.d)
-        elif job.divergence == capi.mjWARN_BADCTRL:
-            raise MujocoException(
-                f"data.ctrl[{self.d.warning[job.divergence].lastinfo}] is NaN, infinite or huge, "
-                "so MuJoCo took one substep with no control. Check the policy's output."
-            )
-        elif job.divergence >= 0:
-            cause = report.warning.decode(errors="replace") if report.warned else ""
-            raise MujocoException(
-                f"The simulation diverged. {cause} Call reset() or set_state() to go on; "
-                "a smaller timestep or smaller forces may prevent it."
-            )
-        return check(&report)
-
-    cdef int set_control(self, action) except -1:
-        if read_vector(action, self.d.ctrl, self.m.nu):
-            return 0
-        action = np.array(action, dtype=np.float64)
-        if action.shape != (self.m.nu,):
-            raise ValueError(f"The action must have shape ({self.m.nu},), not {action.shape}.")
-        if not read_vector(action, self.d.ctrl, self.m.nu):
-            raise ValueError(f"The action has a NaN, infinite or huge value: {action}.")
-        return 0
+        self.substeps = whole("nsubsteps", value, 1, MAX_SUBSTEPS, True)
 
     def step(self, action=None):
         """Advances `nsubsteps` physics steps, after copying `action`, if given, to `data.ctrl`.
 
         Raises `MujocoException` on an engine error or when the simulation diverges.
         """
+        cdef Request request = Request(self.m, self.d, self.substeps, NULL)
+        cdef Actions controls
         if action is not None:
-            self._guard.enter()
-            try:
-                self.set_control(action)
-            finally:
-                self._guard.leave()
-        self.run(step_task, self.substeps)
+            self._guard.require_open()
+            action = read_actions(action, None, self.m.nu, False, &controls)
+            request.action = &controls
+        call(self._guard, run_step, &request, self.d)
 
     def forward(self):
         """Computes the derived fields of `data` for the current state."""
-        self.run(forward_task, 0)
+        cdef Request request = Request(self.m, self.d, 0, NULL)
+        call(self._guard, run_forward, &request, self.d)
 
     def reset(self, keyframe=None):
         """Returns to the model's initial state, or to the keyframe of this name or id."""
         key = -1 if keyframe is None else names.find(self.model, "keyframe", keyframe)
-        self.run(reset_task, key)
+        cdef Request request = Request(self.m, self.d, key, NULL)
+        call(self._guard, run_reset, &request, self.d)
 
     def get_state(self):
         """Returns a copy of all that an exact replay needs."""
-        self._guard.enter()
-        try:
+        with self._guard:
             return MjSimState(self.model, self.data)
-        finally:
-            self._guard.leave()
 
     def set_state(self, state):
         """Restores a state from `get_state`, and makes the derived fields current."""
+        cdef Request request = Request(self.m, self.d, 0, NULL)
         if not isinstance(state, MjSimState):
             raise TypeError(f"set_state needs what get_state returns, not {type(state).__name__}.")
-        self._guard.enter()
-        try:
+        with self._guard:
             state._restore(self.model, self.data)
-            self.run(refresh_task, 0)
-        finally:
-            self._guard.leave()
+            call(None, run_refresh, &request, self.d)
 
     cdef MjRenderContextOffscreen get_context(self):
         if self.context is None:
@@ -212,16 +156,17 @@ cdef class MjSim:
         return self.get_context().render_many(width, height, cameras, depth, segmentation, out)
 
     def close(self):
-        """Frees the renderer. Stepping and rendering then raise; `data` stays readable."""
-        if self._guard.closed:
-            return
-        self._guard.enter()
-        try:
-            if self.context is not None:
-                self.context.close()
-            self._guard.closed = True
-        finally:
-            self._guard.leave()
+        """Frees the renderer, as soon as no call is using it.
+
+        Stepping and rendering then raise; `data` stays readable.
+        """
+        if not self._guard.closed:
+            self._guard.when_idle(self._free)
+
+    def _free(self):
+        if self.context is not None:
+            self.context._free()
+        self._guard.closed = True
 
     def __enter__(self):
         return self
@@ -234,8 +179,7 @@ cdef class MjSim:
         return copy.deepcopy(self)
 
     def __reduce__(self):
-        self._guard.enter()
-        self._guard.leave()
+        self._guard.require_available()
         stored = {
             "format": FORMATS["MjSim"],
             "guard": _binary.guard("MjSim", self.model, [self.data]),

@@ -1,10 +1,11 @@
 """How many threads this process can keep busy."""
 
 import math
-import operator
 import os
 from collections.abc import Iterator
 from pathlib import Path
+
+from mjsim._core.checks import whole
 
 MAX_THREADS = 1024
 
@@ -44,8 +45,4 @@ def choose(threads: int | None, jobs: int) -> int:
     """Returns the number of threads to use: as asked, but no more than there are jobs."""
     if threads is None:
         return min(available(), jobs, MAX_THREADS)
-    if not hasattr(threads, "__index__"):
-        raise TypeError(f"threads must be None or a whole number, not {threads!r}.")
-    if not 1 <= operator.index(threads) <= MAX_THREADS:
-        raise ValueError(f"threads must be None or between 1 and {MAX_THREADS}, not {threads}.")
-    return min(operator.index(threads), jobs)
+    return min(whole("threads", threads, 1, MAX_THREADS, bools=True), jobs)

@@ -7,7 +7,6 @@ from mjsim._batch.columns cimport Column, Columns, attach, locate
 from mjsim._batch.slots cimport Slots
 from mjsim._core cimport capi
 from mjsim._core.engine cimport call, data_pointer, model_pointer
-from mjsim._core.stepping cimport recover
 
 import difflib
 import re
@@ -34,7 +33,7 @@ def expand(Slots slots, name):
     return slots.parameters.add(name)
 
 
-def impose(Slots slots, int sim, model):
+def copy_parameters(Slots slots, int sim, model):
     """Writes the parameters of simulation `sim` into a copy of the batch's model."""
     cdef capi.mjModel* m = model_pointer(model)
     cdef const Column* column
@@ -44,40 +43,39 @@ def impose(Slots slots, int sim, model):
         memcpy(locate(column, m), column.rows + sim * column.size, column.size)
 
 
-cdef struct Job:
+cdef struct Scratch:
     capi.mjModel m
     capi.mjData* d
 
 
-cdef void set_const_task(void* argument) noexcept nogil:
-    cdef Job* job = <Job*>argument
-    recover(job.d)
-    capi.mj_setConst(&job.m, job.d)
+cdef void run_set_const(void* argument) noexcept nogil:
+    cdef Scratch* work = <Scratch*>argument
+    capi.mj_setConst(&work.m, work.d)
 
 
 def set_const(Slots slots, ids):
     """Runs `mj_setConst` on scratch copies, and expands only the fields that it changes."""
-    cdef Columns scratch = Columns(slots.model, 1)
-    cdef Job job
+    cdef Columns constants = Columns(slots.model, 1)
+    cdef Scratch work
     cdef capi.mjModel before
     cdef Column* column
     cdef Column target
     cdef int i, sim
-    job.d = data_pointer(slots.data, slots.model)
+    work.d = data_pointer(slots.data, slots.model)
     for name in CONSTANTS:
-        scratch.add(name)
+        constants.add(name)
     for sim in ids:
         PyErr_CheckSignals()
-        slots.dress(&before, sim)
-        job.m = before
-        for i in range(scratch.count):
-            column = scratch.items + i
+        slots.apply_parameters(&before, sim)
+        work.m = before
+        for i in range(constants.count):
+            column = constants.items + i
             memcpy(column.rows, locate(column, &before), column.size)
-            attach(column, &job.m, 0)
-        call(set_const_task, &job)
-        for i in range(scratch.count):
-            column = scratch.items + i
-            if memcmp(locate(column, &job.m), locate(column, &before), column.size):
+            attach(column, &work.m, 0)
+        call(None, run_set_const, &work, work.d)
+        for i in range(constants.count):
+            column = constants.items + i
+            if memcmp(locate(column, &work.m), locate(column, &before), column.size):
                 name = CONSTANTS[i]
                 target = slots.parameters.describe(name, slots.parameters.add(name))
-                memcpy(target.rows + sim * target.size, locate(column, &job.m), column.size)
+                memcpy(target.rows + sim * target.size, locate(column, &work.m), column.size)

@@ -1,120 +1,213 @@
-// A parallel loop on MuJoCo's mjb_* pool.
+// A parallel loop on a few threads of our own.
 //
-// The pool runs one simulation of an empty model for each thread, and those claim the real jobs.
-// So a job learns its worker's number, and the pool holds nothing that a fork could lose.
+// The caller works too, and never waits for a helper that has not joined in. So a helper that has
+// no core, because other processes share them, costs the loop nothing.
 #ifndef MJSIM_BATCH_POOL_H_
 #define MJSIM_BATCH_POOL_H_
 
 #include <pthread.h>
-#include <stdatomic.h>
+#include <sched.h>
+#include <signal.h>
 #include <time.h>
 
-#include <mujoco/mjbatch.h>
-#include <mujoco/mujoco.h>
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <memory>
+#include <mutex>
+#include <thread>
+#include <vector>
 
-#define MJSIM_SLICE_SECONDS 0.1  // how long a loop runs before it lets Python see signals
-#define MJSIM_MAX_CLAIM 8
+namespace mjsim {
 
-typedef void (*mjsim_job)(void* argument, int worker, int index);
+using LoopBody = void (*)(void* argument, int thread, int index);
 
-typedef struct {
-  mjBatch* batch;
-  int threads, generation;
-} mjsim_pool;
-
-typedef struct {
-  mjsim_job job;
-  void* argument;
-  int count, threads;
-  double deadline;
-  _Alignas(64) atomic_int next;
-} mjsim_loop;
-
-static int mjsim_generation;  // forks between the first process and this one
-
-static void mjsim_on_fork(void) { mjsim_generation++; }
-
-// The official bindings install a profiling clock, which MuJoCo reads some 40 times a step.
-// Nobody can see the timers of a batch, so its threads skip the clock. Other threads keep it.
-static mjfTime mjsim_real_clock;
-static _Thread_local int mjsim_in_loop;
-
-static mjtNum mjsim_clock(void) { return mjsim_in_loop ? 0 : mjsim_real_clock(); }
-
-static void mjsim_pool_setup(void) {
-  pthread_atfork(NULL, NULL, mjsim_on_fork);
-  if (mjcb_time) {
-    mjsim_real_clock = mjcb_time;
-    mjcb_time = mjsim_clock;
+class Pool {
+ public:
+  // Counts the caller's thread. Throws if the others cannot start.
+  explicit Pool(int threads) : threads_(threads), generation_(generation()) {
+    // Helpers inherit this mask, which leaves signals to Python's threads.
+    sigset_t asynchronous, saved;
+    sigfillset(&asynchronous);
+    for (int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL}) sigdelset(&asynchronous, fault);
+    pthread_sigmask(SIG_BLOCK, &asynchronous, &saved);
+    try {
+      for (int i = 1; i < threads; i++) helpers_.emplace_back(&Pool::help, this, i);
+    } catch (...) {
+      pthread_sigmask(SIG_SETMASK, &saved, nullptr);
+      stop();
+      throw;
+    }
+    pthread_sigmask(SIG_SETMASK, &saved, nullptr);
   }
-}
 
-static void mjsim_pool_stop(mjsim_pool* pool) {
-  // A fork leaves the threads behind, and joining them would hang.
-  if (pool->generation == mjsim_generation) mjb_deleteBatch(pool->batch);
-  pool->batch = NULL;
-}
+  // A fork leaves the helpers behind, and perhaps the lock held.
+  bool survives() const { return generation_ == generation(); }
 
-// Starts the threads unless they run in this process. Returns 0 and writes `error` on failure.
-static int mjsim_pool_start(mjsim_pool* pool, const mjModel* empty, char* error, int size) {
-  if (pool->batch && pool->generation == mjsim_generation) return 1;
-  mjBatchConfig config;
-  mjb_defaultConfig(&config);
-  config.nthread = pool->threads;
-  pool->batch = mjb_makeBatch(empty, pool->threads, &config, error, size);
-  pool->generation = mjsim_generation;
-  return pool->batch != NULL;
-}
-
-static double mjsim_now(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return now.tv_sec + 1e-9 * now.tv_nsec;
-}
-
-static void mjsim_work(const mjModel* m, mjData* d, int worker, void* argument) {
-  mjsim_loop* loop = argument;
-  const int count = loop->count;
-  int claim = 1;
-  mjsim_in_loop = 1;
-  for (double began = mjsim_now();;) {
-    const int first = atomic_fetch_add_explicit(&loop->next, claim, memory_order_relaxed);
-    const int end = first + claim < count ? first + claim : count;
-    for (int i = first; i < end; i++) loop->job(loop->argument, worker, i);
-    if (end == count) break;
-    const double now = mjsim_now();
-    if (now > loop->deadline) break;
-
-    // Quick jobs go in runs, which shrink towards the end so that the threads finish together.
-    const int share = (count - end) / (2 * loop->threads);
-    claim = share < MJSIM_MAX_CLAIM ? share : MJSIM_MAX_CLAIM;
-    if (claim < 1 || now - began > 1e-3) claim = 1;
-    began = now;
+  // What did not survive a fork is abandoned, since joining its threads would hang.
+  static void destroy(Pool* pool) {
+    if (pool && pool->survives()) delete pool;
   }
-  mjsim_in_loop = 0;
-}
 
-// Runs jobs from `first` for about one time slice. Returns the first job that has not run.
-static int mjsim_pool_run(mjsim_pool* pool, mjsim_job job, void* argument, int first, int count) {
-  if (count - first == 1) {
-    mjsim_in_loop = 1;
-    job(argument, 0, first);
-    mjsim_in_loop = 0;
-    return count;
+  // Runs the indices from `first` for about one time slice. Returns the first that has not run.
+  int run(LoopBody body, void* argument, int first, int count) {
+    if (count - first == 1) {
+      body(argument, 0, first);
+      return count;
+    }
+    body_ = body;
+    argument_ = argument;
+    count_ = count;
+    deadline_ = Clock::now() + kSlice;
+    next_.store(first, std::memory_order_relaxed);
+    round_++;
+    if (sleepers_) wake();
+    work(0);
+    round_++;
+    await_helpers();
+    return std::min(next_.load(std::memory_order_relaxed), count);
   }
-  const double deadline = mjsim_now() + MJSIM_SLICE_SECONDS;
-  mjsim_loop loop = {job, argument, count, pool->threads, deadline, first};
-  if (pool->threads == 1) {
-    mjsim_work(NULL, NULL, 0, &loop);
-  } else {
-    mjb_apply(pool->batch, NULL, 0, mjsim_work, &loop, 0);
-  }
-  return loop.next < count ? loop.next : count;
-}
 
-static int mjsim_has_callbacks(void) {
-  return mjcb_control || mjcb_passive || mjcb_sensor || mjcb_contactfilter || mjcb_act_dyn ||
-         mjcb_act_gain || mjcb_act_bias;
-}
+ private:
+  using Clock = std::chrono::steady_clock;
+  using Microseconds = std::chrono::microseconds;
+
+  static constexpr Microseconds kSlice{100000};  // until Python gets to see signals
+  static constexpr Microseconds kSpin{200};      // covers the Python between two quick steps
+  static constexpr Microseconds kSlowBody{1000};
+  static constexpr Microseconds kDescheduled{100};  // a yield this long gave the core to another
+  static constexpr Microseconds kNap{1000};
+  static constexpr int kMaxClaim = 8;
+  static constexpr int kPausesPerYield = 32;  // about a microsecond
+
+  ~Pool() { stop(); }
+
+  // The number of forks between the first process and this one.
+  static int generation() {
+    static int forks = 0;
+    [[maybe_unused]] static const int watching = pthread_atfork(nullptr, nullptr, [] { forks++; });
+    return forks;
+  }
+
+  static void pause() {
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    asm volatile("yield");
+#endif
+  }
+
+  // Spins until `ready`, and offers the core to other threads. Returns false after kSpin, or as
+  // soon as one has taken the offer, which sets `crowded`.
+  template <class Condition>
+  static bool spin_until(Condition ready, bool& crowded) {
+    for (Clock::time_point start{}, last{};;) {
+      for (int i = 0; i < kPausesPerYield; i++) {
+        if (ready()) return true;
+        pause();
+      }
+      if (start == Clock::time_point{}) start = last = Clock::now();
+      sched_yield();
+      const Clock::time_point now = Clock::now();
+      crowded = now - last > kDescheduled;
+      if (crowded || now - start > kSpin) return false;
+      last = now;
+    }
+  }
+
+  void wake() {
+    {
+      const std::lock_guard<std::mutex> lock(mutex_);
+    }
+    wakeup_.notify_all();
+  }
+
+  void stop() {
+    stopping_ = true;
+    wake();
+    for (std::thread& helper : helpers_) helper.join();
+  }
+
+  void work(int thread) {
+    int claim = 1;
+    for (Clock::time_point began = Clock::now();;) {
+      const int first = next_.fetch_add(claim, std::memory_order_relaxed);
+      const int end = std::min(first + claim, count_);
+      for (int i = first; i < end; i++) body_(argument_, thread, i);
+      if (end == count_) return;
+      const Clock::time_point now = Clock::now();
+      if (now > deadline_) return;
+
+      // Quick bodies go in runs, which shrink towards the end so that the threads finish together.
+      claim = std::clamp((count_ - end) / (2 * threads_), 1, kMaxClaim);
+      if (now - began > kSlowBody) claim = 1;
+      began = now;
+    }
+  }
+
+  void await_helpers() {
+    bool crowded = false;
+    if (spin_until([this] { return !working_; }, crowded)) return;
+    std::unique_lock<std::mutex> lock(mutex_);
+    caller_sleeps_ = true;
+    finished_.wait(lock, [this] { return !working_; });
+    caller_sleeps_ = false;
+  }
+
+  void help(int thread) {
+    unsigned seen = 0;
+    const auto called = [&] {
+      const unsigned round = round_;
+      return (round % 2 && round != seen) || stopping_;
+    };
+    while (!stopping_) {
+      bool crowded = false;
+      if (!spin_until(called, crowded)) {
+        // Where cores are short, waking for each quick loop would cost more than it brings.
+        if (crowded) {
+          std::this_thread::sleep_for(kNap);
+          continue;
+        }
+        std::unique_lock<std::mutex> lock(mutex_);
+        sleepers_++;
+        // Any change counts: a helper that woke too late for one loop is in time for the next.
+        const unsigned round = round_;
+        wakeup_.wait(lock, [&] { return round_ != round || called(); });
+        sleepers_--;
+      }
+      working_++;
+      const unsigned round = round_;
+      if (round % 2 && round != seen) {
+        seen = round;
+        work(thread);
+      }
+      if (--working_ == 0 && caller_sleeps_) {
+        {
+          const std::lock_guard<std::mutex> lock(mutex_);
+        }
+        finished_.notify_one();
+      }
+    }
+  }
+
+  const int threads_, generation_;
+  std::vector<std::thread> helpers_;
+  std::mutex mutex_;
+  std::condition_variable wakeup_, finished_;
+  std::atomic<bool> stopping_ = false, caller_sleeps_ = false;
+  std::atomic<int> sleepers_ = 0;
+
+  // The loop, which is written only while `round_` is even and no helper has joined.
+  alignas(64) std::atomic<unsigned> round_ = 0;  // odd while helpers may join
+  LoopBody body_ = nullptr;
+  void* argument_ = nullptr;
+  int count_ = 0;
+  Clock::time_point deadline_;
+  alignas(64) std::atomic<int> next_ = 0;
+  std::atomic<int> working_ = 0;  // helpers that may be reading the loop
+};
+
+}  // namespace mjsim
 
 #endif  // MJSIM_BATCH_POOL_H_

@@ -2,20 +2,24 @@ cimport numpy as cnp
 
 from mjsim._batch.columns cimport Columns
 from mjsim._core.capi cimport mjData, mjModel
-from mjsim._core.engine cimport Guard, Report, Task
+from mjsim._core.engine cimport Report, Routine
+from mjsim._core.guard cimport Guard
 
 
 cdef struct Worker:  # one thread, and the simulation that it is visiting
     int index
     int sim
     int row  # the simulation's place among the call's ids
-    Py_ssize_t pictures  # drawn so far
     void* argument
     mjData* d
     mjData* scratch  # serves as `d` unless simulations have their own
-    Report report  # of the last `attempt`
-    Report verdict  # what the call raises or warns of
+    Report report  # of the last routine
+    Report summary  # what the call raises or warns of
     mjModel m  # a shallow copy with the simulation's parameters; its options may be changed
+
+cdef struct Ids:
+    const int* values
+    int count
 
 ctypedef void (*Visit)(Worker*) noexcept nogil
 
@@ -44,17 +48,22 @@ cdef class Slots:
     cdef mjData** datas
     cdef Worker* workers
     cdef list scratch
+    cdef int seen_flags  # `opt.enableflags` when last looked at
     cdef void* pool
 
     cpdef cnp.ndarray select(self, ids)
-    cdef int enter(self) except -1
-    cdef int each(self, cnp.ndarray ids, Visit visit, void* argument) except -1
+    cdef Guard claim(self)
+    cdef int each(self, Ids ids, Visit visit, void* argument) except -1
     cdef void assign(self, Worker* worker, int sim) noexcept nogil
-    cdef void dress(self, mjModel* m, int sim) noexcept nogil
-    cdef void fill(self, mjData* d, int sim) noexcept nogil
+    cdef void apply_parameters(self, mjModel* m, int sim) noexcept nogil
     cdef void load(self, Worker* worker) noexcept nogil
     cdef void save(self, Worker* worker) noexcept nogil
-    cdef bint attempt(self, Worker* worker, Task task) noexcept nogil
-    cdef bint insist(self, Worker* worker, Task task) noexcept nogil
+    cdef bint run_or_fail(self, Worker* worker, Routine routine) noexcept nogil
+    cdef bint run_or_raise(self, Worker* worker, Routine routine) noexcept nogil
     cdef void fail(self, Worker* worker, const char* message) noexcept nogil
     cdef void fail_if_diverged(self, Worker* worker, int kind) noexcept nogil
+
+
+cdef inline Ids ids_in(cnp.ndarray array) noexcept:
+    """Points at an array that `Slots.select` has returned."""
+    return Ids(<const int*>cnp.PyArray_DATA(array), cnp.PyArray_SIZE(array))

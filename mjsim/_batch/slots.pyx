@@ -1,3 +1,4 @@
+# distutils: language = c++
 """Many simulations of one model, and the threads that visit them.
 
 A simulation is a row of state and a row of each per-simulation field. A worker loads it into an
@@ -7,68 +8,75 @@ mjData that serves many, so memory grows with the threads and hardly with the si
 from cpython.exc cimport PyErr_CheckSignals
 from libc.stdio cimport snprintf
 from libc.stdlib cimport calloc, free
-from libc.string cimport memcpy
+from libc.string cimport memcpy, memmove, strstr
 
 from mjsim._batch.columns cimport Column, attach, locate
 from mjsim._core cimport capi
-from mjsim._core.engine cimport check, data_pointer, model_pointer, trap
-from mjsim._core.stepping cimport recover, refresh
+from mjsim._core.checks cimport whole
+from mjsim._core.engine cimport check, data_pointer, merge_report, model_pointer, trap
+from mjsim._core.stepping cimport refresh
 
 import ctypes
-import numbers
 
 import mujoco
 import numpy as np
 
 from mjsim._batch import cpus
-from mjsim._batch.inputs import read_ids
+from mjsim._core.checks import read_ids
+from mjsim._core.engine import new_data
 from mjsim._core.errors import MujocoException
+from mjsim._state import keeps_hidden_state
 
 cnp.import_array()
 
 
-cdef extern from "mjsim/_batch/pool.h" nogil:
-    ctypedef struct mjsim_pool:
-        int threads
+cdef extern from "mjsim/_batch/pool.h" namespace "mjsim" nogil:
+    ctypedef void (*LoopBody)(void* argument, int thread, int index) noexcept nogil
 
-    ctypedef void (*mjsim_job)(void*, int, int) noexcept nogil
-    void mjsim_pool_setup()
-    bint mjsim_pool_start(mjsim_pool* pool, const mjModel* empty, char* error, int size)
-    void mjsim_pool_stop(mjsim_pool* pool)
-    int mjsim_pool_run(mjsim_pool* pool, mjsim_job job, void* argument, int first, int count)
+    cdef cppclass Pool:
+        Pool(int threads) except +
+        bint survives()
+        int run(LoopBody body, void* argument, int first, int count)
+
+    void destroy_pool "mjsim::Pool::destroy"(Pool* pool)
+
+
+cdef extern from "mjsim/_batch/callbacks.h" nogil:
+    bint mjsim_skips_clock
     bint mjsim_has_callbacks()
-
-mjsim_pool_setup()
+    void mjsim_borrow_clock()
+    void mjsim_return_clock()
 
 MAX_SIMULATIONS = 1 << 20
 CALLBACKS = ("control", "passive", "sensor", "contactfilter", "act_dyn", "act_gain", "act_bias")
-cdef object empty_model = mujoco.MjModel.from_xml_string('<mujoco><size memory="64K"/></mujoco>')
-cdef const mjModel* EMPTY = model_pointer(empty_model)
 
 
-cdef struct Round:
+cdef struct Loop:
     void* slots
     const int* ids
     Visit visit
     void* argument
 
 
-cdef void run_job(void* argument, int index, int row) noexcept nogil:
-    cdef Round* round = <Round*>argument
-    cdef Worker* worker = (<Slots>round.slots).workers + index
-    worker.row, worker.argument = row, round.argument
-    (<Slots>round.slots).assign(worker, round.ids[row])
-    round.visit(worker)
+cdef void visit_row(void* argument, int thread, int row) noexcept nogil:
+    global mjsim_skips_clock
+    cdef Loop* loop = <Loop*>argument
+    cdef Worker* worker = (<Slots>loop.slots).workers + thread
+    worker.row, worker.argument = row, loop.argument
+    (<Slots>loop.slots).assign(worker, loop.ids[row])
+    mjsim_skips_clock = True
+    loop.visit(worker)
+    mjsim_skips_clock = False
 
 
-cdef void move_in_task(void* argument) noexcept nogil:
+cdef void load_and_refresh(void* argument) noexcept nogil:
     cdef Worker* worker = <Worker*>argument
     (<Slots>worker.argument).load(worker)
     refresh(&worker.m, worker.d)
 
 
-cdef void move_in(Worker* worker) noexcept nogil:
-    (<Slots>worker.argument).attempt(worker, move_in_task)
+cdef void fill_own_data(Worker* worker) noexcept nogil:
+    (<Slots>worker.argument).run_or_fail(worker, load_and_refresh)
 
 
 cdef void* allocate(size_t count, size_t size) except NULL:
@@ -92,13 +100,12 @@ cdef int refuse_python_callbacks() except -1:
 cdef class Slots:
     def __cinit__(self, model, count, threads):
         self.m = model_pointer(model)
-        if isinstance(count, bool) or not isinstance(count, numbers.Integral):
-            raise TypeError(f"The number of simulations must be a whole number, not {count!r}.")
+        count = whole("The number of simulations", count)
         if not 1 <= count <= MAX_SIMULATIONS:
             raise ValueError(f"A batch holds 1 to {MAX_SIMULATIONS:,} simulations, not {count}.")
         self.model, self.count, self.threads = model, count, cpus.choose(threads, count)
         self._guard = Guard()
-        self.data = mujoco.MjData(model)  # for work on the calling thread
+        self.data = new_data(model)  # for work on the calling thread
         self.parameters, self.outputs = Columns(model, count), Columns(self.data, count)
         self.everyone = np.arange(count, dtype=np.int32)
 
@@ -112,94 +119,91 @@ cdef class Slots:
         self.flags = <char*>cnp.PyArray_DATA(self.failed)
         self.texts = <char*>cnp.PyArray_DATA(self.messages)
 
-        self.pool = allocate(1, sizeof(mjsim_pool))
-        (<mjsim_pool*>self.pool).threads = self.threads
         self.workers = <Worker*>allocate(self.threads, sizeof(Worker))
-        self.scratch = [mujoco.MjData(model) for _ in range(self.threads)]
+        self.scratch = [new_data(model) for _ in range(self.threads)]
         for i, data in enumerate(self.scratch):
             self.workers[<int>i].index = i
             self.workers[<int>i].scratch = data_pointer(data, model)
-        self.enter()
-        self._guard.leave()
+        self.seen_flags = -1
+        self.claim()
 
     def __dealloc__(self):
-        if self.pool:
-            mjsim_pool_stop(<mjsim_pool*>self.pool)
-        free(self.pool)
+        destroy_pool(<Pool*>self.pool)
         free(self.workers)
         free(self.datas)
 
     def close(self):
-        mjsim_pool_stop(<mjsim_pool*>self.pool)
+        destroy_pool(<Pool*>self.pool)
+        self.pool = NULL
         self._guard.closed = True
 
     cpdef cnp.ndarray select(self, ids):
         return self.everyone if ids is None else read_ids(ids, self.count)
 
-    cdef int enter(self) except -1:
-        """Claims the batch until `_guard.leave()`."""
-        cdef int bookkeeping = <int>capi.mjENBL_SLEEP | <int>capi.mjENBL_IPC
+    cdef Guard claim(self):
+        """Returns the guard, for a `with` around each call, once the batch is fit to run."""
         if mjsim_has_callbacks():
             refuse_python_callbacks()
-        # These keep books outside the state, so simulations cannot share a data.
-        if not self.datas and (self.m.nplugin or self.m.opt.enableflags & bookkeeping):
-            self._separate()
-        return self._guard.enter()
+        if not self.datas and (self.m.nflex or self.m.opt.enableflags != self.seen_flags):
+            # What is kept outside the state keeps simulations from sharing a data.
+            if self.m.nplugin or keeps_hidden_state(self.model):
+                self._separate()
+            self.seen_flags = self.m.opt.enableflags
+        return self._guard
 
     def _separate(self):
         """Gives each simulation a data of its own."""
-        self._guard.enter()
-        try:
-            self.own_data = [mujoco.MjData(self.model) for _ in range(self.count)]
+        with self._guard:
+            self.own_data = [new_data(self.model) for _ in range(self.count)]
             self.datas = <mjData**>allocate(self.count, sizeof(mjData*))
             for i, data in enumerate(self.own_data):
                 self.datas[<int>i] = data_pointer(data, self.model)
-            self.each(self.everyone, move_in, <void*>self)
-        finally:
-            self._guard.leave()
+            self.each(ids_in(self.everyone), fill_own_data, <void*>self)
 
-    cdef int each(self, cnp.ndarray ids, Visit visit, void* argument) except -1:
-        """Calls `visit` for each of `ids`, on all threads and without the GIL."""
-        cdef Round round = Round(<void*>self, <int*>cnp.PyArray_DATA(ids), visit, argument)
-        cdef int i, done = 0, count = cnp.PyArray_SIZE(ids)
-        cdef mjsim_pool* pool = <mjsim_pool*>self.pool
-        cdef char[MESSAGE_CHARS] error
-        cdef Report* verdict = &self.workers[0].verdict
-        self.enter()
+    def _start_threads(self):
         try:
-            if count > 1 and self.threads > 1:
-                if not mjsim_pool_start(pool, EMPTY, error, MESSAGE_CHARS):
-                    raise MujocoException(f"The batch's threads did not start: {error.decode()}")
-            for i in range(self.threads):
-                self.workers[i].verdict.failed = self.workers[i].verdict.warned = False
-            while done < count:
-                if done:
-                    PyErr_CheckSignals()
-                with nogil:
-                    done = mjsim_pool_run(pool, run_job, &round, done, count)
-            for i in range(1, self.threads):
-                if not verdict.failed and (
-                    self.workers[i].verdict.failed or self.workers[i].verdict.warned
-                ):
-                    verdict = &self.workers[i].verdict
-            return check(verdict)
-        finally:
-            self._guard.leave()
+            self.pool = new Pool(self.threads)
+        except RuntimeError as error:
+            raise MujocoException(
+                f"The batch's {self.threads} threads did not start: {error}. Ask for fewer."
+            ) from None
+
+    cdef int each(self, Ids ids, Visit visit, void* argument) except -1:
+        """Calls `visit` for each of `ids`, on all threads. The caller holds the guard."""
+        cdef Loop loop = Loop(<void*>self, ids.values, visit, argument)
+        cdef Report* summary = &self.workers[0].summary
+        cdef int i, done = 0
+        if not (self.pool and (<Pool*>self.pool).survives()):
+            self._start_threads()
+        for i in range(self.threads):
+            self.workers[i].summary.failed = self.workers[i].summary.nwarning = 0
+        while done < ids.count:
+            if done:
+                PyErr_CheckSignals()
+            mjsim_borrow_clock()
+            with nogil:
+                done = (<Pool*>self.pool).run(visit_row, &loop, done, ids.count)
+            mjsim_return_clock()
+        for i in range(1, self.threads):
+            merge_report(summary, &self.workers[i].summary)
+        return check(summary)
 
     cdef void assign(self, Worker* worker, int sim) noexcept nogil:
         worker.sim = sim
         worker.d = self.datas[sim] if self.datas else worker.scratch
-        self.dress(&worker.m, sim)
+        self.apply_parameters(&worker.m, sim)
 
-    cdef void dress(self, mjModel* m, int sim) noexcept nogil:
+    cdef void apply_parameters(self, mjModel* m, int sim) noexcept nogil:
         """Makes `m` the model of simulation `sim`."""
         cdef int i
         m[0] = self.m[0]
         for i in range(self.parameters.count):
             attach(self.parameters.items + i, m, sim)
 
-    cdef void fill(self, mjData* d, int sim) noexcept nogil:
-        """Gives `d` the state of simulation `sim`."""
+    cdef void load(self, Worker* worker) noexcept nogil:
+        """Gives the worker's data the state of its simulation."""
+        cdef mjData* d = worker.d
+        cdef Py_ssize_t sim = worker.sim
         cdef const Column* column
         cdef int i
         capi.mj_setState(self.m, d, self.rows + sim * self.nstate, capi.mjSTATE_INTEGRATION)
@@ -208,9 +212,6 @@ cdef class Slots:
             column = self.outputs.items + i
             if column.is_pointer:
                 memcpy(locate(column, d), column.rows + sim * column.size, column.size)
-
-    cdef void load(self, Worker* worker) noexcept nogil:
-        self.fill(worker.d, worker.sim)
 
     cdef void save(self, Worker* worker) noexcept nogil:
         cdef const Column* column
@@ -222,24 +223,20 @@ cdef class Slots:
             column = self.outputs.items + i
             memcpy(column.rows + worker.sim * column.size, locate(column, worker.d), column.size)
 
-    cdef bint attempt(self, Worker* worker, Task task) noexcept nogil:
-        """Runs `task(worker)` in the error trap. An error fails this simulation alone."""
-        trap(task, worker, &worker.report)
+    cdef bint run_or_fail(self, Worker* worker, Routine routine) noexcept nogil:
+        """Runs `routine(worker)` in the error trap. An error fails this simulation alone."""
+        trap(routine, worker, worker.d, &worker.report)
         if worker.report.failed:
-            self.dress(&worker.m, worker.sim)  # the task may have been changing it
-            recover(worker.d)
+            self.apply_parameters(&worker.m, worker.sim)  # the routine may have changed the copy
             self.fail(worker, worker.report.error)
-        elif worker.report.warned and not worker.verdict.failed:
-            worker.verdict = worker.report
+        else:
+            merge_report(&worker.summary, &worker.report)
         return not worker.report.failed
 
-    cdef bint insist(self, Worker* worker, Task task) noexcept nogil:
-        """As `attempt`, but an error is raised when the other simulations are done."""
-        trap(task, worker, &worker.report)
-        if worker.report.failed:
-            recover(worker.d)
-        if worker.report.failed or (worker.report.warned and not worker.verdict.failed):
-            worker.verdict = worker.report
+    cdef bint run_or_raise(self, Worker* worker, Routine routine) noexcept nogil:
+        """As `run_or_fail`, but an error is raised when the other simulations are done."""
+        trap(routine, worker, worker.d, &worker.report)
+        merge_report(&worker.summary, &worker.report)
         return not worker.report.failed
 
     cdef void fail(self, Worker* worker, const char* message) noexcept nogil:
@@ -247,10 +244,18 @@ cdef class Slots:
         snprintf(self.texts + <size_t>worker.sim * MESSAGE_CHARS, MESSAGE_CHARS, "%.255s", message)
 
     cdef void fail_if_diverged(self, Worker* worker, int kind) noexcept nogil:
-        """Inside a task, turns the warning for an `mjWARN_BAD*` into a failure."""
-        if kind >= 0:
-            self.fail(worker, capi.mju_warningText(kind, worker.d.warning[kind].lastinfo))
-            worker.report.warned = False
+        """Inside a routine, turns the warning for an `mjWARN_BAD*` into a failure."""
+        cdef Report* report = &worker.report
+        cdef int i
+        if kind < 0:
+            return
+        self.fail(worker, capi.mju_warningText(kind, worker.d.warning[kind].lastinfo))
+        for i in reversed(range(report.nwarning)):
+            if strstr(report.warnings[i], "Nan, Inf or huge"):
+                report.nwarning -= 1
+                memmove(
+                    report.warnings[i], report.warnings[report.nwarning], sizeof(report.warnings[i])
+                )
 
     def errors(self):
         """Returns the message of each failed simulation, by id."""

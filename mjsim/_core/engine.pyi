@@ -1,8 +1,9 @@
 from collections.abc import Callable
 from typing import TypeVar
 
+import mujoco
+
 _T = TypeVar("_T")
 
-class Guard: ...
-
+def new_data(model: mujoco.MjModel) -> mujoco.MjData: ...
 def collect_warnings(function: Callable[[], _T], said: list[str]) -> _T: ...

@@ -1,25 +1,29 @@
-"""Safe entry to MuJoCo: checked pointers, trapped errors, and one thread at a time."""
+"""Safe entry to MuJoCo: checked pointers, and calls whose errors are trapped."""
 
 from cpython.exc cimport PyErr_Occurred
-from cpython.pythread cimport PyThread_get_thread_ident
 from libc.stdint cimport uintptr_t
 
+import re
 import threading
 import warnings
 
 import mujoco
 
-from mjsim._core.errors import MujocoException, MujocoWarning
+from mjsim._core.errors import MujocoException, MujocoWarning, OutOfMemory
+
+cdef object LACK_OF_MEMORY = re.compile("could not allocate|out of memory|no memory", re.I)
 
 
 cdef extern from "mjsim/_core/trap.h" nogil:
-    void mjsim_run_trapped(Task task, void* argument, Report* report)
+    void mjsim_run_trapped(Routine routine, void* argument, Report* report)
     void* mjsim_start_listening(void (*listener)(const char*) noexcept nogil)
     void mjsim_stop_listening(void* previous)
 
 
 cdef mjModel* model_pointer(model) except NULL:
     if not isinstance(model, mujoco.MjModel):
+        if isinstance(getattr(model, "ptr", None), mujoco.MjModel):
+            raise TypeError("model is dm_control's wrapper. Pass the MjModel in it: model.ptr.")
         raise TypeError(
             f"model must be a mujoco.MjModel, not {type(model).__name__}. "
             "Load one with mjsim.load_model_from_path."
@@ -29,35 +33,76 @@ cdef mjModel* model_pointer(model) except NULL:
 
 cdef mjData* data_pointer(data, model) except NULL:
     if not isinstance(data, mujoco.MjData):
+        if isinstance(getattr(data, "ptr", None), mujoco.MjData):
+            raise TypeError("data is dm_control's wrapper. Pass the MjData in it: data.ptr.")
         raise TypeError(f"data must be a mujoco.MjData, not {type(data).__name__}.")
     if data.model._address != model._address:
         raise ValueError("This data belongs to another model. Make it with mujoco.MjData(model).")
     return <mjData*><uintptr_t>data._address
 
 
-cdef void trap(Task task, void* argument, Report* report) noexcept nogil:
-    """Runs `task` on this thread and records what MuJoCo says. An error abandons the task."""
-    mjsim_run_trapped(task, argument, report)
+def new_data(model):
+    """Returns `mujoco.MjData(model)`, with mjsim's errors."""
+    try:
+        return mujoco.MjData(model)
+    except mujoco.FatalError as error:
+        raise exception_for(str(error)) from None
 
 
-cdef int check(const Report* report) except -1:
-    """Raises a report's error, or issues its warning."""
-    if report.failed:
-        # A Python callback that raised has left its exception set.
-        if PyErr_Occurred():
-            return -1
-        raise MujocoException(report.error.decode(errors="replace"))
-    if report.warned:
-        warnings.warn(report.warning.decode(errors="replace"), MujocoWarning, stacklevel=1)
+cdef object exception_for(str message):
+    return (OutOfMemory if LACK_OF_MEMORY.search(message) else MujocoException)(message)
+
+
+cdef void trap(Routine routine, void* argument, mjData* d, Report* report) noexcept nogil:
+    """Runs `routine` on this thread, and records what MuJoCo says.
+
+    An error abandons the routine, and leaves `d`, unless NULL, usable with the state that it has.
+    """
+    mjsim_run_trapped(routine, argument, report)
+    if report.failed and d:
+        clear_stack(d)
+
+
+cdef int raise_error(const Report* report) except -1:
+    if not report.failed:
+        return 0
+    if PyErr_Occurred():  # a Python callback that raised has left its exception set
+        return -1
+    raise exception_for(report.error.decode(errors="replace"))
+
+
+cdef int issue_warnings(const Report* report) except -1:
+    cdef int i
+    for i in range(report.nwarning):
+        warnings.warn(report.warnings[i].decode(errors="replace"), MujocoWarning, stacklevel=1)
     return 0
 
 
-cdef int call(Task task, void* argument) except -1:
-    """Runs `task` without the GIL, and turns MuJoCo's errors into exceptions."""
-    cdef Report report
-    with nogil:
-        trap(task, argument, &report)
-    return check(&report)
+cdef int check(const Report* report) except -1:
+    """Raises a report's error, or issues its warnings."""
+    raise_error(report)
+    return issue_warnings(report)
+
+
+cdef int call(
+    Guard guard, Routine routine, void* argument, mjData* d, Report* report=NULL
+) except -1:
+    """The way into MuJoCo: claims `guard`, runs `routine` in the trap without the GIL, releases.
+
+    An error becomes an exception. Warnings become Python's, unless the caller takes the `report`.
+    `guard` is None where the caller holds it already.
+    """
+    cdef Report own
+    if guard is not None:
+        guard.enter()
+    try:
+        with nogil:
+            trap(routine, argument, d, report if report else &own)
+        raise_error(report if report else &own)
+    finally:
+        if guard is not None:
+            guard.leave()
+    return 0 if report else issue_warnings(&own)
 
 
 cdef object listening = threading.local()
@@ -75,22 +120,3 @@ def collect_warnings(function, list said):
         return function()
     finally:
         mjsim_stop_listening(previous)
-
-
-cdef class Guard:
-    """Keeps a second thread out of an object that works without the GIL."""
-
-    cdef int enter(self) except -1:
-        cdef unsigned long thread = PyThread_get_thread_ident()
-        if self.closed:
-            raise RuntimeError("The simulation is closed. Make a new one.")
-        if self.depth and self.owner != thread:
-            raise RuntimeError(
-                "Another thread is using this simulation. Give each thread its own, or hold a lock."
-            )
-        self.owner = thread
-        self.depth += 1
-        return 0
-
-    cdef void leave(self) noexcept:
-        self.depth -= 1

@@ -7,6 +7,10 @@ class MujocoException(Exception):
     __module__ = "mjsim"
 
 
+class OutOfMemory(MujocoException, MemoryError):
+    """MuJoCo or a renderer could not get the memory that it needs."""
+
+
 class MujocoWarning(RuntimeWarning):
     """MuJoCo reported a problem and carried on."""
 

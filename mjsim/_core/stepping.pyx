@@ -3,14 +3,6 @@
 from mjsim._core cimport capi
 from mjsim._core.capi cimport mj_step, mjWARN_BADCTRL, mjWARN_BADQPOS
 
-import operator
-
-
-cdef int checked_substeps(value) except -1:
-    if not 1 <= operator.index(value) <= 1_000_000:
-        raise ValueError(f"nsubsteps must be between 1 and 1,000,000, not {value}.")
-    return value
-
 
 cdef int advance(const mjModel* m, mjData* d, int nsubsteps) noexcept nogil:
     """Steps until done or diverged. Returns the `mjWARN_BAD*` that stopped it, or -1."""
@@ -46,7 +38,10 @@ cdef void refresh(const mjModel* m, mjData* d) noexcept nogil:
     capi.mj_freeStack(d)
 
 
-cdef void recover(mjData* d) noexcept nogil:
-    """Frees the stack frames that a trapped error left open. The state is kept."""
-    d.pstack = 0
-    d.pbase = 0
+cdef void reset_data(const mjModel* m, mjData* d, int keyframe) noexcept nogil:
+    """Goes to a keyframe, or to the initial state for -1, with current derived fields."""
+    if keyframe < 0:
+        capi.mj_resetData(m, d)
+    else:
+        capi.mj_resetDataKeyframe(m, d, keyframe)
+    refresh(m, d)

@@ -26,21 +26,18 @@ static void mjsim_on_log(const mjLogMessage* message) {
     report->failed = 1;
     _longjmp(mjsim_active_trap->jump, 1);
   }
-  if (message->level == mjLOG_WARNING) {
-    snprintf(report->warning, sizeof report->warning, "%s", message->subject);
-    report->warned = 1;
-  }
+  if (message->level == mjLOG_WARNING) mjsim_add_warning(report, message->subject);
 }
 
-// Runs task(argument). An error skips the rest of the task, so it must not own anything.
-static void mjsim_run_trapped(void (*task)(void*), void* argument, mjsim_report* report) {
+// Runs routine(argument). An error skips the rest of the routine, so it must not own anything.
+static void mjsim_run_trapped(void (*routine)(void*), void* argument, mjsim_report* report) {
   mjsim_trap trap;
   mjsim_trap* const outer = mjsim_active_trap;
   trap.report = report;
-  report->failed = report->warned = 0;
+  report->failed = report->nwarning = 0;
   mjsim_active_trap = &trap;
   const mjfLogHandler previous = _mjPRIVATE_setTlsLogHandler(mjsim_on_log);
-  if (!_setjmp(trap.jump)) task(argument);
+  if (!_setjmp(trap.jump)) routine(argument);
   _mjPRIVATE_setTlsLogHandler(previous);
   mjsim_active_trap = outer;
 }

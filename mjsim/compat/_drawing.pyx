@@ -14,31 +14,30 @@ cdef object empty_like = np.empty_like
 
 cpdef int show_stored_poses(RenderContext context) except -1:
     """Has the next frame show the poses in the data, unless none have been computed yet."""
-    context.enter()
-    context.scene.stored_poses = context.d.xquat[0] != 0
-    context.guard.leave()
+    context.claim().require_available()
+    context.view.stored_poses = context.d.xquat[0] != 0
     return 0
 
 
-cdef whole(size):
+cdef as_int(size):
     """A size such as `640 / 2` used to pass."""
     return int(size) if isinstance(size, float) and size.is_integer() else size
 
 
 cpdef draw(MjRenderContextOffscreen context, width, height, camera_id, depth, segmentation):
     """Renders the stored poses. `cam` keeps the camera that `camera_id`, unless None, chooses."""
-    cdef capi.mjvCamera* camera = context.scene.camera
+    cdef capi.mjvCamera* camera = context.view.camera
+    show_stored_poses(context)
     try:
-        show_stored_poses(context)
         if camera_id is not None:
             if not -1 <= camera_id < context.m.ncam:
                 raise ValueError(f"No camera with id {camera_id} exists. The free one is -1.")
             camera.fixedcamid = camera_id
             camera.type = capi.mjCAMERA_FREE if camera.fixedcamid < 0 else capi.mjCAMERA_FIXED
-        width, height = whole(width), whole(height)
+        width, height = as_int(width), as_int(height)
         return context.render_one(width, height, None, None, depth, segmentation, None)
     finally:
-        context.scene.clear_annotations()
+        context.end_frame()
 
 
 cdef upside_down(picture):

@@ -5,8 +5,8 @@ from libc.string cimport memcpy, memset
 
 from mjsim._core cimport capi
 from mjsim._core.capi cimport mjData, mjModel
-from mjsim._core.engine cimport Guard, Report, call, check, data_pointer, model_pointer, trap
-from mjsim._core.stepping cimport recover
+from mjsim._core.engine cimport Report, call, data_pointer, model_pointer
+from mjsim._core.guard cimport Guard
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from mjsim.compat import _warnings
 ctypedef void (*Stage)(const mjModel* m, mjData* d) noexcept nogil
 
 
-cdef struct Job:
+cdef struct Stages:
     mjModel* m
     mjData* d
     Stage stage
@@ -42,15 +42,15 @@ cdef void summarise_geoms(mjModel* m) noexcept nogil:
             m.body_margin[body] = margin
 
 
-cdef void job_task(void* argument) noexcept nogil:
-    cdef Job* job = <Job*>argument
-    summarise_geoms(job.m)
+cdef void run_stages(void* argument) noexcept nogil:
+    cdef Stages* stages = <Stages*>argument
+    summarise_geoms(stages.m)
     # Equalities used to be switched in the model.
-    memcpy(job.d.eq_active, job.m.eq_active0, job.m.neq)
-    for _ in range(job.repeats):
-        if job.before:
-            job.before(job.m, job.d)
-        job.stage(job.m, job.d)
+    memcpy(stages.d.eq_active, stages.m.eq_active0, stages.m.neq)
+    for _ in range(stages.repeats):
+        if stages.before:
+            stages.before(stages.m, stages.d)
+        stages.stage(stages.m, stages.d)
 
 
 cdef void forward(const mjModel* m, mjData* d) noexcept nogil:
@@ -88,7 +88,7 @@ cdef struct Ray:
     double distance
 
 
-cdef void ray_task(void* argument) noexcept nogil:
+cdef void run_ray(void* argument) noexcept nogil:
     cdef Ray* r = <Ray*>argument
     r.distance = capi.mj_ray(
         &r.m, r.d, r.origin, r.direction, r.groups, r.with_world, r.excluded, &r.geom, NULL
@@ -136,23 +136,17 @@ cdef class Runner:
         self.substeps = int(value)
 
     cdef int run(self, Stage stage, Stage before, int repeats) except -1:
-        cdef Job job = Job(self.m, self.d, stage, before, repeats)
+        cdef Stages stages = Stages(self.m, self.d, stage, before, repeats)
         cdef Report report
-        self._guard.enter()
-        try:
+        cdef int i
+        with self._guard:
             for mirror in self.mirrors:
                 mirror.push()
-            with nogil:
-                trap(job_task, &job, &report)
-            if report.failed:
-                recover(self.d)
-                return check(&report)
+            call(None, run_stages, &stages, self.d, &report)
             for follower in self.followers:
                 follower()
-        finally:
-            self._guard.leave()
-        if report.warned:
-            message = <bytes>report.warning
+        for i in range(report.nwarning):
+            message = <bytes>report.warnings[i]
             if b" in CTRL " in message:
                 memset(self.d.ctrl, 0, self.m.nu * sizeof(double))
             _warnings.get_warning_callback()(message)
@@ -207,11 +201,7 @@ cdef class Runner:
             # MuJoCo now also skips what is welded to the world.
             welds = np.arange(self.m.nbody, dtype=np.intc)
             ray.m.body_weldid = &welds[0]
-        self._guard.enter()
-        try:
-            call(ray_task, &ray)
-        finally:
-            self._guard.leave()
+        call(self._guard, run_ray, &ray, self.d)
         return ray.distance, ray.geom
 
 

@@ -1,7 +1,6 @@
 """mujoco-py's windows, on mjsim's viewer, whose mouse and keys they have."""
 
 import ctypes
-import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -11,7 +10,6 @@ from mjsim.compat._fields import Array
 from mjsim.compat._frame import Frame
 from mjsim.compat._missing import Missing as _Missing
 from mjsim.compat._view import View, checked_image
-from mjsim.gl._viewer.pacing import Pacer
 
 __getattr__ = _Missing("mjviewer")
 __all__ = ["MjRenderContextWindow", "MjViewer", "MjViewerBasic"]
@@ -19,23 +17,27 @@ __all__ = ["MjRenderContextWindow", "MjViewer", "MjViewerBasic"]
 _GL_DEPTH_TEST, _GL_UNPACK_ALIGNMENT, _GL_UNSIGNED_BYTE, _GL_RGB = 0xB71, 0xCF5, 0x1401, 0x1907
 
 
-class _Pacer(Pacer):
-    def __init__(self, owner: "MjRenderContextWindow") -> None:
-        super().__init__()
+class _Window(mjsim.MjViewer):
+    def __init__(self, sim: Any, owner: "MjRenderContextWindow") -> None:
+        super().__init__(sim, title="mujoco_py")
         self._owner = owner
+        self.pictures: list[tuple[Array, int, int]] = []  # to be pasted over this state's frames
 
-    def due(self, sim_time: float, now: float) -> float | None:
+    def _due(self, sim_time: float, now: float) -> float | None:
         if self._owner._render_every_frame:
             return None
         if not (speed := self._owner._run_speed) > 0:
             raise ValueError(f"_run_speed must be above 0, not {speed}.")
-        return super().due(sim_time / speed, now)
+        return super()._due(sim_time / speed, now)
 
+    def _swap_action(self) -> Callable[[], None]:
+        swap, pictures = super()._swap_action(), self.pictures
 
-class _Window(mjsim.MjViewer):
-    def __init__(self, sim: Any, owner: "MjRenderContextWindow") -> None:
-        super().__init__(sim, title="mujoco_py")
-        self._owner, self._pacer = owner, _Pacer(owner)
+        def paste_and_swap() -> None:
+            self.paste(pictures)
+            swap()
+
+        return paste_and_swap if pictures else swap
 
     def key_callback(self, window: Any, key: int, scancode: int, action: int, mods: int) -> None:
         self._owner.key_callback(window, key, scancode, action, mods)
@@ -106,8 +108,7 @@ class MjRenderContextWindow(View):
         self._compose()
         if self.render_swap_callback is not None:
             self.render_swap_callback()
-        pictures, self._pictures = self._pictures, []
-        native._last_touch = functools.partial(native.paste, pictures) if pictures else None
+        native.pictures, self._pictures = self._pictures, []
         if not native.render():
             raise SystemExit(0)
 

@@ -8,7 +8,7 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import ArrayLike, NDArray
 
-from mjsim.envs._options import whole
+from mjsim._core.checks import whole
 
 MAX_ACTIONS = 65_536
 _TABLE_INSTEAD = "Give discrete_actions a table instead, with a row for each action."

@@ -7,8 +7,9 @@ from typing import Any
 import mujoco
 import numpy as np
 
+from mjsim._core.checks import MAX_SIDE, read_cameras, whole
 from mjsim.batch import MjSimBatch
-from mjsim.envs._options import Options, whole
+from mjsim.envs._options import Options
 from mjsim.gl._viewer.viewer import MjViewer
 
 MODES = ["human", "rgb_array", "depth_array", "rgbd_tuple"]
@@ -50,7 +51,7 @@ class _Window:
     def follow(self, batch: MjSimBatch) -> None:
         model = self.sim.model
         terrain = model.hfield_data.copy()
-        batch._impose(0, model)
+        batch._copy_parameters(0, model)
         if not np.array_equal(terrain, model.hfield_data):
             for hfield in range(model.nhfield):
                 self.viewer.upload_hfield(hfield)
@@ -86,8 +87,8 @@ class Display:
             camera = cameras[0]
         adjust(batch, default_camera_config or {}, visual_options or {})
         self.batch, self.mode = batch, render_mode
-        self.size = whole("width", width, 1, 16384), whole("height", height, 1, 16384)
-        self.camera_id = int(batch.render_context._camera_ids([camera])[0])
+        self.size = whole("width", width, 1, MAX_SIDE), whole("height", height, 1, MAX_SIDE)
+        self.camera_id = int(read_cameras(batch.model, [camera])[0])
         self._window: _Window | None = None
 
     def frames(self) -> tuple[Any, ...] | None:

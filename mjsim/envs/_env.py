@@ -10,10 +10,10 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 from numpy.typing import ArrayLike, NDArray
 
+from mjsim._core.checks import whole
 from mjsim.batch import MjSimBatch
 from mjsim.envs import _discrete, _display, _spaces
 from mjsim.envs._build import build
-from mjsim.envs._options import whole
 from mjsim.envs._task import Task
 
 Flags = NDArray[np.bool_]

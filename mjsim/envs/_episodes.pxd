@@ -1,7 +1,8 @@
 cimport numpy as cnp
 
-from mjsim._batch.inputs cimport Actions
 from mjsim._batch.slots cimport Slots
+from mjsim._core.checks cimport Actions
+from mjsim._core.guard cimport Guard
 from mjsim.batch cimport MjSimBatch
 from mjsim.envs._pixels cimport PixelObserver
 from mjsim.envs._table cimport Table
@@ -36,6 +37,9 @@ cdef class Episodes:
     cdef bint flatten
     cdef bint shows_state
 
+    cdef Guard claim(self)
+    cdef int assign_generator(self, int sim, generator, seed) except -1
+    cdef int assign_seeds(self, cnp.ndarray ids, seeds) except -1
     cdef int step_or_reset(self, cnp.ndarray ids, array, const Actions* actions) except -1
     cdef dict step_and_draw(self, cnp.ndarray ids, array, const Actions* actions, bint batched)
     cdef dict begin_episodes(self, cnp.ndarray ids, bint batched)

@@ -3,7 +3,8 @@
 A subclass brings the task, in `step_or_reset`.
 """
 
-from mjsim._batch.inputs cimport read_actions
+from mjsim._batch.slots cimport ids_in
+from mjsim._core.checks cimport read_actions, whole
 from mjsim.envs._table cimport any_set, gather
 
 import dataclasses
@@ -13,7 +14,7 @@ from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode
 
 from mjsim._stored import FORMATS, check_format
-from mjsim.envs._options import MAX_STEPS, Options, whole
+from mjsim.envs._options import MAX_STEPS, Options
 
 cnp.import_array()
 
@@ -57,40 +58,52 @@ cdef class Episodes:
         sequence = np.random.SeedSequence(seed)
         return np.random.Generator(np.random.PCG64(sequence)), sequence.entropy
 
+    cdef Guard claim(self):
+        """A user's task may call its batch, but not the environment that is running it."""
+        self.slots._guard.require_idle()
+        return self.slots.claim()
+
+    cdef int assign_generator(self, int sim, generator, seed) except -1:
+        self.generators[sim], self.seeds[sim] = generator, seed
+        self.counters.seeded[sim] = True
+        return 0
+
     def set_generator(self, int sim, generator, seed):
         if not isinstance(generator, np.random.Generator):
             raise TypeError(f"np_random must be a numpy.random.Generator, not {generator!r}.")
-        self.slots.enter()
-        self.generators[sim], self.seeds[sim] = generator, seed
-        self.counters.seeded[sim] = True
-        self.slots._guard.leave()
+        with self.claim():
+            self.assign_generator(sim, generator, seed)
 
-    def seed(self, cnp.ndarray ids, seeds):
-        """Gives each of `ids` a new generator, unless its seed is None and it has one."""
+    cdef int assign_seeds(self, cnp.ndarray ids, seeds) except -1:
         seeds = [None if seed is None else whole("seed", seed, 0, self.max_seed) for seed in seeds]
         for sim, seed in zip(ids.tolist(), seeds):
             if seed is not None or self.generators[sim] is None:
-                self.set_generator(sim, *self.new_generator(seed))
+                generator, reported = self.new_generator(seed)
+                self.assign_generator(sim, generator, reported)
+        return 0
+
+    def seed(self, cnp.ndarray ids, seeds):
+        """Gives each of `ids` a new generator, unless its seed is None and it has one."""
+        with self.claim():
+            self.assign_seeds(ids, seeds)
 
     def select(self, ids):
         return self.slots.select(ids)
 
     cdef int step_or_reset(self, cnp.ndarray ids, array, const Actions* actions) except -1:
         """Begins an episode where one is pending, and steps elsewhere."""
-        self._step_or_reset(ids, array)
-        return 0 if self.observer is None else self.observer.capture(ids, self.counters.began)
+        with self.slots._guard.lend():
+            self._step_or_reset(ids, array)
+        return 0
 
     cdef dict step_and_draw(self, cnp.ndarray ids, array, const Actions* actions, bint batched):
         """Calls `step_or_reset`, and returns the new pictures."""
         if self.observer is None:
             self.step_or_reset(ids, array, actions)
             return None
-        pictures = self.observer.new_outputs(ids, batched)
-        try:
-            self.step_or_reset(ids, array, actions)
-        finally:
-            self.observer.context.scene.clear_annotations()
-        return pictures
+        self.observer.note_starts(ids_in(ids), self.counters.pending)
+        self.step_or_reset(ids, array, actions)
+        return self.observer.capture(ids_in(ids), batched)
 
     cdef dict begin_episodes(self, cnp.ndarray ids, bint batched):
         cdef Py_ssize_t row
@@ -160,19 +173,15 @@ cdef class Episodes:
         return 0
 
     def reset_one(self, seed):
-        self.slots.enter()
-        try:
-            self.seed(self.slots.everyone, [seed])
+        with self.claim():
+            self.assign_seeds(self.slots.everyone, [seed])
             pictures = self.begin_episodes(self.slots.everyone, False)
             return self.observation(self.slots.everyone, pictures, False), self.info()
-        finally:
-            self.slots._guard.leave()
 
     def step_one(self, action):
         cdef cnp.ndarray ids = self.slots.everyone
         cdef Actions actions
-        self.slots.enter()
-        try:
+        with self.claim():
             self.require_started(ids, False)
             array = read_actions(action, ids, self.action_size, False, &actions)
             pictures = self.step_and_draw(ids, array, &actions, False)
@@ -180,30 +189,24 @@ cdef class Episodes:
                 self.observation(ids, pictures, False), self.counters.reward[0],
                 <bint>self.counters.terminated[0], <bint>self.counters.truncated[0], self.info(),
             )
-        finally:
-            self.slots._guard.leave()
 
     def reset(self, cnp.ndarray ids not None, seeds, bint report_all):
         """Returns a row for each of `ids`, or with `report_all` for every environment."""
-        self.slots.enter()
-        try:
-            self.seed(ids, seeds)
+        with self.claim():
+            self.assign_seeds(ids, seeds)
             pictures = self.begin_episodes(ids, True)
             if not report_all:
                 return self.observation(ids, pictures, True), self.infos(ids, None)
             everyone = self.slots.everyone
             mask = np.isin(everyone, ids)
             return self.observation(everyone, None, True), self.infos(everyone, mask)
-        finally:
-            self.slots._guard.leave()
 
     def step(self, values, chosen, mode):
         cdef cnp.ndarray ids = self.slots.select(chosen), done = new_mask(ids)
         cdef Actions actions
         cdef Py_ssize_t row
         cdef int sim
-        self.slots.enter()
-        try:
+        with self.claim():
             self.require_started(ids, mode is not NEXT_STEP and mode is not SAME_STEP)
             array = read_actions(values, ids, self.action_size, True, &actions)
             for row in range(cnp.PyArray_SIZE(ids)):
@@ -223,8 +226,6 @@ cdef class Episodes:
             if finals:
                 infos.update(finals)
             return self.observation(ids, pictures, True), rewards, terminated, truncated, infos
-        finally:
-            self.slots._guard.leave()
 
     def _autoreset(self, cnp.ndarray ids, cnp.ndarray done, dict pictures):
         """Begins new episodes for the rows `done`, and returns the ends of the old ones."""
@@ -252,6 +253,7 @@ cdef class Episodes:
         }
 
     def __reduce__(self):
+        self.slots._guard.require_idle()
         stored = {
             "format": FORMATS["environment"],
             "batch": self.batch,

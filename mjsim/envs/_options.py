@@ -7,17 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from mjsim._core.checks import whole
+
 MAX_CHANNELS = 4096
 MAX_STEPS = 2**62
-
-
-def whole(name: str, value: Any, low: int, high: int) -> int:
-    """Returns `value` as an int, after checking that it is one between `low` and `high`."""
-    if isinstance(value, bool) or not isinstance(value, numbers.Integral):
-        raise TypeError(f"{name} must be a whole number, not {value!r}.")
-    if not low <= int(value) <= high:
-        raise ValueError(f"{name} must be between {low:,} and {high:,}, not {value}.")
-    return int(value)
 
 
 def flag(name: str, value: Any) -> bool:

@@ -1,8 +1,9 @@
 cimport numpy as cnp
 
-from mjsim._batch.painter cimport BatchRenderContext, Cameras
-from mjsim._batch.slots cimport Slots, Worker
+from mjsim._batch.context cimport BatchRenderContext
+from mjsim._batch.slots cimport Ids, Slots
 from mjsim.gl._frames cimport Frames
+from mjsim.gl._shots cimport Cameras
 
 
 cdef struct FrameStack:  # the stacked colours or depths of every environment
@@ -23,12 +24,14 @@ cdef class PixelObserver:
     cdef bint channels_first
     cdef object scratch
     cdef Frames raw  # pictures as they are drawn, in `scratch`
-    cdef int group  # environments that `raw` holds
+    cdef int buffered_rows  # environments that `raw` holds
+    cdef char[::1] empty  # by id: the episode has no picture yet
+    cdef int[::1] rows  # by id: the place in the current call
+    cdef int[::1] drawn  # the ids that the current call draws
     cdef readonly dict stacks
 
     cdef FrameStack add_stack(self, str key, int channels, dtype) except *
-    cdef dict new_outputs(self, cnp.ndarray ids, bint batched)
-    cdef void observe(self, Worker* worker, bint began) noexcept nogil
-    cdef void push_frames(self, int sim, const Frames* raw, bint began) noexcept nogil
-    cdef void copy_out(self, int sim, int row) noexcept nogil
-    cdef int capture(self, cnp.ndarray ids, const char* began) except -1
+    cdef void note_starts(self, Ids ids, const char* pending) noexcept
+    cdef dict capture(self, Ids ids, bint batched)
+    cdef void push_frames(self, int sim, const Frames* raw) noexcept nogil
+    cdef void copy_out(self, int sim) noexcept nogil

@@ -1,15 +1,17 @@
+# cython: boundscheck=False, wraparound=False, initializedcheck=False
 """Pixel observations: draws the cameras, and stacks their pictures along the channels."""
 
 from libc.string cimport memcpy, memmove
 
+from mjsim._core.checks cimport read_cameras
 from mjsim.batch cimport MjSimBatch
-from mjsim.gl._frames cimport check_size, frame_at, make_frames
+from mjsim.gl._frames cimport check_size, make_frames
 
 import numpy as np
 
 cnp.import_array()
 
-cdef Py_ssize_t SERIAL_PIXELS = 1 << 21  # in one call to an OpenGL back end
+cdef Py_ssize_t BUFFER_PIXELS = 1 << 21  # for back ends that draw many rows at once
 
 ctypedef unsigned char byte
 ctypedef fused sample:
@@ -17,21 +19,9 @@ ctypedef fused sample:
     float
 
 
-cdef struct CaptureArguments:
-    void* observer
-    const char* began
-
-
-cdef void observe_pixels_task(void* argument) noexcept nogil:
-    cdef Worker* worker = <Worker*>argument
-    cdef CaptureArguments* capture = <CaptureArguments*>worker.argument
-    (<PixelObserver>capture.observer).slots.load(worker)
-    (<PixelObserver>capture.observer).observe(worker, capture.began[worker.sim])
-
-
-cdef void observe_pixels_visit(Worker* worker) noexcept nogil:
-    cdef CaptureArguments* capture = <CaptureArguments*>worker.argument
-    (<PixelObserver>capture.observer).slots.insist(worker, observe_pixels_task)
+cdef void receive(void* observer, int sim, const Frames* raw) noexcept nogil:
+    (<PixelObserver>observer).push_frames(sim, raw)
+    (<PixelObserver>observer).copy_out(sim)
 
 
 cdef void to_grey(byte* rgb, Py_ssize_t pixels) noexcept nogil:
@@ -73,18 +63,17 @@ cdef class PixelObserver:
         self.slots, self.context = batch.open(), batch.get_context()
         self.stack, self.channels_first = options.frame_stack, options.channels_first
         cameras = options.cameras or [0 if self.slots.m.ncam else -1]
-        self.camera_ids = self.context._camera_ids(cameras)
+        self.camera_ids = read_cameras(self.slots.model, cameras)
         self.cameras = Cameras(<int*>cnp.PyArray_DATA(self.camera_ids), len(cameras))
 
         width, height = options.pixels
         check_size(width, height, &self.raw)
-        self.group = self.slots.threads
-        if not self.context.is_native:
-            fitting = SERIAL_PIXELS // (width * height * len(cameras))
-            self.group = min(self.slots.count, fitting or 1)
-        self.scratch = make_frames(
-            width, height, self.group * len(cameras), options.depth, False, None, &self.raw
-        )
+        fitting = BUFFER_PIXELS // (self.raw.width * self.raw.height * self.cameras.count)
+        self.buffered_rows = min(self.slots.count, max(self.slots.threads, fitting))
+        axes = (self.buffered_rows, self.cameras.count)
+        self.scratch = make_frames(width, height, axes, options.depth, False, None, &self.raw)
+        self.empty = np.zeros(self.slots.count, np.int8)
+        self.rows, self.drawn = np.zeros((2, self.slots.count), np.intc)
         self.stacks = {}
         self.colour = self.add_stack("pixels", 1 if options.grayscale else 3, np.uint8)
         if options.depth:
@@ -96,28 +85,40 @@ cdef class PixelObserver:
         array = self.stacks[key] = np.zeros([self.slots.count, *shape], dtype)
         return FrameStack(<char*>cnp.PyArray_DATA(array), NULL, array[0].nbytes, channels)
 
-    cdef dict new_outputs(self, cnp.ndarray ids, bint batched):
-        """Returns the new arrays that `observe`, `copy_out` and `capture` write to next."""
+    cdef void note_starts(self, Ids ids, const char* pending) noexcept:
+        """Is told before a step which episodes begin, so that an interrupt cannot lose that."""
+        cdef int row
+        for row in range(ids.count):
+            self.empty[ids.values[row]] |= pending[ids.values[row]]
+
+    cdef dict capture(self, Ids ids, bint batched):
+        """Draws the current states of `ids`, and returns their stacks as new arrays."""
         cdef dict arrays = {}
+        cdef Ids drawn = Ids(&self.drawn[0], 0)
+        cdef int row, sim
         for key, stacked in self.stacks.items():
             shape = stacked.shape[1:]
-            arrays[key] = np.empty((len(ids), *shape) if batched else shape, stacked.dtype)
+            arrays[key] = np.empty((ids.count, *shape) if batched else shape, stacked.dtype)
         self.colour.out = <char*>cnp.PyArray_DATA(arrays["pixels"])
         if self.depth.stacked:
             self.depth.out = <char*>cnp.PyArray_DATA(arrays["depth"])
-        self.context.prepare()
+        for row in range(ids.count):
+            sim = ids.values[row]
+            self.rows[sim] = row
+            if self.slots.flags[sim]:  # a failed simulation repeats its last pictures
+                self.copy_out(sim)
+            else:
+                self.drawn[drawn.count] = sim
+                drawn.count += 1
+        self.context.draw_rows(
+            drawn, self.cameras, &self.raw, self.buffered_rows, receive, <void*>self
+        )
         return arrays
 
-    cdef void observe(self, Worker* worker, bint began) noexcept nogil:
-        """Observes the state in the worker's data with the CPU renderer, inside an error trap."""
-        cdef Frames raw = frame_at(&self.raw, worker.index * self.cameras.count)
-        if not self.slots.flags[worker.sim]:  # a failed simulation repeats its last pictures
-            self.context.draw(worker, self.cameras, &raw)
-            self.push_frames(worker.sim, &raw, began)
-        self.copy_out(worker.sim, worker.row)
-
-    cdef void push_frames(self, int sim, const Frames* raw, bint began) noexcept nogil:
+    cdef void push_frames(self, int sim, const Frames* raw) noexcept nogil:
+        cdef bint began = self.empty[sim]
         cdef Py_ssize_t area = raw.width * raw.height
+        self.empty[sim] = False
         if self.colour.channels == 1:
             to_grey(raw.rgb, area * self.cameras.count)
         push(
@@ -130,27 +131,9 @@ cdef class PixelObserver:
                 &self.depth, area, self.cameras.count, self.stack, self.channels_first, began,
             )
 
-    cdef void copy_out(self, int sim, int row) noexcept nogil:
-        cdef Py_ssize_t size = self.colour.size
+    cdef void copy_out(self, int sim) noexcept nogil:
+        cdef Py_ssize_t row = self.rows[sim], size = self.colour.size
         memcpy(self.colour.out + row * size, self.colour.stacked + sim * size, size)
         size = self.depth.size
         if size:
             memcpy(self.depth.out + row * size, self.depth.stacked + sim * size, size)
-
-    cdef int capture(self, cnp.ndarray ids, const char* began) except -1:
-        """Observes `ids` in a pass of its own, on any back end. `began` is indexed by id."""
-        cdef CaptureArguments capture = CaptureArguments(<void*>self, began)
-        cdef Frames raw
-        cdef int row, sim
-        if self.context.is_native:
-            return self.slots.each(ids, observe_pixels_visit, &capture)
-        healthy = ids[~self.slots.failed[ids]]
-        for first in range(0, len(healthy), self.group):
-            part = healthy[first : first + self.group]
-            self.context.paint_serially(part, self.cameras, &self.raw)
-            for row, sim in enumerate(part):
-                raw = frame_at(&self.raw, row * self.cameras.count)
-                self.push_frames(sim, &raw, began[sim])
-        for row, sim in enumerate(ids):
-            self.copy_out(sim, row)
-        return 0

@@ -9,8 +9,9 @@ from gymnasium import spaces
 from numpy.typing import ArrayLike, NDArray
 
 from mjsim import _binary
+from mjsim._core.checks import whole
 from mjsim.batch import MjSimBatch
-from mjsim.envs._options import MAX_STEPS, whole
+from mjsim.envs._options import MAX_STEPS
 
 
 class Generators:

@@ -2,12 +2,12 @@
 
 
 cdef class Backend:
-    cdef int render(self, Scene scene, const Shot* shots, int count, const Frames* out) except -1:
-        """Draws `count` shots, each after `scene.show`, into consecutive pictures of `out`."""
+    cdef int render(self, Shots shots) except -1:
+        """For each row: `stage`s its cameras, draws them into its `target`, and `deliver`s it."""
         raise NotImplementedError
 
-    cdef int upload(self, const mjModel* m, int objtype, int index) except -1:
-        """Reads a texture, mesh or height field from the model again."""
+    cdef int upload(self, const mjModel* m, int objtype, int index, sims) except -1:
+        """Reads a texture, mesh or height field again, at least for `sims`, where None is all."""
         raise NotImplementedError
 
     def info(self):
@@ -16,11 +16,3 @@ cdef class Backend:
 
     def close(self):
         """Frees what the garbage collector should not be left to free."""
-
-
-cdef bint repeats_state(const Shot* shots, int index) noexcept nogil:
-    """Whether a shot differs from the one before it in the camera alone."""
-    return (
-        index > 0 and shots[index].data == shots[index - 1].data
-        and shots[index].model == shots[index - 1].model
-    )

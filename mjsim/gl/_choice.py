@@ -22,4 +22,4 @@ def make_backend(name: str, model: mujoco.MjModel, device_id: int | None, thread
         return OpenGlBackend(name, model, opener(name, device_id))
     if device_id is not None:
         raise ValueError("device_id chooses a GPU, and the cpu backend uses none. Leave it out.")
-    return CpuBackend(model, threads)
+    return CpuBackend(threads)

@@ -1,7 +1,9 @@
-from mjsim._core.capi cimport mjData, mjModel, mjvCamera
-from mjsim._core.engine cimport Guard
+from mjsim._core.capi cimport mjData, mjModel
+from mjsim._core.guard cimport Guard
 from mjsim.gl._backend cimport Backend
-from mjsim.gl._scene cimport Scene
+from mjsim.gl._frames cimport Frames
+from mjsim.gl._shots cimport Cameras, Shots
+from mjsim.gl._view cimport ViewSettings
 
 
 cdef class RenderContext:
@@ -11,13 +13,18 @@ cdef class RenderContext:
     cdef const mjModel* m
     cdef mjData* d
     cdef Guard guard
-    cdef Scene scene
-    cdef Backend backend  # None once closed
+    cdef ViewSettings view
+    cdef Shots shots  # None once closed
+    cdef Backend backend
     cdef dict __dict__
     cdef object __weakref__
 
-    cdef int bind(self, sim, bint go_fast, bint shadows, bint reflections) except -1
-    cdef int enter(self) except -1
-    cdef int upload(self, str kind, int objtype, key) except -1
-
-cdef int camera_index(model, const mjModel* m, camera_name, camera_id) except -2
+    cdef int bind(self, sim, Shots shots, bint shadows, bint reflections) except -1
+    cdef Guard claim(self)
+    cdef ViewSettings settings(self)
+    cdef Backend open_backend(self)
+    cdef Shots aim(self, Cameras cameras, const Frames* out)
+    cdef int draw(self, Cameras cameras, const Frames* out) except -1
+    cdef void end_frame(self) noexcept
+    cdef int upload(self, str kind, int objtype, key, sims) except -1
+    cdef int reload(self, int objtype, int index, sims) except -1

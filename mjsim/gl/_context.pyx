@@ -1,83 +1,80 @@
-"""What offscreen and window contexts share: a view of one simulation, and what is added to it."""
+"""What all contexts share: the settings of their pictures, and the path of a frame."""
 
 from mjsim._core cimport capi
 from mjsim._core.engine cimport data_pointer, model_pointer
-
-import numpy as np
+from mjsim.gl._scene cimport Scene
 
 from mjsim._core import names
 
-_CAMERA_FIELDS = (
-    "type", "fixedcamid", "trackbodyid", "lookat", "distance", "azimuth", "elevation",
-    "orthographic",
-)
-_OPTION_FIELDS = (
-    "label", "frame", "geomgroup", "sitegroup", "jointgroup", "tendongroup", "actuatorgroup",
-    "flexgroup", "skingroup", "flags", "bvh_depth", "flex_layer", "offset",
-)
-
-
-cdef int camera_index(model, const mjModel* m, camera_name, camera_id) except -2:
-    """Returns the id of the camera asked for, or -1 for the free camera."""
-    cdef bytes name
-    cdef int index
-    if camera_name is None:
-        if camera_id is None or camera_id == -1:
-            return -1
-        if isinstance(camera_id, str):
-            raise TypeError(f"camera_id takes a number. Use camera_name={camera_id!r}.")
-        if type(camera_id) is int and 0 <= camera_id < m.ncam:
-            return camera_id
-        return names.find(model, "camera", camera_id)
-    if camera_id is not None:
-        raise ValueError("Give camera_name or camera_id, not both.")
-    if not isinstance(camera_name, str):
-        raise TypeError(f"camera_name takes a string. Use camera_id={camera_name!r}.")
-    name = camera_name.encode()
-    index = capi.mj_name2id(m, capi.mjOBJ_CAMERA, name)
-    return index if index >= 0 else names.find(model, "camera", camera_name)
-
 
 cdef class RenderContext:
-    cdef int bind(self, sim, bint go_fast, bint shadows, bint reflections) except -1:
-        """Attaches to anything with a `model` and a `data`. The subclass then sets `backend`."""
-        if self.scene is not None:
+    cdef int bind(self, sim, Shots shots, bint shadows, bint reflections) except -1:
+        """Attaches to anything with a `model` and a `data`. The subclass provides `backend`."""
+        if self.view is not None:
             raise RuntimeError("This context has a simulation already. Make a new one.")
         if not (hasattr(sim, "model") and hasattr(sim, "data")):
             raise TypeError(f"A render context needs an MjSim, not {type(sim).__name__}.")
         self.model, self.data = sim.model, sim.data
         self.m, self.d = model_pointer(self.model), data_pointer(self.data, self.model)
         self.guard = getattr(sim, "_guard", None) or Guard()
-        self.go_fast = go_fast
-        self.guard.enter()
-        try:
-            self.scene = Scene(self.model)
-        finally:
-            self.guard.leave()
-        self.scene.render_flags[<int>capi.mjRND_SHADOW] = shadows
-        self.scene.render_flags[<int>capi.mjRND_REFLECTION] = reflections
+        self.guard.require_open()
+        self.view = ViewSettings(self.model)
+        self.view.render_flags[<int>capi.mjRND_SHADOW] = shadows
+        self.view.render_flags[<int>capi.mjRND_REFLECTION] = reflections
+        shots.scene, shots.m, shots.d = Scene(self.model, self.view), self.m, self.d
+        self.shots = shots
         return 0
 
-    cdef int enter(self) except -1:
-        """Claims the simulation until `guard.leave()`."""
+    cdef Guard claim(self):
+        """Returns the simulation's guard, for a `with` around each call."""
+        if self.shots is None:
+            raise RuntimeError("The render context is closed. Make a new one.")
+        return self.guard
+
+    cdef ViewSettings settings(self):
+        RenderContext.claim(self).require_open()
+        return self.view
+
+    cdef Backend open_backend(self):
         if self.backend is None:
             raise RuntimeError("The render context is closed. Make a new one.")
-        return self.guard.enter()
+        return self.backend
+
+    cdef Shots aim(self, Cameras cameras, const Frames* out):
+        """Returns the shots of these cameras."""
+        self.view.follow_model(self.m)
+        self.shots.cameras, self.shots.out = cameras, out[0]
+        return self.shots
+
+    cdef int draw(self, Cameras cameras, const Frames* out) except -1:
+        """Draws a frame, and ends it. The caller holds the guard."""
+        try:
+            return self.open_backend().render(self.aim(cameras, out))
+        finally:
+            self.end_frame()
+
+    cdef void end_frame(self) noexcept:
+        """Markers and overlays last one frame, whether it is drawn, skipped or fails."""
+        self.view.nmarker = self.view.noverlay = 0
+
+    def _skip_frame(self):
+        with self.claim():
+            self.end_frame()
 
     @property
     def cam(self):
         """The `mujoco.MjvCamera` that is drawn when no camera is named."""
-        return self._open_scene().cam
+        return self.settings().cam
 
     @property
     def vopt(self):
         """The `mujoco.MjvOption` that chooses what is drawn: groups, decorations and labels."""
-        return self._open_scene().vopt
+        return self.settings().vopt
 
     @property
     def flags(self):
         """The rendering effects, an array indexed by `mujoco.mjtRndFlag`."""
-        return self._open_scene().flags
+        return self.settings().flags
 
     @property
     def shadows(self):
@@ -100,13 +97,8 @@ cdef class RenderContext:
     @property
     def info(self):
         """A dict that names the "backend" and the "device" that really draws."""
-        self._open_scene()
-        return self.backend.info()
-
-    def _open_scene(self):
-        self.enter()
-        self.guard.leave()
-        return self.scene
+        self.settings()
+        return self.open_backend().info()
 
     def add_marker(self, **fields):
         """Adds a shape to the next frame.
@@ -115,43 +107,45 @@ cdef class RenderContext:
         along x, y and z), `mat`, `rgba`, `label`, `emission`, `specular`, `shininess`, and `asset`
         for a mesh or height field.
         """
-        self._open_scene().add_marker(**fields)
+        with self.claim():
+            self.view.add_marker(**fields)
 
     def add_overlay(self, gridpos, text1, text2=""):
         """Adds two columns of text to the next frame, at "topleft" or a `mujoco.mjtGridPos`."""
-        self._open_scene().add_overlay(gridpos, text1, text2)
+        with self.claim():
+            self.view.add_overlay(gridpos, text1, text2)
 
-    def _skip_frame(self):
-        """Drops the markers and overlays of a frame that will not be drawn."""
-        (<Scene>self._open_scene()).clear_annotations()
+    cdef int upload(self, str kind, int objtype, key, sims) except -1:
+        with self.claim():
+            self.reload(objtype, names.find(self.model, kind, key), sims)
+        return 0
 
-    cdef int upload(self, str kind, int objtype, key) except -1:
-        self.enter()
-        try:
-            return self.backend.upload(self.m, objtype, names.find(self.model, kind, key))
-        finally:
-            self.guard.leave()
+    cdef int reload(self, int objtype, int index, sims) except -1:
+        if self.backend is None:  # one that opens later reads everything then
+            return 0
+        return self.backend.upload(self.m, objtype, index, sims)
 
     def upload_texture(self, texture):
         """Shows edits of `model.tex_data` for the texture of this name or id."""
-        self.upload("texture", capi.mjOBJ_TEXTURE, texture)
+        self.upload("texture", capi.mjOBJ_TEXTURE, texture, None)
 
     def upload_mesh(self, mesh):
         """Shows edits of the vertices, normals or faces of the mesh of this name or id."""
-        self.upload("mesh", capi.mjOBJ_MESH, mesh)
+        self.upload("mesh", capi.mjOBJ_MESH, mesh, None)
 
     def upload_hfield(self, hfield):
         """Shows edits of `model.hfield_data` for the height field of this name or id."""
-        self.upload("height field", capi.mjOBJ_HFIELD, hfield)
+        self.upload("height field", capi.mjOBJ_HFIELD, hfield, None)
 
     def close(self):
-        """Frees the renderer. Any later use but another `close` raises."""
-        if self.backend is None:
-            return
-        if not self.guard.closed:
-            self._open_scene()
-        backend, self.backend = self.backend, None
-        backend.close()
+        """Frees the renderer, as soon as no call is using it. Any later use but `close` raises."""
+        if self.shots is not None:
+            self.guard.when_idle(self._free)
+
+    def _free(self):
+        backend, self.backend, self.shots = self.backend, None, None
+        if backend is not None:
+            backend.close()
 
     def __enter__(self):
         return self
@@ -161,18 +155,7 @@ cdef class RenderContext:
 
     def _settings(self):
         """Returns the camera, options and flags as plain values, or None when closed."""
-        cdef mjvCamera unused
-        if self.backend is None:
-            return None
-        self.scene.aim(self.m, -1, &unused)
-        return {
-            "cam": {name: np.array(getattr(self.cam, name)).tolist() for name in _CAMERA_FIELDS},
-            "vopt": {name: np.array(getattr(self.vopt, name)).tolist() for name in _OPTION_FIELDS},
-            "flags": self.flags.tolist(),
-        }
+        return None if self.shots is None else self.view.save()
 
     def _apply_settings(self, settings):
-        for part in ("cam", "vopt"):
-            for name, value in settings[part].items():
-                setattr(getattr(self, part), name, value)
-        self.flags[:] = settings["flags"]
+        self.settings().load(settings)

@@ -7,6 +7,6 @@ cdef struct Frames:  # packed pictures, one after another, row 0 at the top
 
 cdef int check_size(width, height, Frames* frames) except -1
 cdef object make_frames(
-    width, height, Py_ssize_t count, bint depth, bint segmentation, out, Frames* frames
+    width, height, tuple axes, bint depth, bint segmentation, out, Frames* frames
 )
 cdef Frames frame_at(const Frames* frames, Py_ssize_t index) noexcept nogil

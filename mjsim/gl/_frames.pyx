@@ -2,29 +2,19 @@
 
 from cpython.buffer cimport PyBUF_WRITABLE, PyBuffer_Release, PyObject_GetBuffer
 
-import operator
+from mjsim._core.checks cimport whole
 
 import numpy as np
 
-cdef enum:
-    MAX_SIDE = 16384
+from mjsim._core.checks import MAX_SIDE
 
 cdef object empty = np.empty, ndarray = np.ndarray
 cdef object UINT8 = np.dtype(np.uint8), FLOAT32 = np.dtype(np.float32), INT32 = np.dtype(np.int32)
 
 
-cdef int side(str name, value) except -1:
-    if type(value) is not int:
-        if isinstance(value, bool) or not hasattr(value, "__index__"):
-            raise TypeError(f"{name} must be a whole number of pixels, not {value!r}.")
-        value = operator.index(value)
-    if not 1 <= value <= MAX_SIDE:
-        raise ValueError(f"{name} must be between 1 and {MAX_SIDE} pixels, not {value}.")
-    return value
-
-
 cdef int check_size(width, height, Frames* frames) except -1:
-    frames.width, frames.height = side("width", width), side("height", height)
+    frames.width = whole("width", width, 1, MAX_SIDE)
+    frames.height = whole("height", height, 1, MAX_SIDE)
     return 0
 
 
@@ -56,15 +46,13 @@ cdef void* channel(list results, given, str name, tuple shape, dtype) except? NU
 
 
 cdef object make_frames(
-    width, height, Py_ssize_t count, bint depth, bint segmentation, out, Frames* frames
+    width, height, tuple axes, bint depth, bint segmentation, out, Frames* frames
 ):
-    """Returns what `render` returns, and points `frames` at it. A `count` of -1 adds no axis."""
+    """Returns what `render` returns, and points `frames` at it. `axes` lead each shape."""
     check_size(width, height, frames)
-    cdef tuple shape = (frames.height, frames.width)
+    cdef tuple shape = axes + (frames.height, frames.width)
     cdef int outputs = 1 + depth + segmentation
     cdef list results = []
-    if count >= 0:
-        shape = (count,) + shape
     if out is not None:
         if not isinstance(out, tuple):
             out = (out,)

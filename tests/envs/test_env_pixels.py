@@ -114,7 +114,7 @@ def test_one_frame_is_drawn_for_each_camera_and_none_for_the_state():
     for env, frames in ((seeing, 3), (blind, 0)):
         env.reset(seed=0)
         env.step(np.zeros(21))
-        assert env.batch.render_context._pictures_drawn() == 2 * frames
+        assert env.batch.render_context._pictures_drawn == 2 * frames
     assert np.array_equal(seeing.batch.state, blind.batch.state)
 
 

@@ -1,13 +1,13 @@
-"""Episodes of a built-in task: action, physics, reward, observation and pixels in one visit."""
+"""Episodes of a built-in task: action, physics, reward and observation in one visit."""
 
 cimport numpy as cnp
 from cpython.pycapsule cimport PyCapsule_GetPointer
 from libc.math cimport isfinite
 from libc.string cimport memset
 
-from mjsim._batch.inputs cimport Actions, copy_action
-from mjsim._batch.slots cimport Slots, Worker
+from mjsim._batch.slots cimport Ids, Slots, Worker, ids_in
 from mjsim._core cimport capi
+from mjsim._core.checks cimport Actions, copy_action
 from mjsim._core.engine cimport call, data_pointer
 from mjsim._core.stepping cimport advance, divergence
 from mjsim.batch cimport MjSimBatch
@@ -76,7 +76,6 @@ cdef struct StepArguments:
     void* episodes
     const Actions* actions
     bint all_fields
-    bint draws
 
 
 cdef inline void* episodes_of(void* worker) noexcept nogil:
@@ -87,19 +86,17 @@ cdef void visit(Worker* worker) noexcept nogil:
     (<BuiltinEpisodes>episodes_of(worker)).visit(worker)
 
 
-cdef void start_task(void* worker) noexcept nogil:
+cdef void run_start(void* worker) noexcept nogil:
     (<BuiltinEpisodes>episodes_of(worker)).start(<Worker*>worker)
 
 
-cdef void step_task(void* worker) noexcept nogil:
+cdef void run_step(void* worker) noexcept nogil:
     (<BuiltinEpisodes>episodes_of(worker)).take_step(<Worker*>worker)
 
 
-cdef void observe_pixels_task(void* argument) noexcept nogil:
-    cdef Worker* worker = <Worker*>argument
-    cdef void* episodes = episodes_of(worker)
-    cdef bint began = (<Episodes>episodes).counters.began[worker.sim]
-    (<Episodes>episodes).observer.observe(worker, began)
+cdef struct Edit:  # an asset that the start of an episode has changed
+    int objtype  # 0 for none
+    int index
 
 
 cdef struct Layout:
@@ -109,7 +106,7 @@ cdef struct Layout:
     mjsim_key[PARTS][MJSIM_MAX_KEYS] keys
 
 
-cdef void describe_task(void* argument) noexcept nogil:
+cdef void run_describe(void* argument) noexcept nogil:
     cdef Layout* found = <Layout*>argument
     cdef int part
     for part in range(PARTS):
@@ -135,6 +132,8 @@ cdef class BuiltinEpisodes(Episodes):
     cdef mjsim_task_state* task_states
     cdef bitgen_t** rngs
     cdef int own_outputs
+    cdef cnp.ndarray edit_array
+    cdef Edit* edits
 
     def __init__(self, MjSimBatch batch not None, task, options, layout=None):
         cdef Slots slots = batch.open()
@@ -143,6 +142,8 @@ cdef class BuiltinEpisodes(Episodes):
         self.rng_pointers = np.zeros(slots.count, np.uintp)
         self.task_states = <mjsim_task_state*>cnp.PyArray_DATA(self.task_state_array)
         self.rngs = <bitgen_t**>cnp.PyArray_DATA(self.rng_pointers)
+        self.edit_array = np.zeros((slots.count, 2), np.intc)
+        self.edits = <Edit*>cnp.PyArray_DATA(self.edit_array)
         self.own_outputs = len(task.outputs)
         Episodes.__init__(self, batch, task, options, self.describe_layout(slots), slots.m.nu)
 
@@ -176,7 +177,7 @@ cdef class BuiltinEpisodes(Episodes):
             <capi.mjModel*>slots.m, data_pointer(slots.data, slots.model), NULL, self.task_states,
             advance, 1, False, capi.mjOBJ_UNKNOWN, 0,
         )
-        call(describe_task, &found)
+        call(slots._guard, run_describe, &found, found.sim.d)
         layout = [{}, {}, {}]
         for part in range(PARTS):
             for i in range(found.counts[part]):
@@ -196,10 +197,10 @@ cdef class BuiltinEpisodes(Episodes):
             return Episodes.new_generator(self, seed)
         return legacy_generator(seed), -1 if seed is None else seed
 
-    def set_generator(self, int sim, generator, seed):
-        Episodes.set_generator(self, sim, generator, seed)
+    cdef int assign_generator(self, int sim, generator, seed) except -1:
         capsule = generator.bit_generator.capsule
         self.rngs[sim] = <bitgen_t*>PyCapsule_GetPointer(capsule, "BitGenerator")
+        return Episodes.assign_generator(self, sim, generator, seed)
 
     def _arrays(self):
         return {**Episodes._arrays(self), "task_state": self.task_state_array}
@@ -207,11 +208,21 @@ cdef class BuiltinEpisodes(Episodes):
     cdef int step_or_reset(self, cnp.ndarray ids, array, const Actions* actions) except -1:
         # Once the user reads a derived field of the batch, they all have to be right.
         cdef bint all_fields = self.slots.outputs.count > self.own_outputs
-        cdef bint draws = self.observer is not None and self.observer.context.is_native
-        cdef StepArguments arguments = StepArguments(<void*>self, actions, all_fields, draws)
-        self.slots.each(ids, visit, &arguments)
-        if self.observer is not None and not draws:
-            self.observer.capture(ids, self.counters.began)
+        cdef StepArguments arguments = StepArguments(<void*>self, actions, all_fields)
+        try:
+            return self.slots.each(ids_in(ids), visit, &arguments)
+        finally:
+            self.upload_edits(ids_in(ids))
+
+    cdef int upload_edits(self, Ids ids) except -1:
+        cdef int row, sim
+        cdef Edit edit
+        for row in range(ids.count):
+            sim = ids.values[row]
+            if self.edits[sim].objtype:
+                edit, self.edits[sim].objtype = self.edits[sim], 0
+                if self.batch.context is not None:
+                    self.batch.context.reload(edit.objtype, edit.index, (sim,))
         return 0
 
     cdef void visit(self, Worker* worker) noexcept nogil:
@@ -220,7 +231,7 @@ cdef class BuiltinEpisodes(Episodes):
         self.counters.began[sim] = self.counters.pending[sim]
         if self.counters.pending[sim]:
             self.slots.flags[sim] = self.counters.truncated[sim] = False
-            if not self.slots.insist(worker, start_task):
+            if not self.slots.run_or_raise(worker, run_start):
                 return
             self.counters.steps[sim] = self.counters.pending[sim] = self.counters.seeded[sim] = 0
         else:
@@ -229,14 +240,12 @@ cdef class BuiltinEpisodes(Episodes):
                 self.step_info.width * sizeof(double),
             )
             if not self.slots.flags[sim]:
-                self.slots.attempt(worker, step_task)
+                self.slots.run_or_fail(worker, run_step)
             self.counters.truncated[sim] = (
                 self.slots.flags[sim] or self.counters.steps[sim] >= self.limit
             )
         if not self.slots.flags[sim]:
             self.slots.save(worker)
-        if (<StepArguments*>worker.argument).draws:
-            self.slots.insist(worker, observe_pixels_task)
 
     cdef mjsim_sim view(self, Worker* worker) noexcept nogil:
         return mjsim_sim(
@@ -248,8 +257,7 @@ cdef class BuiltinEpisodes(Episodes):
     cdef void start(self, Worker* worker) noexcept nogil:
         cdef mjsim_sim sim = self.view(worker)
         mjsim_task_start(self.native, &sim, self.counters.seeded[worker.sim])
-        if sim.edited_type != capi.mjOBJ_UNKNOWN and self.batch.context is not None:
-            self.batch.context.reload(worker.sim, sim.edited_type, sim.edited_id)
+        self.edits[worker.sim] = Edit(sim.edited_type, sim.edited_id)
         self.slots.fail_if_diverged(worker, divergence(worker.d))
         self.observe(worker, &sim)
 

@@ -1,14 +1,13 @@
 from mjsim.gl._backend cimport Backend
-from mjsim.gl._frames cimport Frames
-from mjsim.gl._scene cimport Scene, Shot
+from mjsim.gl._shots cimport Shots
 
 
 cdef class CpuBackend(Backend):
-    cdef void* renderer
+    cdef void** renderers  # one for each thread, or for each simulation when their assets differ
+    cdef int count
+    cdef bint by_sim
+    cdef int target
     cdef int threads
-    cdef str simd
 
-    cdef void draw(
-        self, Scene scene, const Shot* shot, bint same_state, const Frames* out
-    ) noexcept nogil
-    cdef void reload(self, int objtype, int index) noexcept nogil
+    cdef int provide(self, int count, bint by_sim) except -1
+    cdef void draw_row(self, Shots shots, int thread, int row) noexcept nogil

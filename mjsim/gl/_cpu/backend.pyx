@@ -1,11 +1,14 @@
 """The back end that needs no OpenGL: Cython's side of `raster/`."""
 
-from mjsim._core.capi cimport mjModel, mju_error, mjvScene
-from mjsim._core.engine cimport call
-from mjsim.gl._backend cimport repeats_state
-from mjsim.gl._frames cimport frame_at
+from libc.stdlib cimport calloc, free
 
-import operator
+from mjsim._core.capi cimport mjModel, mju_error, mjvScene
+from mjsim._core.checks cimport whole
+from mjsim.gl._frames cimport Frames, frame_at
+from mjsim.gl._scene cimport Scene
+from mjsim.gl._shots cimport Shot
+from mjsim.gl._view cimport Overlay
+
 import os
 
 
@@ -38,81 +41,86 @@ def simd_targets():
     return names
 
 
-cdef struct Job:
-    void* backend
-    void* scene
-    const Shot* shots
-    int count
-    const Frames* out
+cdef void draw_row(void* backend, void* shots, int thread, int row) noexcept nogil:
+    (<CpuBackend>backend).draw_row(<Shots>shots, thread, row)
 
 
-cdef void render_task(void* argument) noexcept nogil:
-    cdef Job* job = <Job*>argument
-    cdef Frames frame
+cdef void draw_shot(void* renderer, const Shot* shot, Frames out) noexcept nogil:
+    cdef mjsim_picture picture = mjsim_picture(
+        out.width, out.height, out.rgb, out.depth, out.segmentation
+    )
+    cdef const char* error = mjsim_raster_draw(
+        renderer, shot.model, &(<Scene>shot.scene).scn, shot.same_state, &picture
+    )
+    if error:
+        mju_error("%s", error)
+    cdef const Overlay* overlays = (<Scene>shot.scene).view.overlays
     cdef int i
-    for i in range(job.count):
-        frame = frame_at(job.out, i)
-        (<CpuBackend>job.backend).draw(
-            <Scene>job.scene, job.shots + i, repeats_state(job.shots, i), &frame
-        )
+    for i in range((<Scene>shot.scene).view.noverlay):
+        mjsim_raster_overlay(&picture, overlays[i].gridpos, overlays[i].left, overlays[i].right)
+
+
+cdef void delete_renderers(void** renderers, int count) noexcept:
+    cdef int i
+    for i in range(count):
+        mjsim_raster_delete(renderers[i])
+    free(renderers)
 
 
 cdef class CpuBackend(Backend):
-    """Light enough to make one for each thread: prepared assets are shared by content."""
+    """`threads` share each picture. Renderers are light: prepared assets are shared by content."""
 
-    def __cinit__(self, model, threads=1):
-        if not 1 <= operator.index(threads) <= 256:
-            raise ValueError(f"threads must be between 1 and 256, not {threads}.")
+    def __cinit__(self, threads=1):
+        self.threads = whole("threads", threads, 1, 256, True)
         targets = simd_targets()
-        self.simd = os.environ.get("MJSIM_SIMD") or targets[-1]
-        if self.simd not in targets:
+        simd = os.environ.get("MJSIM_SIMD") or targets[-1]
+        if simd not in targets:
             raise ValueError(
-                f"MJSIM_SIMD is {self.simd!r}, and this processor runs: {', '.join(targets)}. "
+                f"MJSIM_SIMD is {simd!r}, and this processor runs: {', '.join(targets)}. "
                 "Choose one of those, or unset it."
             )
-        self.threads = threads
-        self.renderer = mjsim_raster_new(targets.index(self.simd), threads)
-        if not self.renderer:
-            raise MemoryError()
+        self.target = targets.index(simd)
 
     def __dealloc__(self):
-        mjsim_raster_delete(self.renderer)
+        delete_renderers(self.renderers, self.count)
 
-    cdef void draw(
-        self, Scene scene, const Shot* shot, bint same_state, const Frames* out
-    ) noexcept nogil:
-        """Draws one picture. It fails through `mju_error`, so it runs inside an error trap."""
-        cdef mjsim_picture picture = mjsim_picture(
-            out.width, out.height, out.rgb, out.depth, out.segmentation
-        )
-        cdef int i
-        scene.show(shot, same_state)
-        cdef const char* error = mjsim_raster_draw(
-            self.renderer, shot.model, &scene.scn, same_state, &picture
-        )
-        if error:
-            mju_error("%s", error)
-        for i in range(scene.noverlay):
-            mjsim_raster_overlay(
-                &picture, scene.overlays[i].gridpos, scene.overlays[i].left, scene.overlays[i].right
+    cdef int provide(self, int count, bint by_sim) except -1:
+        if count == self.count and by_sim == self.by_sim:
+            return 0
+        delete_renderers(self.renderers, self.count)
+        self.renderers, self.count, self.by_sim = <void**>calloc(count, sizeof(void*)), 0, by_sim
+        while self.renderers and self.count < count:
+            self.renderers[self.count] = mjsim_raster_new(self.target, self.threads)
+            if not self.renderers[self.count]:
+                break
+            self.count += 1
+        if self.count < count:
+            raise MemoryError("There is no memory for the renderers. Use a smaller batch.")
+        return 0
+
+    cdef int render(self, Shots shots) except -1:
+        cdef bint by_sim = shots.own_textures or shots.own_hfields
+        self.provide(shots.sims if by_sim else shots.threads, by_sim)
+        return shots.each(draw_row, <void*>self)
+
+    cdef void draw_row(self, Shots shots, int thread, int row) noexcept nogil:
+        cdef Frames out = shots.target(row, thread)
+        cdef Shot shot
+        cdef int camera
+        for camera in range(shots.cameras.count):
+            shots.stage(thread, row, camera, &shot)
+            draw_shot(
+                self.renderers[shot.sim if self.by_sim else thread], &shot, frame_at(&out, camera)
             )
+        shots.deliver(row, &out)
 
-    cdef void reload(self, int objtype, int index) noexcept nogil:
-        """Has the next picture read this asset from its model again."""
-        mjsim_raster_forget(self.renderer, objtype, index)
-
-    cdef int render(self, Scene scene, const Shot* shots, int count, const Frames* out) except -1:
-        cdef Job job = Job(<void*>self, <void*>scene, shots, count, out)
-        return call(render_task, &job)
-
-    cdef int upload(self, const mjModel* m, int objtype, int index) except -1:
-        self.reload(objtype, index)
+    cdef int upload(self, const mjModel* m, int objtype, int index, sims) except -1:
+        cdef int i
+        for i in sims if self.by_sim and sims is not None else range(self.count):
+            if i < self.count:
+                mjsim_raster_forget(self.renderers[i], objtype, index)
         return 0
 
     def info(self):
-        return {
-            "backend": "cpu",
-            "device": f"CPU ({self.simd})",
-            "simd": self.simd,
-            "threads": self.threads,
-        }
+        simd = mjsim_raster_target(self.target).decode()
+        return {"backend": "cpu", "device": f"CPU ({simd})", "simd": simd, "threads": self.threads}

@@ -1,18 +1,16 @@
 from mjsim._core.capi cimport mjModel
-from mjsim._core.engine cimport Task
+from mjsim._core.engine cimport Routine
 from mjsim.gl._backend cimport Backend
-from mjsim.gl._frames cimport Frames
 from mjsim.gl._opengl.painter cimport Painter
-from mjsim.gl._scene cimport Scene, Shot
+from mjsim.gl._shots cimport Shots
 
 
-cdef struct Order:  # the arguments of a task; each reads those that concern it
+cdef struct Request:  # the arguments of a routine; each reads those that concern it
     void* painter
-    void* scene
+    void* shots
     const mjModel* model
-    const Shot* shots
-    int count
-    Frames out
+    int first_row
+    int rows
     bint overlap
     int objtype
     int index
@@ -32,7 +30,8 @@ cdef class OpenGlBackend(Backend):
     cdef object tuner
     cdef object __weakref__
 
-    cdef object submit(self, Task task, const Order* order, then)
-    cdef int run(self, Task task, const Order* order) except -1
+    cdef object submit(self, Routine routine, const Request* request, then)
+    cdef int run(self, Routine routine, const Request* request) except -1
     cdef int check_size(self, int width, int height) except -1
-    cdef object present(self, Scene scene, const Shot* shot, int width, int height, then)
+    cdef int render_rows(self, Shots shots, int first, int rows) except -1
+    cdef object present(self, Shots shots, then)

@@ -1,8 +1,12 @@
 """Joins a platform's context, its thread and a painter into a back end."""
 
+from cpython.exc cimport PyErr_CheckSignals
+
 from mjsim._core.capi cimport mjFONTSCALE_150, mjModel
 from mjsim._core.engine cimport Report, check, model_pointer, trap
+from mjsim.gl._frames cimport Frames
 from mjsim.gl._opengl.api cimport load_gl
+from mjsim.gl._shots cimport Shot
 
 import time
 import warnings
@@ -12,32 +16,35 @@ from mjsim.gl._opengl.thread import GlThread
 from mjsim.gl._opengl.tuning import OverlapTuner
 from mjsim.gl._opengl.platforms import fork, lifecycle
 
-
-cdef void start_task(void* argument) noexcept nogil:
-    cdef Order* order = <Order*>argument
-    (<Painter>order.painter).start(order.model, mjFONTSCALE_150)
+cdef int MAX_ROWS = 64  # that are drawn before Python gets to see signals
 
 
-cdef void paint_task(void* argument) noexcept nogil:
-    cdef Order* order = <Order*>argument
-    (<Painter>order.painter).paint(
-        <Scene>order.scene, order.shots, order.count, &order.out, order.overlap
+cdef void run_start(void* argument) noexcept nogil:
+    cdef Request* request = <Request*>argument
+    (<Painter>request.painter).start(request.model, mjFONTSCALE_150)
+
+
+cdef void run_paint(void* argument) noexcept nogil:
+    cdef Request* request = <Request*>argument
+    (<Painter>request.painter).paint(
+        <Shots>request.shots, request.first_row, request.rows, request.overlap
     )
 
 
-cdef void stage_task(void* argument) noexcept nogil:
-    cdef Order* order = <Order*>argument
-    (<Painter>order.painter).stage(<Scene>order.scene, order.shots, False)
+cdef void run_stage(void* argument) noexcept nogil:
+    cdef Request* request = <Request*>argument
+    cdef Shot shot
+    (<Painter>request.painter).stage(<Shots>request.shots, 0, 0, &shot)
 
 
-cdef void window_task(void* argument) noexcept nogil:
-    cdef Order* order = <Order*>argument
-    (<Painter>order.painter).paint_window(<Scene>order.scene, order.out.width, order.out.height)
+cdef void run_paint_window(void* argument) noexcept nogil:
+    cdef Request* request = <Request*>argument
+    (<Painter>request.painter).paint_window(<Shots>request.shots)
 
 
-cdef void upload_task(void* argument) noexcept nogil:
-    cdef Order* order = <Order*>argument
-    (<Painter>order.painter).assets.upload(order.model, order.objtype, order.index)
+cdef void run_upload(void* argument) noexcept nogil:
+    cdef Request* request = <Request*>argument
+    (<Painter>request.painter).assets.upload(request.model, request.objtype, request.index)
 
 
 cdef class Session:
@@ -66,11 +73,11 @@ cdef class Session:
 
 
 cdef class Call:
-    """A task, and `then` if there is one, for the context's thread."""
+    """A routine, and `then` if there is one, for the context's thread."""
 
     cdef object context
-    cdef Task task
-    cdef Order order
+    cdef Routine routine
+    cdef Request request
     cdef object then
     cdef object job
     cdef Report report
@@ -79,7 +86,7 @@ cdef class Call:
         self.context.attach()
         try:
             with nogil:
-                trap(self.task, &self.order, &self.report)
+                trap(self.routine, &self.request, NULL, &self.report)
             if self.then is not None and not self.report.failed:
                 self.then()
         finally:
@@ -98,32 +105,33 @@ cdef class OpenGlBackend(Backend):
     """`open_context` returns a platform's context, and is called on the thread that will use it."""
 
     def __init__(self, name, model, open_context):
-        cdef Order order
-        order.model = model_pointer(model)
+        cdef Request request
+        request.model = model_pointer(model)
         session = Session()
         self.name, self.session, self.tuner = name, session, OverlapTuner()
         self.thread = GlThread(session.close)
         self.stop = weakref.finalize(self, self.thread.stop)
         try:
             self.thread.submit(lambda: session.open(open_context)).wait()
-            self.run(start_task, &order)
+            self.run(run_start, &request)
             if session.context.caveat:
                 warnings.warn(session.context.caveat, RuntimeWarning, stacklevel=1)
         except BaseException:
             self.close()
             raise
 
-    cdef object submit(self, Task task, const Order* order, then):
+    cdef object submit(self, Routine routine, const Request* request, then):
         cdef Call call = Call()
-        call.context, call.task, call.order, call.then = self.session.context, task, order[0], then
-        call.order.painter = <void*>self.session.painter
+        call.context, call.then = self.session.context, then
+        call.routine, call.request = routine, request[0]
+        call.request.painter = <void*>self.session.painter
         fork.claim()
         call.context.prepare()
         call.job = self.thread.submit(call)
         return call
 
-    cdef int run(self, Task task, const Order* order) except -1:
-        self.submit(task, order, None).wait()
+    cdef int run(self, Routine routine, const Request* request) except -1:
+        self.submit(routine, request, None).wait()
         return 0
 
     cdef int check_size(self, int width, int height) except -1:
@@ -134,40 +142,54 @@ cdef class OpenGlBackend(Backend):
             )
         return 0
 
-    cdef int render(self, Scene scene, const Shot* shots, int count, const Frames* out) except -1:
-        cdef Order order
-        order.scene, order.shots, order.count, order.out = <void*>scene, shots, count, out[0]
-        order.overlap = False
-        self.check_size(out.width, out.height)
-        if count == 0:
-            return 0
+    cdef int render(self, Shots shots) except -1:
+        cdef int most = 1 if shots.own_textures or shots.own_hfields else MAX_ROWS
+        cdef int first = 0, rows, i
+        cdef Frames pictures
+        self.check_size(shots.out.width, shots.out.height)
+        while first < shots.rows and shots.cameras.count:
+            if first:
+                PyErr_CheckSignals()
+            rows = min(most, shots.rows - first, shots.buffered_rows or most)
+            self.render_rows(shots, first, rows)
+            for i in range(rows):
+                pictures = shots.target(first + i, i)
+                shots.deliver(first + i, &pictures)
+            first += rows
+        return 0
+
+    cdef int render_rows(self, Shots shots, int first, int rows) except -1:
+        cdef const Frames* out = &shots.out
+        cdef int count = rows * shots.cameras.count
+        cdef Request request
+        request.shots, request.first_row, request.rows = <void*>shots, first, rows
+        request.overlap = False
         if count <= self.session.painter.strip_views(out.width, out.height):
-            return self.run(paint_task, &order)
+            return self.run(run_paint, &request)
         cdef tuple workload = (
             out.width, out.height, count, out.depth != NULL, out.segmentation != NULL
         )
-        order.overlap = self.tuner.choose(workload)
+        request.overlap = self.tuner.choose(workload)
         start = time.perf_counter()
-        self.run(paint_task, &order)
+        self.run(run_paint, &request)
         self.tuner.record(workload, time.perf_counter() - start)
         return 0
 
-    cdef object present(self, Scene scene, const Shot* shot, int width, int height, then):
-        """Takes in the shot, starts to draw it into the window, and returns that `Call`.
+    cdef object present(self, Shots shots, then):
+        """Takes in the first shot, starts to draw it into the window, and returns that `Call`.
 
-        The model and data are free at once. `then` must keep `scene` alive.
+        The model and data are free at once. `then` must keep `shots` alive.
         """
-        cdef Order order
-        order.scene, order.shots = <void*>scene, shot
-        order.out.width, order.out.height = width, height
-        self.check_size(width, height)
-        self.run(stage_task, &order)
-        return self.submit(window_task, &order, then)
+        cdef Request request
+        request.shots = <void*>shots
+        self.check_size(shots.out.width, shots.out.height)
+        self.run(run_stage, &request)
+        return self.submit(run_paint_window, &request, then)
 
-    cdef int upload(self, const mjModel* m, int objtype, int index) except -1:
-        cdef Order order
-        order.model, order.objtype, order.index = m, objtype, index
-        return self.run(upload_task, &order)
+    cdef int upload(self, const mjModel* m, int objtype, int index, sims) except -1:
+        cdef Request request
+        request.model, request.objtype, request.index = m, objtype, index
+        return self.run(run_upload, &request)
 
     def info(self):
         cdef Painter painter = self.session.painter

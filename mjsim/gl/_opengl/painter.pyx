@@ -6,7 +6,6 @@ at an offset would round differently and make a picture depend on its place in t
 
 from mjsim._core cimport capi
 from mjsim._core.engine cimport Report, trap
-from mjsim.gl._backend cimport repeats_state
 from mjsim.gl._frames cimport frame_at
 from mjsim.gl._opengl cimport api, framebuffers, readback
 
@@ -14,7 +13,7 @@ cdef enum:
     STRIP_PIXELS = 1 << 20
 
 
-cdef void probe_task(void* con) noexcept nogil:
+cdef void run_probe(void* con) noexcept nogil:
     capi.mjr_makeContext(NULL, <capi.mjrContext*>con, capi.mjFONTSCALE_100)
     capi.mjr_freeContext(<capi.mjrContext*>con)
 
@@ -46,7 +45,7 @@ cdef class Painter:
         cdef Report report
         capi.mjr_defaultContext(&self.assets.spare)
         with nogil:
-            trap(probe_task, &self.assets.spare, &report)
+            trap(run_probe, &self.assets.spare, NULL, &report)
         return not report.failed
 
     cdef void start(self, const mjModel* m, int font_scale) noexcept nogil:
@@ -58,18 +57,20 @@ cdef class Painter:
         cdef int views = min(STRIP_PIXELS // (width * height), self.buffers.max_size // height)
         return max(1, min(views, <int>readback.MAX_VIEWS))
 
-    cdef void paint(
-        self, Scene scene, const Shot* shots, int count, const Frames* out, bint overlap
-    ) noexcept nogil:
+    cdef void paint(self, Shots shots, int first_row, int rows, bint overlap) noexcept nogil:
         """With `overlap`, each strip is on its way back while the next is drawn."""
-        cdef int views = min(count, self.strip_views(out.width, out.height)), first = 0, view
+        cdef Frames out = shots.target(first_row, 0)
+        cdef int cameras = shots.cameras.count, count = rows * cameras, first = 0, view, index
+        cdef int views = min(count, self.strip_views(out.width, out.height))
+        cdef Shot shot
         cdef Strip* strip = self.strips
         cdef Strip* pending = NULL
         while first < count:
-            strip.out, strip.count = frame_at(out, first), min(views, count - first)
+            strip.out, strip.count = frame_at(&out, first), min(views, count - first)
             for view in range(strip.count):
-                self.stage(scene, shots + first + view, repeats_state(shots, first + view))
-                self.paint_view(scene, strip, view, views)
+                index = first + view
+                self.stage(shots, first_row + index // cameras, index % cameras, &shot)
+                self.paint_view(<Scene>shot.scene, strip, view, views)
             first += strip.count
             self.readbacks += 1
             if not overlap:
@@ -83,24 +84,33 @@ cdef class Painter:
             readback.end_read(&self.gl, pending)
         self.finish()
 
-    cdef void stage(self, Scene scene, const Shot* shot, bint same_state) noexcept nogil:
+    cdef void stage(self, Shots shots, int row, int camera, Shot* shot) noexcept nogil:
         """Reads the model, data and annotations, which drawing then leaves alone."""
         cdef int i
-        scene.show(shot, same_state)
-        self.assets.follow(shot.model, scene.scn.flags[<int>capi.mjRND_SHADOW])
-        self.samples = shot.model.vis.quality.offsamples
-        self.noverlay = min(scene.noverlay, <int>MAX_OVERLAYS)
+        shots.stage(0, row, camera, shot)
+        cdef const mjModel* m = shot.model
+        cdef capi.mjvScene* scn = &(<Scene>shot.scene).scn
+        if shots.own_hfields and not shot.same_state:
+            for i in range(m.nhfield):
+                self.assets.upload(m, capi.mjOBJ_HFIELD, i)
+        if shots.own_textures and not shot.same_state:
+            for i in range(m.ntex):
+                self.assets.upload(m, capi.mjOBJ_TEXTURE, i)
+        self.assets.follow(m, scn.flags[<int>capi.mjRND_SHADOW])
+        self.samples = m.vis.quality.offsamples
+        self.noverlay = min(shots.scene.view.noverlay, <int>MAX_OVERLAYS)
         for i in range(self.noverlay):
-            self.overlays[i] = scene.overlays[i]
+            self.overlays[i] = shots.scene.view.overlays[i]
             keep_to_font(self.overlays[i].left)
             keep_to_font(self.overlays[i].right)
-        for i in range(scene.scn.ngeom):
-            keep_to_font(scene.scn.geoms[i].label)
+        for i in range(scn.ngeom):
+            keep_to_font(scn.geoms[i].label)
 
-    cdef void paint_window(self, Scene scene, int width, int height) noexcept nogil:
+    cdef void paint_window(self, Shots shots) noexcept nogil:
+        cdef int width = shots.out.width, height = shots.out.height
         # Samples can be resolved only into their own format, which the window may not have.
         cdef unsigned int resolved = self.buffers.fit(framebuffers.COLOUR_STRIP, width, height, 0)
-        cdef unsigned int drawn = self.paint_colour(scene, width, height)
+        cdef unsigned int drawn = self.paint_colour(shots.scene, width, height)
         self.buffers.copy(drawn, resolved, width, height, 0, api.GL_COLOR_BUFFER_BIT)
         self.gl.BindFramebuffer(api.GL_FRAMEBUFFER, 0)
         self.gl.DrawBuffer(api.GL_BACK)

@@ -7,12 +7,9 @@ from numpy.typing import NDArray
 
 from mjsim.gl._context import RenderContext, _Simulation
 from mjsim.gl._opengl.platforms.surface import Surface
-from mjsim.gl._viewer.pacing import Pacer
 
 class MjRenderContextWindow(RenderContext):
     _surface: Surface
-    _pacer: Pacer
-    _last_touch: Callable[[], None] | None
     _steps: int
     _frames: int
     _simulated: float
@@ -35,5 +32,7 @@ class MjRenderContextWindow(RenderContext):
     @property
     def window(self) -> Any: ...
     def screenshot(self, path: str | os.PathLike[str] | None = None) -> NDArray[np.uint8]: ...
+    def _due(self, sim_time: float, now: float) -> float | None: ...
+    def _swap_action(self) -> Callable[[], None]: ...
     def _handle(self, kind: str, *details: Any) -> None: ...
     def _captions(self) -> Iterable[tuple[str, str, str]]: ...

@@ -7,7 +7,8 @@ from mjsim.gl._context cimport RenderContext
 from mjsim.gl._frames cimport Frames, check_size, make_frames
 from mjsim.gl._opengl.backend cimport OpenGlBackend
 from mjsim.gl._opengl.painter cimport MAX_OVERLAYS
-from mjsim.gl._scene cimport Overlay, Shot
+from mjsim.gl._shots cimport Cameras, Shots
+from mjsim.gl._view cimport Overlay
 
 import contextlib
 from functools import partial
@@ -17,25 +18,22 @@ from mjsim.gl._video import images
 from mjsim.gl._viewer.pacing import Pacer
 from mjsim.gl._opengl.platforms.surface import Surface
 
+cdef int FREE_CAMERA = -1
 cdef double RETRY_SECONDS = 0.004
 # Drawing that takes processor time from a run in a hurry rests this many times as long.
 cdef double REST = 3, MAX_REST_SECONDS = 0.5
 
 
 cdef class Swap:
-    """Ends a frame on the context's thread, and keeps its scene alive until then."""
+    """Ends a frame on the context's thread, and keeps its shots alive until then."""
 
-    cdef object surface
-    cdef object scene
-    cdef object last_touch
-    cdef bint vsync
+    cdef object action
+    cdef Shots shots
     cdef double start
     cdef double end
 
     def __call__(self):
-        if self.last_touch is not None:
-            self.last_touch()
-        self.surface.swap(self.vsync)
+        self.action()
         self.end = perf_counter()
 
 
@@ -53,8 +51,7 @@ cdef class MjRenderContextWindow(RenderContext):
     cdef public bint _paused
     cdef public int _steps_wanted  # while paused
     cdef double sim_time
-    cdef public object _pacer
-    cdef public object _last_touch  # None, or called on the context's thread before a swap
+    cdef object pacer
     cdef object drawing  # the frame that the context's thread is working on
     cdef Swap swap
     cdef double period
@@ -72,20 +69,20 @@ cdef class MjRenderContextWindow(RenderContext):
         check_size(width, height, &size)
         if not isinstance(title, str):
             raise TypeError(f"title must be a string, not {title!r}.")
-        self.bind(sim, go_fast, shadows, reflections)
+        self.bind(sim, Shots(), shadows, reflections)
+        self.go_fast = go_fast
         cdef OpenGlBackend backend = OpenGlBackend(
             "glfw", self.model, partial(Surface, (size.width, size.height), title)
         )
         self.backend, self._surface = backend, backend.session.context
         self.software = not backend.info()["hardware"]
         self.period = 1.0 / self._surface.refresh_rate
-        self._pacer, self.sim_time = Pacer(), self.d.time
+        self.pacer, self.sim_time = Pacer(), self.d.time
 
     def render(self):
         """Offers the current state to the window. Returns False once the user has closed it."""
         cdef double now = perf_counter()
-        self.enter()
-        self.guard.leave()
+        self.claim().require_available()
         self._steps += 1
         self._simulated += max(0.0, self.d.time - self.sim_time)
         self.sim_time = self.d.time
@@ -93,7 +90,7 @@ cdef class MjRenderContextWindow(RenderContext):
             if not (self.dismissed or self.go_fast and now < self.next_look and not self._paused):
                 self.attend(now)
         finally:
-            self.scene.clear_annotations()
+            self.end_frame()
         return not self.dismissed
 
     cdef int attend(self, double now) except -1:
@@ -101,8 +98,8 @@ cdef class MjRenderContextWindow(RenderContext):
         cdef double due = -INFINITY
         cdef bint stale = True, owed = False, held = False
         if self.go_fast:
-            self._pacer.restart()
-        elif (paced := self._pacer.due(self.sim_time, now)) is None:
+            self.pacer.restart()
+        elif (paced := self._due(self.sim_time, now)) is None:
             owed = True  # time sets no pace, so the display does
         else:
             due = paced
@@ -116,7 +113,7 @@ cdef class MjRenderContextWindow(RenderContext):
                 return 0
             if self._paused:
                 held = owed = True
-                self._pacer.restart()
+                self.pacer.restart()
             elif held or self.go_fast:
                 held = owed = False
                 due = -INFINITY
@@ -162,39 +159,38 @@ cdef class MjRenderContextWindow(RenderContext):
                 self.rested = self.swap.end + min(REST * seconds, MAX_REST_SECONDS)
         return 0
 
-    cdef int aim(self, Shot* shot) except -1:
-        shot.model, shot.data = self.m, self.d
-        self.scene.aim(self.m, -1, &shot.camera)
-        return 0
-
     cdef int present(self) except -1:
         cdef Overlay own[MAX_OVERLAYS]  # the user's text, which serves every frame of this state
-        cdef int count = self.scene.noverlay
-        cdef Shot shot
-        width, height = self._surface.size()
-        if not (width and height):
+        cdef int count = self.view.noverlay
+        cdef Frames size
+        size.width, size.height = self._surface.size()
+        if not (size.width and size.height):
             return 0
         cdef Swap swap = Swap()
         self.swap = swap
-        swap.surface, swap.scene, swap.vsync = self._surface, self.scene, not self.go_fast
-        swap.last_touch, swap.start = self._last_touch, perf_counter()
+        swap.action, swap.shots, swap.start = self._swap_action(), self.shots, perf_counter()
         self.next_look = swap.start + self.period
-        self.enter()
-        memcpy(own, self.scene.overlays, count * sizeof(Overlay))
-        try:
-            for caption in self._captions():
-                with contextlib.suppress(ValueError):  # the user's text has filled the place
-                    self.scene.add_overlay(*caption)
-            self.aim(&shot)
-            self.drawing = (<OpenGlBackend>self.backend).present(
-                self.scene, &shot, width, height, swap
-            )
-        finally:
-            memcpy(self.scene.overlays, own, count * sizeof(Overlay))
-            self.scene.noverlay = count
-            self.guard.leave()
+        with self.claim():
+            memcpy(own, self.view.overlays, count * sizeof(Overlay))
+            try:
+                for caption in self._captions():
+                    with contextlib.suppress(ValueError):  # the user's text has filled the place
+                        self.view.add_overlay(*caption)
+                shots = self.aim(Cameras(&FREE_CAMERA, 1), &size)
+                self.drawing = (<OpenGlBackend>self.backend).present(shots, swap)
+            finally:
+                memcpy(self.view.overlays, own, count * sizeof(Overlay))
+                self.view.noverlay = count
         self._frames += 1
         return self.settle() if self.blocking else 0
+
+    def _due(self, sim_time, now):
+        """Returns when the state of this time is due, or None to let the display set the pace."""
+        return self.pacer.due(sim_time, now)
+
+    def _swap_action(self):
+        """Returns what the context's thread calls to show the frame that it has drawn."""
+        return partial(self._surface.swap, not self.go_fast)
 
     def _handle(self, kind, *details):
         """Acts on one of `Surface.poll`'s events."""
@@ -211,7 +207,7 @@ cdef class MjRenderContextWindow(RenderContext):
     @property
     def window(self):
         """The pyglfw handle. Its holder may destroy it, so frames now end before `render` does."""
-        self._open_scene()
+        self.settings()
         self.blocking = True
         self.settle()
         return self._surface.window
@@ -222,18 +218,13 @@ cdef class MjRenderContextWindow(RenderContext):
         Markers and overlays that have been added are in it, and stay for `render`.
         """
         cdef Frames frames
-        cdef Shot shot
-        self.enter()
-        try:
+        with self.claim():
             self.settle()
             width, height = self._surface.size()
             if not (width and height):
                 raise RuntimeError("The window is minimised or gone. Use sim.render instead.")
-            picture = make_frames(width, height, -1, False, False, None, &frames)
-            self.aim(&shot)
-            self.backend.render(self.scene, &shot, 1, &frames)
-        finally:
-            self.guard.leave()
+            picture = make_frames(width, height, (), False, False, None, &frames)
+            self.backend.render(self.aim(Cameras(&FREE_CAMERA, 1), &frames))
         if path is not None:
             images.save_picture(path, picture)
         return picture

@@ -8,6 +8,7 @@ import mujoco
 import numpy as np
 from gymnasium import spaces
 
+from mjsim._core.checks import MAX_SUBSTEPS, whole
 from mjsim.envs._builtin.dmc import (
     acrobot,
     ball_in_cup,
@@ -30,7 +31,7 @@ from mjsim.envs._builtin.dmc import (
     walker,
 )
 from mjsim.envs._builtin.spec import TaskSpec, fill
-from mjsim.envs._options import MAX_STEPS, whole
+from mjsim.envs._options import MAX_STEPS
 
 _DOMAINS = (
     acrobot, ball_in_cup, cartpole, cheetah, dog, finger, fish, hopper, humanoid, lqr, manipulator,
@@ -44,7 +45,7 @@ def _substeps(arguments: Mapping[str, Any], default: float | None, timestep: flo
     if count is not None:
         if seconds is not None:
             raise ValueError("Give n_sub_steps or control_timestep, not both.")
-        return whole("n_sub_steps", count, 1, 1_000_000)
+        return whole("n_sub_steps", count, 1, MAX_SUBSTEPS)
     ratio = ((default or timestep) if seconds is None else seconds) / timestep
     if not (0.5 < ratio < math.inf and abs(ratio - round(ratio)) <= 1e-8):
         raise ValueError(f"control_timestep must be a multiple of {timestep}, not {seconds}.")

@@ -3,9 +3,9 @@
 from functools import partial
 from xml.etree.ElementTree import Element, SubElement
 
+from mjsim._core.checks import whole
 from mjsim.envs._builtin.dmc.entry import Entry
 from mjsim.envs._builtin.dmc.mjcf import first
-from mjsim.envs._options import whole
 
 
 def edit_mjcf(root: Element, num_poles: int) -> None:

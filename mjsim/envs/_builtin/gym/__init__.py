@@ -10,10 +10,10 @@ import mujoco
 import numpy as np
 from gymnasium import spaces
 
+from mjsim._core.checks import MAX_SUBSTEPS, whole
 from mjsim._mjcf.loaders import load_model_from_path
 from mjsim.envs._builtin.gym import ant, arms, humanoids, pendulums, racers, walkers
 from mjsim.envs._builtin.spec import TaskSpec, fill, without_deprecations
-from mjsim.envs._options import whole
 
 _DOMAINS = (ant, arms, humanoids, pendulums, racers, walkers)
 TASKS = {f"gym/{kind}-v5": entry for domain in _DOMAINS for kind, entry in domain.TASKS.items()}
@@ -59,7 +59,7 @@ def load(name: str, given: Mapping[str, Any]) -> tuple[mujoco.MjModel, TaskSpec]
     low, high = model.actuator_ctrlrange.astype(np.float32).T
     return model, TaskSpec(
         kind=name.removeprefix("gym/").removesuffix("-v5"),
-        nsubsteps=whole("frame_skip", settings.pop("frame_skip"), 1, 1_000_000),
+        nsubsteps=whole("frame_skip", settings.pop("frame_skip"), 1, MAX_SUBSTEPS),
         settings=settings,
         max_episode_steps=original_spec(name).max_episode_steps,
         action_space=spaces.Box(low, high, dtype=np.float32),

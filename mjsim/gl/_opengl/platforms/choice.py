@@ -1,9 +1,9 @@
 """Opens the platform that a backend's name asks for."""
 
-import operator
 from collections.abc import Callable
 from functools import partial
 
+from mjsim._core.checks import whole
 from mjsim.gl._opengl.platforms import devices, egl
 from mjsim.gl._opengl.platforms.base import Context
 from mjsim.gl._opengl.platforms.glfw import GlfwContext
@@ -37,9 +37,7 @@ def _open_hardware(device_id: int | None) -> Context:
 def opener(backend: str, device_id: int | None) -> Callable[[], Context]:
     """Checks the arguments, and returns what opens their context."""
     if device_id is not None:
-        if isinstance(device_id, bool) or not hasattr(device_id, "__index__"):
-            raise TypeError(f"device_id must be a whole number or None, not {device_id!r}.")
-        device_id = operator.index(device_id)
+        device_id = whole("device_id", device_id)
         if device_id < 0:
             raise ValueError(f"device_id counts from 0, as in CUDA, and cannot be {device_id}.")
     if backend in ("egl", "gpu"):

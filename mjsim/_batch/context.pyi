@@ -1,14 +1,10 @@
-from collections.abc import Iterable
-
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from mjsim.gl._context import RenderContext
 
 class BatchRenderContext(RenderContext):
+    _pictures_drawn: int
     @property
     def is_native(self) -> bool: ...
     def upload_texture(self, texture: int | str, ids: ArrayLike | None = None) -> None: ...
     def upload_hfield(self, hfield: int | str, ids: ArrayLike | None = None) -> None: ...
-    def _camera_ids(self, cameras: Iterable[int | str]) -> NDArray[np.int32]: ...
-    def _pictures_drawn(self) -> int: ...

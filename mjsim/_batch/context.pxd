@@ -1,0 +1,21 @@
+from mjsim._batch.shots cimport Receive
+from mjsim._batch.slots cimport Ids, Slots
+from mjsim.gl._context cimport RenderContext
+from mjsim.gl._frames cimport Frames
+from mjsim.gl._shots cimport Cameras
+
+
+cdef class BatchRenderContext(RenderContext):
+    cdef Slots slots
+    cdef str backend_name
+    cdef object device_id
+    cdef readonly Py_ssize_t _pictures_drawn
+
+    cdef int draw_rows(
+        self, Ids ids, Cameras cameras, const Frames* out, int buffered_rows, Receive receive,
+        void* receiver,
+    ) except -1
+    cdef object render(
+        self, width, height, Cameras cameras, tuple camera_axis, ids, bint depth,
+        bint segmentation, out,
+    )

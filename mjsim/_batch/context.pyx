@@ -1,0 +1,65 @@
+"""The render context of a batch."""
+
+from mjsim._batch.shots cimport BatchShots
+from mjsim._batch.slots cimport ids_in
+from mjsim._core cimport capi
+from mjsim._core.guard cimport Guard
+from mjsim.gl._backend cimport Backend
+from mjsim.gl._frames cimport make_frames
+
+from mjsim.gl._choice import make_backend
+
+
+cdef class BatchRenderContext(RenderContext):
+    """The options, markers and uploads behind `MjSimBatch.render`, common to all its pictures."""
+
+    def __init__(self, Slots slots not None, str backend, device_id):
+        self.bind(slots, BatchShots(slots), True, True)
+        self.slots, self.backend_name, self.device_id = slots, backend, device_id
+        self.go_fast = True
+
+    cdef Guard claim(self):
+        RenderContext.claim(self)
+        return self.slots.claim()
+
+    cdef Backend open_backend(self):
+        # Not before the first frame: OpenGL would not survive the fork of a vector environment.
+        if self.backend is None and self.shots is not None:
+            self.backend = make_backend(self.backend_name, self.model, self.device_id, 1)
+        return RenderContext.open_backend(self)
+
+    cdef int draw_rows(
+        self, Ids ids, Cameras cameras, const Frames* out, int buffered_rows, Receive receive,
+        void* receiver,
+    ) except -1:
+        """Draws every camera of each of `ids`, as one frame. The caller holds the guard."""
+        self.open_backend()
+        (<BatchShots>self.shots).choose(ids, buffered_rows, receive, receiver)
+        self.draw(cameras, out)
+        self._pictures_drawn += <Py_ssize_t>ids.count * cameras.count
+        return 0
+
+    cdef object render(
+        self, width, height, Cameras cameras, tuple camera_axis, ids, bint depth,
+        bint segmentation, out,
+    ):
+        cdef Frames frames
+        with self.claim():
+            ids = self.slots.select(ids)
+            axes = (len(ids), *camera_axis)
+            result = make_frames(width, height, axes, depth, segmentation, out, &frames)
+            self.draw_rows(ids_in(ids), cameras, &frames, 0, NULL, NULL)
+        return result
+
+    def upload_texture(self, texture, ids=None):
+        """Shows edits of `tex_data` for this texture; if it is expanded, only those of `ids`."""
+        self.upload("texture", capi.mjOBJ_TEXTURE, texture, self.slots.select(ids))
+
+    def upload_hfield(self, hfield, ids=None):
+        """Shows edits of `hfield_data` for this field; if it is expanded, only those of `ids`."""
+        self.upload("height field", capi.mjOBJ_HFIELD, hfield, self.slots.select(ids))
+
+    @property
+    def is_native(self):
+        """Whether the CPU renderer draws."""
+        return self.backend_name == "cpu"

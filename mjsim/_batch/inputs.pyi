@@ -1,1 +1,0 @@
-"""Offers nothing to Python code."""

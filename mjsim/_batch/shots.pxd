@@ -1,0 +1,16 @@
+from mjsim._batch.slots cimport Ids, Slots
+from mjsim.gl._frames cimport Frames
+from mjsim.gl._shots cimport Shots
+
+# Takes in one simulation's pictures, on any thread.
+ctypedef void (*Receive)(void* receiver, int sim, const Frames* pictures) noexcept nogil
+
+
+cdef class BatchShots(Shots):
+    cdef Slots slots
+    cdef list scenes  # one for each thread
+    cdef Ids ids
+    cdef Receive receive  # may be NULL
+    cdef void* receiver
+
+    cdef void choose(self, Ids ids, int buffered_rows, Receive receive, void* receiver)

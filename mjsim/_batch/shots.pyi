@@ -1,0 +1,3 @@
+from mjsim.gl._shots import Shots
+
+class BatchShots(Shots): ...

@@ -1,0 +1,63 @@
+"""The pictures that one call asks of a batch: a row for each of its ids."""
+
+from mjsim._batch.slots cimport Worker
+from mjsim._core.engine cimport clear_stack
+from mjsim._core.stepping cimport refresh
+from mjsim.gl._scene cimport Scene, shows_dynamics
+from mjsim.gl._shots cimport DrawRow, Shot
+
+
+cdef extern from "Python.h":
+    # Reading a list that nobody changes needs no GIL.
+    void* item "PyList_GET_ITEM"(void* items, Py_ssize_t index) nogil
+
+
+cdef struct Drawing:
+    void* shots
+    DrawRow draw
+    void* backend
+
+
+cdef void draw_row(void* argument) noexcept nogil:
+    cdef Worker* worker = <Worker*>argument
+    cdef Drawing* drawing = <Drawing*>worker.argument
+    drawing.draw(drawing.backend, drawing.shots, worker.index, worker.row)
+
+
+cdef void visit(Worker* worker) noexcept nogil:
+    (<BatchShots>(<Drawing*>worker.argument).shots).slots.run_or_raise(worker, draw_row)
+
+
+cdef class BatchShots(Shots):
+    def __init__(self, Slots slots not None):
+        self.slots, self.threads, self.sims = slots, slots.threads, slots.count
+
+    cdef void choose(self, Ids ids, int buffered_rows, Receive receive, void* receiver):
+        """Makes these simulations the rows of the next frame."""
+        self.ids, self.rows, self.buffered_rows = ids, ids.count, buffered_rows
+        self.receive, self.receiver = receive, receiver
+        self.own_textures = "tex_data" in self.slots.parameters.arrays
+        self.own_hfields = "hfield_data" in self.slots.parameters.arrays
+        if self.scenes is None:
+            self.scenes = [self.scene]
+
+    cdef void load(self, int thread, int row, Shot* shot) noexcept nogil:
+        cdef Worker* worker = self.slots.workers + thread
+        self.slots.assign(worker, self.ids.values[row])
+        self.slots.load(worker)
+        shot.scene, shot.sim = item(<void*>self.scenes, thread), worker.sim
+        shot.model, shot.data = &worker.m, worker.d
+        # A data that many simulations share holds nobody's contacts.
+        if not self.slots.datas and shows_dynamics(shot.model, self.scene.view.option):
+            clear_stack(shot.data)
+            refresh(shot.model, shot.data)
+
+    cdef void deliver(self, int row, const Frames* pictures) noexcept nogil:
+        if self.receive:
+            self.receive(self.receiver, self.ids.values[row], pictures)
+
+    cdef int each(self, DrawRow draw, void* backend) except -1:
+        cdef Drawing drawing = Drawing(<void*>self, draw, backend)
+        while len(self.scenes) < self.threads:
+            self.scenes.append(Scene(self.slots.model, self.scene.view))
+        return self.slots.each(self.ids, visit, &drawing)

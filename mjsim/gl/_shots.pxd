@@ -1,0 +1,37 @@
+from mjsim._core.capi cimport mjData, mjModel
+from mjsim.gl._frames cimport Frames
+from mjsim.gl._scene cimport Scene
+
+
+cdef struct Cameras:
+    const int* ids  # -1 is the free camera
+    int count
+
+cdef struct Shot:  # one picture, ready to be drawn
+    void* scene  # the `Scene` that lists what it shows
+    const mjModel* model
+    mjData* data
+    int sim
+    bint same_state  # only the camera differs from this thread's last shot
+
+ctypedef void (*DrawRow)(void* backend, void* shots, int thread, int row) noexcept nogil
+
+
+cdef class Shots:
+    cdef Scene scene
+    cdef const mjModel* m
+    cdef mjData* d
+    cdef int rows
+    cdef Cameras cameras
+    cdef Frames out
+    cdef int threads  # that `each` may use
+    cdef int sims  # more than any `Shot.sim`
+    cdef bint own_textures  # each simulation has its own
+    cdef bint own_hfields
+    cdef int buffered_rows  # if not 0, `out` holds only so many rows, until they are delivered
+
+    cdef void load(self, int thread, int row, Shot* shot) noexcept nogil
+    cdef void stage(self, int thread, int row, int camera, Shot* shot) noexcept nogil
+    cdef Frames target(self, int row, int buffer_row) noexcept nogil
+    cdef void deliver(self, int row, const Frames* pictures) noexcept nogil
+    cdef int each(self, DrawRow draw, void* backend) except -1

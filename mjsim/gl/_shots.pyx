@@ -1,0 +1,46 @@
+"""The pictures that one call asks of a back end: a row for each state, of one for each camera."""
+
+from mjsim._core.engine cimport call
+from mjsim.gl._frames cimport frame_at
+
+
+cdef struct LoneRow:
+    DrawRow draw
+    void* backend
+    void* shots
+
+
+cdef void draw_lone_row(void* argument) noexcept nogil:
+    cdef LoneRow* row = <LoneRow*>argument
+    row.draw(row.backend, row.shots, 0, 0)
+
+
+cdef class Shots:
+    """The one row of a lone simulation. A batch overrides `load`, `deliver` and `each`."""
+
+    def __cinit__(self):
+        self.rows = self.threads = self.sims = 1
+
+    cdef void load(self, int thread, int row, Shot* shot) noexcept nogil:
+        """Gives `shot` a row's state, and a scene that is this thread's alone."""
+        shot.scene, shot.model, shot.data, shot.sim = <void*>self.scene, self.m, self.d, 0
+
+    cdef void stage(self, int thread, int row, int camera, Shot* shot) noexcept nogil:
+        """Sets up a picture, inside an error trap. A row's cameras go in order, in one `shot`."""
+        shot.same_state = camera > 0
+        if not shot.same_state:
+            self.load(thread, row, shot)
+        (<Scene>shot.scene).show(shot.model, shot.data, self.cameras.ids[camera], shot.same_state)
+
+    cdef Frames target(self, int row, int buffer_row) noexcept nogil:
+        """Returns where a row is drawn. The back end chooses a `buffer_row` that is not in use."""
+        cdef Py_ssize_t place = buffer_row if self.buffered_rows else row
+        return frame_at(&self.out, place * self.cameras.count)
+
+    cdef void deliver(self, int row, const Frames* pictures) noexcept nogil:
+        """Is told of each row when its pictures are complete."""
+
+    cdef int each(self, DrawRow draw, void* backend) except -1:
+        """Calls `draw` for every row, inside an error trap, on up to `threads` threads."""
+        cdef LoneRow row = LoneRow(draw, backend, <void*>self)
+        return call(None, draw_lone_row, &row, NULL)

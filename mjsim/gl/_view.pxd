@@ -1,0 +1,28 @@
+from mjsim._core.capi cimport mjModel, mjvCamera, mjvGeom, mjvOption
+
+cdef enum:
+    OVERLAY_CHARS = 500
+
+cdef struct Overlay:  # two columns of text, as `mjr_overlay` takes them
+    int gridpos
+    char left[OVERLAY_CHARS]
+    char right[OVERLAY_CHARS]
+
+
+cdef class ViewSettings:
+    cdef readonly object model
+    cdef readonly object cam
+    cdef readonly object vopt
+    cdef readonly object flags
+    cdef mjvCamera* camera
+    cdef mjvOption* option
+    cdef unsigned char* render_flags
+    cdef mjvCamera default_camera
+    cdef bint stored_poses  # draw the poses found in the data instead of computing them
+    cdef mjvGeom* markers
+    cdef int nmarker
+    cdef Overlay* overlays
+    cdef int noverlay
+
+    cdef void follow_model(self, const mjModel* m) noexcept
+    cdef void aim(self, const mjModel* m, int camera_id, mjvCamera* out) noexcept nogil
