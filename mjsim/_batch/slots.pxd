@@ -66,4 +66,4 @@ cdef class Slots:
 
 cdef inline Ids ids_in(cnp.ndarray array) noexcept:
     """Points at an array that `Slots.select` has returned."""
-    return Ids(<const int*>cnp.PyArray_DATA(array), cnp.PyArray_SIZE(array))
+    return Ids(<const int*>cnp.PyArray_DATA(array), cnp.PyArray_DIM(array, 0))
