@@ -1,6 +1,5 @@
 """The environments that ours must equal."""
 
-import contextlib
 import logging
 import tempfile
 import warnings
@@ -8,6 +7,7 @@ import warnings
 import gymnasium
 import mujoco
 import numpy as np
+import pytest
 
 import mjsim.envs
 
@@ -17,7 +17,8 @@ STATE = mujoco.mjtState.mjSTATE_INTEGRATION
 
 
 def suite_original(name, seed, environment_kwargs=None, visualize_reward=False, **task_kwargs):
-    with warnings.catch_warnings(action="ignore"):  # it looks for a display
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # it looks for a display
         from dm_control import suite
 
     logging.getLogger("absl").setLevel(logging.ERROR)
@@ -32,7 +33,8 @@ def suite_original(name, seed, environment_kwargs=None, visualize_reward=False, 
 
 def gym_original(name, **kwargs):
     # Gymnasium lets MuJoCo write its log file.
-    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+    with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder)
         return gymnasium.make(name.removeprefix("gym/"), disable_env_checker=True, **kwargs)
 
 
