@@ -108,6 +108,7 @@ def test_a_state_holds_what_is_asleep():
 def test_pictures_are_this_releases(name):
     sim = mjsim.MjSim(scene() if name == "scene" else mjsim.load_model_from_path(TABLETOP))
     drive(sim, 100)
+    sim.model.vis.quality.shadowsize = 1024  # Mesa is slow at more
     with contextlib.closing(Reference()) as reference:
         theirs = reference.render(sim, 96, 72, 0)
     ours = Pictures(*everything(sim, 96, 72))
