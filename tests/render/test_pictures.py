@@ -94,7 +94,7 @@ def test_colour_is_the_same_with_or_without_the_other_outputs(tabletop):
 
 def test_models_drawn_in_turn_equal_those_of_a_fresh_process():
     names = ["meshes_2d", "mirror"]
-    start = "import hashlib, mujoco, features\n"
+    start = "import hashlib, mujoco\nfrom scenes import features\n"
     digest = "print(hashlib.md5({}.render(64, 64, camera_id=0)).hexdigest())\n"
     alone = [run_python(start + digest.format(f"features.FEATURES[{n!r}].sim()")) for n in names]
     in_turn = run_python(
