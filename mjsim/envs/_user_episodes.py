@@ -36,7 +36,7 @@ def _rows(task: Task, batch: MjSimBatch, method: str) -> dict[str, NDArray[np.fl
                 f"{type(task).__name__}.{method}() must return a row for each of the "
                 f"{len(batch)} simulations, not an array of shape {array.shape}."
             )
-    return arrays
+    return {str.__str__(key): array for key, array in arrays.items()}  # plain, also from an enum
 
 
 def _shapes(arrays: Mapping[str, NDArray[Any]]) -> dict[str, tuple[int, ...]]:

@@ -239,3 +239,57 @@ pixels = envs.step(envs.action_space.sample())[0]
 print(resident_bytes(peak=True) - before - pixels.nbytes)
 """
     assert int(run_python(code)) < 300e6
+
+
+@pytest.mark.parametrize("pixels", [None, (16, 12)])
+def test_gymnasiums_forked_workers_draw_with_opengl(pixels):
+    code = f"""
+        import gymnasium, numpy as np, mjsim.envs
+
+        options = dict(render_mode="rgb_array", backend="egl", width=20, height=20, pixels={pixels})
+        seen = []
+        for mode in ("async", "vector_entry_point"):
+            envs = gymnasium.make_vec("gym/Hopper-v5", 2, vectorization_mode=mode, **options)
+            seen.append((envs.reset(seed=0)[0], envs.render()))
+            envs.close()
+        np.testing.assert_equal(*seen)
+        assert np.std(seen[0][1]) > 10
+    """
+    run_python(code, timeout=120)
+
+
+def test_a_child_forked_while_a_thread_builds_terrain_can_build_the_same():
+    code = """
+        import os, signal, threading, time, warnings, mjsim.envs
+
+        warnings.simplefilter("ignore", DeprecationWarning)
+        busy, idle = (mjsim.envs.make("dmc/quadruped-escape", pixels=(8, 8)) for _ in range(2))
+        for seed in range(4):
+            thread = threading.Thread(target=busy.reset, kwargs={"seed": seed})
+            thread.start()
+            time.sleep(0.005 * 2**seed)
+            if not (child := os.fork()):
+                signal.alarm(60)
+                os._exit(0 if idle.reset(seed=seed)[0].any() else 1)
+            thread.join()
+            assert os.waitpid(child, 0)[1] == 0
+    """
+    run_python(code, timeout=300)
+
+
+def test_a_signal_handler_may_close_a_window_in_mid_step(monkeypatch):
+    virtual_display.use(monkeypatch)
+    code = """
+        import signal, mjsim.envs
+
+        env = mjsim.envs.make("dmc/pendulum-swingup", render_mode="human", width=64, height=48)
+        env.reset()
+        signal.signal(signal.SIGALRM, lambda *_: env.close())
+        signal.setitimer(signal.ITIMER_REAL, 0.1)
+        try:
+            while True:
+                env.step([0])
+        except RuntimeError as error:
+            print(error)
+    """
+    assert "closed" in run_python(code, timeout=120)

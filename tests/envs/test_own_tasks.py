@@ -2,6 +2,7 @@
 
 import copy
 import pickle
+import signal
 
 import gymnasium
 import numpy as np
@@ -223,3 +224,36 @@ def test_a_start_that_raised_is_not_stepped():
     env.task.broken = False
     env.reset(), env.step([0, 0])
     assert env.batch.time == pytest.approx(env.dt)
+
+
+def test_keys_may_be_any_kind_of_string():
+    task = changed(observe=lambda self, batch: {np.str_("place"): batch.qpos})
+    assert list(mjsim.envs.make(task, flatten=False).reset()[0]) == ["place"]
+
+
+def test_a_signal_handler_that_interrupts_the_task_may_close_but_not_step():
+    def handler(*_):
+        with pytest.raises(RuntimeError, match="busy"):
+            envs.reset()
+        envs.close()
+
+    def act(self, batch, ids, actions):
+        if getattr(self, "signals", False):
+            self.signals = False
+            signal.raise_signal(signal.SIGUSR1)
+        batch.ctrl[ids] = actions
+
+    options = {"pixels": (8, 8), "action_repeat": 2, "max_episode_steps": 2}
+    envs, twin = (
+        mjsim.envs.make_vec(changed(act=act), 2, autoreset_mode="SameStep", **options)
+        for _ in range(2)
+    )
+    envs.reset(seed=0), twin.reset(seed=0)
+    envs.task.signals = True
+    previous = signal.signal(signal.SIGUSR1, handler)
+    try:
+        assert_same(envs.step(np.ones((2, 2))), twin.step(np.ones((2, 2))))
+    finally:
+        signal.signal(signal.SIGUSR1, previous)
+    with pytest.raises(RuntimeError, match="closed"):
+        envs.reset()
