@@ -57,6 +57,26 @@ bool has_own_uv(GeomKind kind) {
          kind != GeomKind::kDeformable;
 }
 
+// The normal that drawing a geom leaves behind in OpenGL, to within a facet.
+Vec3 normal_after(GeomKind kind, Vec3 before) {
+  switch (kind) {
+    case GeomKind::kNone:
+    case GeomKind::kLine:
+    case GeomKind::kLineBox:
+    case GeomKind::kTriangle:
+      return before;
+    case GeomKind::kBox:
+      return {0, 1, 0};
+    case GeomKind::kCapsule:
+    case GeomKind::kArrow:
+    case GeomKind::kPlainArrow:
+    case GeomKind::kDoubleArrow:
+      return {0, 0, -1};
+    default:
+      return {0, 0, 1};
+  }
+}
+
 }  // namespace
 
 Power make_power(float exponent) {
@@ -92,7 +112,11 @@ void Parts::gather(const Scene& scene) {
   list.clear();
   skipped = 0;
   for (Pool& pool : pools_) pool.used = 0;
-  for (const Geom& geom : scene.geoms) add_geom(geom);
+  triangle_normal_ = {0, 0, 1};
+  for (const Geom& geom : scene.geoms) {
+    add_geom(geom);
+    if (scene.look.stale_normals) triangle_normal_ = normal_after(geom.kind, triangle_normal_);
+  }
 }
 
 void Parts::choose_material(const Geom& geom) {
@@ -114,7 +138,10 @@ void Parts::choose_material(const Geom& geom) {
 
   const Vec3 extent = {size.x > 0 ? size.x : 1, size.y > 0 ? size.y : 1, 0};
   Vec3 repeat = {geom.repeat[0], geom.repeat[1], 0};
-  if (geom.has_uv || has_own_uv(geom.kind)) {
+  const bool projected = scene_->look.projected_textures;
+  if (projected && geom.has_uv && !has_own_uv(geom.kind)) {
+    material.mapping = Mapping::kUv;
+  } else if (!projected && (geom.has_uv || has_own_uv(geom.kind))) {
     repeat = {repeat.x > 0 ? repeat.x : 1, repeat.y > 0 ? repeat.y : 1, 0};
     material.mapping = Mapping::kUv;
     material.to_texture = kIdentity.scaled(geom.repeat_per_length ? repeat * extent : repeat);
@@ -180,7 +207,7 @@ void Parts::add_geom(const Geom& geom) {
     case GeomKind::kTriangle:
       add_mesh(transient(false,
                          [&] {
-                           const Vec3 up = {0, 0, 1};
+                           const Vec3 up = triangle_normal_;
                            triangles_.push({{{{0, 0, 0}, up, 0, 1},
                                              {{size.x, 0, 0}, up, 1, 1},
                                              {{0, size.y, 0}, up, 0, 0}},

@@ -53,6 +53,7 @@ class Parts {
   const Scene* scene_ = nullptr;
   Part next_;           // the current geom's material, with which its parts start
   Power blurred_ = {};  // the last one made
+  Vec3 triangle_normal_ = {};
   int stacks_ = 0, quads_ = 0;
   bool exact_triangles_ = false;
 

@@ -8,6 +8,7 @@
 
 #include "buffer.h"
 #include "linear.h"
+#include "look.h"
 
 namespace raster {
 
@@ -168,11 +169,6 @@ struct Effects {
   bool fog;
   float fog_start, fog_end;
   Vec3 fog_color;
-};
-
-// Switches for the ways in which the pictures of MuJoCo's releases differ. All off is the newest.
-struct Look {
-  bool back_face_shadows = false;  // only faces turned from the light cast, and with no offset
 };
 
 constexpr int kMaxLights = 8;  // OpenGL's limit, which MuJoCo's picture obeys

@@ -17,8 +17,8 @@ INLINE Mask within(const Bounds& b, F x, F y, F z) {
 }
 
 template <Shape shape>
-INLINE Mask blocked_by(const Caster& caster, const Projection& projection, const Vec& through,
-                       F z) {
+INLINE Mask blocked_by(const Caster& caster, const ShadowView& view, const Vec& through, F z) {
+  const Projection& projection = view.projection;
   const Vec3 center = caster.to_light.origin;
   const F scale = splat(projection.orthographic ? 1 : center.z);
   const Vec offset = {through.x * scale - center.x, through.y * scale - center.y, F{}};
@@ -27,11 +27,12 @@ INLINE Mask blocked_by(const Caster& caster, const Projection& projection, const
   F t;
   const Mask hit = enter<shape>(ray, caster.geometry.extent, t);
   F depth = center.z + t;
-  if (caster.bounds.z0 < projection.near) {
+  if (view.back_faces_only || caster.bounds.z0 < projection.near) {
     // Where the near plane has cut its front away, its back casts.
     ray.direction = -ray.direction;
     enter<shape>(ray, caster.geometry.extent, t);
-    depth = select(lt(depth, projection.near), center.z - t, depth);
+    depth =
+        select(view.back_faces_only ? ~Mask{} : lt(depth, projection.near), center.z - t, depth);
   }
   return hit & le(projection.near, depth) & lt(depth, z);
 }
@@ -63,14 +64,14 @@ class Receivers {
     normal_ = &normal;
     // Beyond the edge of the map, everything is lit.
     const auto mapped = [&] { return within({1, 1, view.size - 1, view.size - 1, 0, 0}, x, y, z); };
-    if (item.closed)
+    if (item.closed && !view.back_faces_only)
       asked = asked & (lt(toward(projection, view.from_eye.vector(normal)), 0) | ~mapped());
     unshaded_ = asked;
     near_solids_ = asked & within(view.around_solids, x, y, z);
     near_meshes = view.meshes.size() ? within(view.around_meshes, x, y, z) : Mask{};
     beyond_planes_ = Mask{};
     for (const Caster& plane : view.planes) {
-      if (plane.part != item.part)
+      if (casts(view, plane, item))
         beyond_planes_ = beyond_planes_ | (asked & mapped() & beyond(plane, projection, p));
     }
   }
@@ -83,15 +84,18 @@ class Receivers {
     const Vec n = view.from_eye.vector(*normal_);
     const F slope =
         min(max(abs(n.x), abs(n.y)) * rough_inverse(abs(toward(projection, n))), kSteepestSlope);
-    const F limit = z * (1 - kDepthBias) - slope * (kSlopeBias * projection.sx) *
-                                               (projection.orthographic ? splat(1.0f) : z);
+    const float bias = view.back_faces_only ? 0 : kSlopeBias;
+    const F limit = z * (1 - kDepthBias) -
+                    slope * (bias * projection.sx) * (projection.orthographic ? splat(1.0f) : z);
     Mask open = unshaded_;
     for (const Caster& plane : view.planes) {
-      if (plane.part != item.part && any(beyond_planes_))
+      if (casts(view, plane, item) && any(beyond_planes_))
         open =
             open & ~(beyond_planes_ & blocked_by_plane(plane, projection, ray(projection), limit));
     }
-    if (any(near_solids_)) open = open & ~blocked_by_solids(view, item, limit, near_solids_);
+    // Without an offset, a back face shades half of itself, which dims the light's ambient.
+    const Mask own = view.back_faces_only ? lt(0, toward(projection, n)) : Mask{};
+    if (any(near_solids_)) open = open & ~blocked_by_solids(view, item, own, limit, near_solids_);
     return open;
   }
 
@@ -105,13 +109,21 @@ class Receivers {
   INLINE F toward(const Projection& projection, const Vec& normal) const {
     return projection.orthographic ? normal.z : dot(normal, ray(projection));
   }
+  // Positive if the light meets the plane's front.
+  static INLINE float light_side(const Caster& plane, const Projection& projection) {
+    return projection.orthographic ? -plane.to_local.z.z : plane.to_local.origin.z;
+  }
+  static INLINE bool casts(const ShadowView& view, const Caster& plane, const Item& item) {
+    return plane.part != item.part &&
+           !(view.back_faces_only && light_side(plane, view.projection) > 0);
+  }
   static INLINE Mask beyond(const Caster& plane, const Projection& projection, const Vec& p) {
     const Affine& m = plane.to_local;
     const F height = p.x * m.x.z + p.y * m.y.z + p.z * m.z.z + m.origin.z;
-    return lt(height * (projection.orthographic ? -m.z.z : m.origin.z), 0);
+    return lt(height * light_side(plane, projection), 0);
   }
 
-  INLINE Mask blocked_by_solids(const ShadowView& view, const Item& item, F limit,
+  INLINE Mask blocked_by_solids(const ShadowView& view, const Item& item, Mask own, F limit,
                                 const Mask asked) const {
     const Vec through = ray(view.projection);
     const F far = splat(kInfinity);
@@ -127,13 +139,15 @@ class Receivers {
                           le(load(b.y0 + lane), y1) & le(y0, load(b.y1 + lane)));
       while (set) {
         const Caster& caster = view.solids[first + pop(set)];
-        if (caster.part == item.part || !any(open & within(caster.bounds, x, y, limit))) continue;
+        if (caster.part == item.part && !view.back_faces_only) continue;
+        const Mask exposed = caster.part == item.part ? open & own : open;
+        if (!any(exposed & within(caster.bounds, x, y, limit))) continue;
         const auto test = [&](auto tag) {
-          return blocked_by<decltype(tag)::shape>(caster, view.projection, through, limit);
+          return blocked_by<decltype(tag)::shape>(caster, view, through, limit);
         };
         const Shape shape = caster.geometry.shape;
-        open = open &
-               ~(shape == Shape::kBox ? test(ShapeTag<Shape::kBox>()) : with_curved(shape, test));
+        open = open & ~(exposed & (shape == Shape::kBox ? test(ShapeTag<Shape::kBox>())
+                                                        : with_curved(shape, test)));
         if (!any(open)) return asked;
       }
     }
