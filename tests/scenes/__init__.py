@@ -41,7 +41,7 @@ _ROBOTICS = {
     "kitchen": "kitchen_franka/kitchen_assets/kitchen_env_model.xml",
 }
 # The distance, azimuth, elevation and target that their environments look from.
-_VIEWS = {
+VIEWS = {
     "fetch": (2.5, 132, -14, (1.3, 0.75, 0.55)),
     "shadow_hand": (0.5, 55, -25, (1, 0.96, 0.14)),
     "kitchen": (2.2, 70, -35, (-0.2, 0.5, 2.0)),
@@ -62,7 +62,7 @@ def package(name: str) -> Path:
     return Path(spec.origin).parent
 
 
-def _panda_on_table() -> Scene:
+def panda_xml() -> str:
     logging.getLogger("robosuite_logs").disabled = True
     with contextlib.redirect_stdout(io.StringIO()):
         from robosuite.models import MujocoWorldBase
@@ -73,15 +73,28 @@ def _panda_on_table() -> Scene:
     robot.set_base_xpos([-0.56, 0, 0.8])
     world.merge(robot)
     world.merge(arena)
-    model = mjsim.load_model_from_xml(world.get_xml())
+    return str(world.get_xml())
+
+
+def _panda_on_table() -> Scene:
+    model = mjsim.load_model_from_xml(panda_xml())
     return Scene(model, model.camera("frontview").id)
+
+
+def path_of(name: str) -> Path:
+    """The file of one of `ALL`, unless its model is generated."""
+    family, short = name.split("/")
+    if family == "robot":
+        return package("gymnasium_robotics") / "envs/assets" / _ROBOTICS[short]
+    if family == "gym":
+        return package("gymnasium") / f"envs/mujoco/assets/{short}.xml"
+    return package("dm_control") / f"suite/{short}.xml"
 
 
 def _robotics(name: str) -> Scene:
     """Adds the free camera of the environment as a fixed one, which every renderer can use."""
-    path = package("gymnasium_robotics") / "envs/assets" / _ROBOTICS[name]
-    spec = mujoco.MjSpec.from_file(str(path))
-    distance, azimuth, elevation, target = _VIEWS[name]
+    spec = mujoco.MjSpec.from_file(str(path_of(f"robot/{name}")))
+    distance, azimuth, elevation, target = VIEWS[name]
     turn, tilt = np.radians([azimuth, elevation])
     forward = np.array([np.cos(tilt) * np.cos(turn), np.cos(tilt) * np.sin(turn), np.sin(tilt)])
     right = np.array([np.sin(turn), -np.cos(turn), 0])
@@ -110,13 +123,10 @@ def load(name: str) -> Scene:
         warnings.simplefilter("ignore")
         if family == "robot":
             return _panda_on_table() if short == "panda" else _robotics(short)
-        if family == "gym":
-            path = package("gymnasium") / f"envs/mujoco/assets/{short}.xml"
-            model = mjsim.load_model_from_path(path)
-        elif short in ("lqr", "swimmer"):
+        if family == "dmc" and short in ("lqr", "swimmer"):
             model = _generated_dm_control(short)
         else:
-            model = mjsim.load_model_from_path(package("dm_control") / f"suite/{short}.xml")
+            model = mjsim.load_model_from_path(path_of(name))
     return Scene(model, 0 if model.ncam else -1)
 
 

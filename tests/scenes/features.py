@@ -1,6 +1,7 @@
 """Small scenes of our own, one for each thing that MuJoCo can draw."""
 
 import io
+import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -19,8 +20,8 @@ _STAGE = """
              height="32"/>
     <texture name="tiles" type="2d" builtin="checker" rgb1=".5 .55 .6" rgb2=".3 .35 .4" width="64"
              height="64"/>
-    <texture name="photo" type="2d" file="rgb.png" colorspace="linear"/>
-    <texture name="cube" type="cube" file="rgb.png" colorspace="linear"/>
+    <texture name="photo" type="2d" file="rgb.png"/>
+    <texture name="cube" type="cube" file="rgb.png"/>
     <material name="floor" texture="tiles" texuniform="true" texrepeat="2 2"/>
     <material name="photo" texture="photo"/>
     <material name="tiled" texture="photo" texrepeat="3 2" texuniform="true"/>
@@ -94,10 +95,12 @@ class Feature(NamedTuple):
     def xml(self) -> str:
         return _STAGE.format(**self._asdict())
 
+    def assets(self) -> dict[str, bytes]:
+        images = {"rgb.png": _png(3), "rgba.png": _png(4)}
+        return images | {"lump.obj": lump(self.rings), "plain.obj": lump(textured=False)}
+
     def sim(self) -> mjsim.MjSim:
-        assets = {"rgb.png": _png(3), "rgba.png": _png(4)}
-        assets |= {"lump.obj": lump(self.rings), "plain.obj": lump(textured=False)}
-        sim = mjsim.MjSim(mjsim.load_model_from_xml(self.xml(), assets))
+        sim = mjsim.MjSim(mjsim.load_model_from_xml(self.xml(), self.assets()))
         context = sim.render_context
         for name in self.show:
             context.vopt.flags[getattr(mujoco.mjtVisFlag, f"mjVIS_{name}")] = True
@@ -169,7 +172,7 @@ FEATURES = {
     "texture_rgba": Feature(
         shapes('material="own"') + '<geom type="box" size=".4 .01 .3" pos="0 .8 .5" material="own" '
         'rgba="1 1 1 .9"/>',
-        '<asset><texture name="own" type="2d" file="rgba.png" nchannel="4" colorspace="linear"/>'
+        '<asset><texture name="own" type="2d" file="rgba.png" nchannel="4"/>'
         '<material name="own" texture="own"/></asset>',
     ),
     "material": Feature(
@@ -187,8 +190,8 @@ FEATURES = {
         f'elevation="{_HILLS}"/></asset>',
     ),
     "skin": Feature(_ARM, _SKIN.format('material="photo"')),
-    "flex": Feature(_FLEXES),
-    "flex_edges": Feature(_FLEXES, show=["FLEXVERT", "FLEXFACE"]),
+    "flex": Feature(_FLEXES, show=["FLEXEDGE"]),
+    "flex_edges": Feature(_FLEXES, show=["FLEXVERT", "FLEXEDGE", "FLEXFACE"]),
     "tendon": Feature(
         _ARM,
         '<tendon><spatial width=".02" limited="true" range="0 .8"><site site="s0"/>'
@@ -288,5 +291,29 @@ FEATURES = {
     "intrinsics": Feature(
         camera=_CAMERA + ' resolution="640 480" sensorsize=".0064 .0048" focal=".007 .005" '
         'principal=".0008 -.0005"'
+    ),
+}
+
+
+class _WithoutMaterials(Feature):
+    def xml(self) -> str:
+        return re.sub("<material [^>]*>", "", super().xml())
+
+
+# What only some releases of MuJoCo draw in another way.
+QUIRKS = {
+    "bare_sky": _WithoutMaterials(floor=""),
+    "part_repeats": Feature(
+        shapes('material="own"') + _MESHES.format('material="own"').replace('0 .4"', '.9 .4"'),
+        _material('texture="photo" texrepeat="2.5 1.5"'),
+    ),
+    "plane_from_behind": Feature(
+        floor=_FLOOR + '<geom type="plane" size=".3 .3 .1" pos="-.4 0 1"/>'
+        '<geom type="plane" size=".3 .3 .1" pos=".6 -.3 1" zaxis="0 0 -1"/>'
+    ),
+    "taut_tendon": Feature(
+        _ARM,
+        '<tendon><spatial width=".06" limited="true" range="0 .1"><site site="s0"/>'
+        '<site site="s1"/></spatial></tendon>',
     ),
 }

@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw
 
 import mjsim
 import scenes
-from scenes.features import FEATURES
+from scenes.features import FEATURES, QUIRKS, Feature
 from scenes.reference import Array, Pictures, Reference, effect_error, geometry_agreement, psnr
 
 SUITE = [*scenes.ALL, *(f"feature/{name}" for name in FEATURES)]
@@ -37,10 +37,14 @@ class Subject(NamedTuple):
         return reference.render(self.sim, size, size, self.camera, self.markers)
 
 
+def feature_of(name: str) -> Feature | None:
+    family, short = name.split("/")
+    return {"feature": FEATURES, "quirk": QUIRKS}.get(family, {}).get(short)
+
+
 def subject(name: str) -> Subject:
-    """Loads one of `SUITE`."""
-    if name.startswith("feature/"):
-        feature = FEATURES[name.removeprefix("feature/")]
+    """Loads one of `SUITE`, or a "quirk/" of `QUIRKS`."""
+    if feature := feature_of(name):
         return Subject(feature.sim(), 0, feature.markers)
     model, camera = scenes.load(name)
     return Subject(mjsim.MjSim(model), camera)
