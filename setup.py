@@ -1,22 +1,19 @@
-"""Builds every .pyx under mjsim/ against the mujoco wheel of the build environment."""
+"""Builds every .pyx under mjsim/, as C++. MuJoCo is neither included nor linked."""
 
 import os
 import sys
 from pathlib import Path
 
-os.environ["MUJOCO_GL"] = "disable"  # `import mujoco` acts on it, and a build needs no OpenGL
 sys.path.insert(0, str(Path(__file__).parent))
 
-import mujoco
 import numpy
 from Cython.Build import cythonize
 from setuptools import Extension, setup
 
+from build_support import declarations
 from build_support.compiler import BuildExt
-from build_support.declarations import capi_pxd
 
-VERSION = mujoco.mj_versionString()
-MUJOCO = Path(mujoco.__file__).parent
+CORE = Path("mjsim/_core")
 # The C++ that belongs to an extension, and the static libraries that it needs.
 NATIVE = {
     "mjsim.gl._cpu.backend": "mjsim/gl/_cpu",
@@ -38,23 +35,30 @@ def extension(pyx: Path) -> Extension:
     return Extension(
         name,
         [str(pyx), *(file for file in native if file.endswith(".cc"))],
-        depends=[file for file in native if file.endswith(".h")],
-        include_dirs=[".", str(MUJOCO / "include"), numpy.get_include()],
-        # No rpath: `import mujoco` has loaded the library, and its soname finds it again.
-        extra_objects=[str(next(MUJOCO.glob("libmujoco.*"))), *STATIC.get(name, [])],
+        language="c++",
+        depends=[*(file for file in native if file.endswith(".h")), *map(str, CORE.glob("*.h"))],
+        include_dirs=[".", numpy.get_include()],
+        extra_objects=STATIC.get(name, []),
     )
 
 
+ITEMS = declarations.parse((CORE / "capi.txt").read_text())
+write_if_changed(CORE / "capi.h", declarations.capi_h(ITEMS))
+write_if_changed(CORE / "capi.pxd", declarations.capi_pxd(ITEMS))
+write_if_changed(CORE / "built.py", declarations.built_py(ITEMS))
 # MJSIM_ONLY names one of these to build alone.
 EXTENSIONS = [extension(pyx) for pyx in sorted(Path("mjsim").rglob("*.pyx"))]
-write_if_changed(Path("mjsim/_core/capi.pxd"), capi_pxd())
-write_if_changed(Path("mjsim/_core/built.py"), f'MUJOCO_VERSION = "{VERSION}"\n')
 
 setup(
     cmdclass={"build_ext": BuildExt},
     ext_modules=cythonize(
         [found for found in EXTENSIONS if os.environ.get("MJSIM_ONLY") in (None, found.name)],
         build_dir="build/cython",
-        compiler_directives={"language_level": 3, "embedsignature": True, "auto_pickle": False},
+        compiler_directives={
+            "language_level": 3,
+            "embedsignature": True,
+            "auto_pickle": False,
+            "optimize.use_switch": False,  # MuJoCo's enumerators are known only at import
+        },
     ),
 )

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import mjsim.envs
-from mjsim._batch import cpus
+from mjsim._core import cpus
 
 EPISODE = 1000
 CORES = cpus.available()

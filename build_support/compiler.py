@@ -1,7 +1,8 @@
-"""A build_ext that chooses flags for each source file and compiles on every core."""
+"""A build_ext that chooses flags for each source file and compiles on every core it may use."""
 
 import os
 import platform
+import runpy
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -16,9 +17,7 @@ _X86_FLAGS = {"target_avx2.cc": _AVX2, "target_avx512.cc": _AVX512}
 
 def _flags(source: Path) -> list[str]:
     # Python's own flags ask for debug information, which triples the build time.
-    flags = ["-g0", "-O2", "-Wall"]
-    if source.suffix == ".cc":
-        flags += ["-std=c++17", "-fvisibility=hidden"]
+    flags = ["-g0", "-O2", "-Wall", "-std=c++17", "-fvisibility=hidden"]
     if "raster" in source.parts:
         flags += [*_RASTER_FLAGS, "-fno-wrapv"]
     else:
@@ -34,7 +33,8 @@ class BuildExt(build_ext):
 
     def build_extensions(self) -> None:
         compile_files = self.compiler.compile
-        with ThreadPoolExecutor(os.cpu_count()) as pool:
+        cores = runpy.run_path("mjsim/_core/cpus.py")["available"]()
+        with ThreadPoolExecutor(cores) as pool:
 
             def compile_each(sources: list[str], **options: Any) -> list[str]:
                 def one(source: str) -> str:
@@ -46,5 +46,5 @@ class BuildExt(build_ext):
                 return list(pool.map(one, ordered))
 
             self.compiler.compile = compile_each  # type: ignore[method-assign, assignment]
-            self.parallel = os.cpu_count()
+            self.parallel = cores
             super().build_extensions()

@@ -1,77 +1,195 @@
-"""Writes Cython declarations of MuJoCo's C API from the description in its wheel."""
+"""Writes the C++, Cython and Python forms of `mjsim/_core/capi.txt`."""
 
+import hashlib
+import re
 from collections.abc import Iterator
-from typing import Any
+from typing import NamedTuple
 
-import mujoco
-from mujoco.introspect import ast_nodes, enums, functions, structs
-
-_PREFACE = """\
-# Written by setup.py from mujoco.introspect. Do not edit.
-from libc.stdint cimport int64_t, uint64_t, uintptr_t
-
-cdef extern from "mujoco/mujoco.h" nogil:
-    ctypedef double mjtNum
-    ctypedef unsigned char mjtByte
-    ctypedef unsigned char mjtBool
-    ctypedef int64_t mjtSize
-    void mju_error(const char* format, ...)
-"""
-_SCALARS = {
-    *("void", "char", "unsigned char", "int", "unsigned int", "float", "double", "size_t"),
-    *("int64_t", "uint64_t", "uintptr_t", "mjtNum", "mjtByte", "mjtBool", "mjtSize"),
-}
-_KEYWORDS = {"global", "from", "in", "is", "lambda", "pass"}
-# Model editing and the UI toolkit are left to the official bindings.
-_STRUCTS = {
-    name: struct
-    for name, struct in structs.STRUCTS.items()
-    if not name.startswith(("mjs", "mjSpec", "mjui", "mjUI"))
-}
-_KNOWN = _SCALARS | set(_STRUCTS) | set(enums.ENUMS)
+_ITEM = re.compile(r"([\w.|]+)(?:\[(\d*)\])?(?:([?~])|=(-?\d+)|@(\w+))?")
+_FUNCTION = re.compile(r"(standin )?(.+) (\S+)\((.*)\)")
+_PREFACE = "Written by setup.py from capi.txt. Do not edit."
 
 
-def _is_known(ctype: Any) -> bool:
-    while not isinstance(ctype, ast_nodes.ValueType):
-        if not hasattr(ctype, "inner_type"):
-            return False
-        ctype = ctype.inner_type
-    return ctype.name in _KNOWN
+class Item(NamedTuple):
+    """One row of the table that is filled at import."""
+
+    kind: str  # struct, record, field, constant, callback, function or standin
+    owner: str  # a field's struct
+    names: tuple[str, ...]  # the present one first
+    need: str  # "core", the part of mjsim that needs it, or "?" or "~" if it may be missing
+    ctype: str = ""
+    number: int | None = None  # a struct's room, an array's length (0: any), a constant's default
+    parameters: tuple[str, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return self.names[0]
 
 
-def _struct(name: str, fields: Any) -> Iterator[str]:
-    """Declares one struct, after the anonymous structs nested in it."""
-    members = []
-    for field in fields:
-        if not isinstance(field, ast_nodes.StructFieldDecl):
+def _item(kind: str, text: str, owner: str = "", ctype: str = "", need: str = "core") -> Item:
+    match = _ITEM.fullmatch(text)
+    if not match:
+        raise ValueError(f"capi.txt: {text!r} is not a declaration. See the top of that file.")
+    names, length, optional, default, part = match.groups()
+    number = None if length is None else int(length or 0)
+    if kind == "constant":
+        number = int(default or -1)
+    need = "?" if default or kind == "standin" else optional or part or need
+    return Item(kind, owner, tuple(names.split("|")), need, ctype, number)
+
+
+def parse(text: str) -> list[Item]:
+    """Returns the items of `capi.txt`, each struct before its fields."""
+    items: list[Item] = []
+    for line in text.splitlines():
+        words = line.partition("#")[0].split()
+        if not words:
             continue
-        alias = f'{field.name}_ "{field.name}"' if field.name in _KEYWORDS else field.name
-        if isinstance(field.type, ast_nodes.AnonymousStructDecl):
-            yield from _struct(f"{name}_{field.name}", field.type.fields)
-            members.append(f"{name}_{field.name} {alias}")
-        elif _is_known(field.type):
-            members.append(field.type.decl(alias))
-    yield f"ctypedef struct {name}:"
-    yield from (f"    {member}" for member in members or ["pass"])
+        if not line.startswith(" "):
+            section = words[0]
+            if section in ("struct", "record"):
+                room = int(words.pop(2)) if section == "struct" else None
+                struct = _item(section, "".join(words[1:]))._replace(number=room)
+                items.append(struct)
+        elif section in ("struct", "record"):
+            items += [_item("field", w, struct.name, words[0], struct.need) for w in words[1:]]
+        elif section in ("constants", "callbacks"):
+            items += [_item(section[:-1], word) for word in words]
+        elif match := _FUNCTION.fullmatch(" ".join(words)):
+            standin, result, name, parameters = match.groups()
+            function = _item("standin" if standin else "function", name, ctype=result)
+            items.append(function._replace(parameters=tuple(filter(None, parameters.split(", ")))))
+        else:
+            raise ValueError(f"capi.txt: {line.strip()!r} is not a prototype.")
+    return items
 
 
-def _body() -> Iterator[str]:
-    yield "enum:"
-    for name in dir(mujoco):
-        if name.startswith("mj") and name[2:].isupper() and type(getattr(mujoco, name)) is int:
-            yield f"    {name}"
-    for name, enum in enums.ENUMS.items():
-        yield f"ctypedef enum {name}:"
-        yield from (f"    {value}" for value in enum.values)
-    for name, struct in _STRUCTS.items():
-        yield from _struct(name, struct.fields)
-    for name, function in functions.FUNCTIONS.items():
-        types = [parameter.type for parameter in function.parameters]
-        if name != "mju_error" and all(map(_is_known, [function.return_type, *types])):
-            parameters = ", ".join(ctype.decl(f"arg{i}") for i, ctype in enumerate(types))
-            yield f"{function.return_type.decl()} {name}({parameters})"
+def _digest(items: list[Item]) -> str:
+    rows = [(item.owner, item.name) for item in items]
+    return hashlib.sha256(repr(rows).encode()).hexdigest()[:16]
 
 
-def capi_pxd() -> str:
+def _flag(item: Item) -> str:
+    return "_".join(filter(None, ["has", item.owner, item.name.replace(".", "_")]))
+
+
+def _parameters(item: Item) -> str:
+    return ", ".join(item.parameters).replace("?", "")
+
+
+def _groups(items: list[Item], struct: str) -> Iterator[tuple[str, list[tuple[str, int | str]]]]:
+    """Yields a struct's nested groups and then itself. A member is a row, or a group's type."""
+    groups: dict[str, dict[str, int | str]] = {}
+    for row, item in enumerate(items):
+        if item.owner == struct:
+            group = struct
+            *path, name = item.name.split(".")
+            for step in path:
+                groups.setdefault(group, {})[step] = f"{group}_{step}"
+                group = f"{group}_{step}"
+            groups.setdefault(group, {})[name] = row
+    for group in sorted(groups, key=len, reverse=True):
+        yield group, list(groups[group].items())
+
+
+def _proxy(item: Item, row: int, structs: set[str]) -> str:
+    base, place = item.ctype.removesuffix("*"), f"Place<{row}, {str(item.need != 'core').lower()}>"
+    if base == "integer":
+        return f"{'Integer' if base == item.ctype else 'Integers'}<{place}>"
+    if base in structs:
+        return f"{'Structs' if base == item.ctype else 'StructPointer'}<{base}, {place}>"
+    if item.number is not None:
+        return f"Array<{base}, {item.number}, {place}>"
+    return f"{'Value' if base == item.ctype else 'Pointer'}<{base}, {place}>"
+
+
+def _cpp_struct(items: list[Item], row: int) -> Iterator[str]:
+    struct, structs = items[row], {item.name for item in items if item.kind == "struct"}
+    for group, members in _groups(items, struct.name):
+        yield f"union {group} {{"
+        if group != struct.name:
+            yield f"  MJSIM_GROUP({group})"
+        elif struct.number:
+            yield f"  MJSIM_COPYABLE({group}, {row}, {struct.number})"
+        else:
+            yield f"  MJSIM_OPAQUE({group})"
+        for name, member in members:
+            ctype = member if isinstance(member, str) else _proxy(items[member], member, structs)
+            yield f"  {ctype} {name};"
+        yield "};"
+
+
+def _cpp(items: list[Item]) -> Iterator[str]:
+    for row, item in enumerate(items):
+        value = f"mjsim::capi::table[{row}].value"
+        if item.kind == "struct":
+            yield from _cpp_struct(items, row)
+        elif item.kind == "record":
+            fields = [f"{field.ctype} {field.name};" for field in items if field.owner == item.name]
+            yield f"struct {item.name} {{ {' '.join(fields)} }};"
+        elif item.kind == "constant":
+            yield f"#define {item.name} (int({value}))"
+        elif item.kind == "callback":
+            yield f"#define {item.name} (*reinterpret_cast<void**>({value}))"
+        elif item.kind != "field":
+            name = f"installed_{item.name}" if item.kind == "standin" else item.name
+            pointer = f"{item.ctype} (*)({_parameters(item)})"
+            yield f"#define {name} (reinterpret_cast<{pointer}>({value}))"
+        if item.need in "?~":
+            yield f"#define {_flag(item)} (mjsim::capi::table[{row}].size != 0)"
+
+
+def capi_h(items: list[Item]) -> str:
+    """Returns the text of `mjsim/_core/capi.h`."""
+    structs = [item.name for item in items if item.kind in ("struct", "record")]
+    lines = [
+        f"// {_PREFACE}",
+        "#pragma once",
+        f"#define MJSIM_CAPI_ROWS {len(items)}",
+        f'#define MJSIM_CAPI_TABLE "table_{_digest(items)}"',
+        '#include "mjsim/_core/proxies.h"',
+        "namespace mjsim::capi {",
+        *_cpp(items),
+        "}",
+        *(f"using mjsim::capi::{name};" for name in structs),
+        '#include "mjsim/_core/standins.h"',
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _cython(items: list[Item]) -> Iterator[str]:
+    for item in items:
+        if item.kind in ("struct", "record"):
+            for group, members in _groups(items, item.name):
+                yield f"ctypedef struct {group}:"
+                for name, member in members:
+                    name = 'global_ "global"' if name == "global" else name
+                    if isinstance(member, str):
+                        yield f"    {member} {name}"
+                        continue
+                    field = items[member]
+                    ctype = field.ctype.replace("integer", "int64_t") + "*" * (field.number == 0)
+                    yield f"    {ctype} {name}" + (f"[{field.number}]" if field.number else "")
+        elif item.kind == "constant":
+            yield f"const int {item.name}"
+        elif item.kind == "callback":
+            yield f"void* {item.name}"
+        elif item.kind != "field":
+            yield f"{item.ctype} {item.name}({_parameters(item)})"
+        if item.need in "?~":
+            yield f"const bint {_flag(item)}"
+
+
+def capi_pxd(items: list[Item]) -> str:
     """Returns the text of `mjsim/_core/capi.pxd`."""
-    return _PREFACE + "".join(f"    {line}\n" for line in _body())
+    lines = ["ctypedef double mjtNum", "ctypedef unsigned char mjtByte", *_cython(items)]
+    return (
+        f"# {_PREFACE}\nfrom libc.stdint cimport int64_t, uint64_t\n\n"
+        'cdef extern from "mjsim/_core/capi.h" nogil:\n' + "".join(f"    {x}\n" for x in lines)
+    )
+
+
+def built_py(items: list[Item]) -> str:
+    """Returns the text of `mjsim/_core/built.py`."""
+    rows = "".join(f"    {tuple(item)!r},\n" for item in items)
+    return f'# {_PREFACE}\nTABLE_NAME = "table_{_digest(items)}"\nITEMS = (\n{rows})\n'

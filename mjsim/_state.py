@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mjsim import _binary
+from mjsim._core.engine import copy_data
 from mjsim._stored import FORMATS, check_format
 
 _ALL = int(mujoco.mjtState.mjSTATE_INTEGRATION)
@@ -123,7 +124,7 @@ class MjSimState:
         if self._snapshot is not None:
             if (self._snapshot.nbuffer, self._snapshot.narena) != (data.nbuffer, data.narena):
                 raise ValueError("The state is another model's. Use one saved from this model.")
-            mujoco.mj_copyData(data, model, self._snapshot)
+            copy_data(data, model, self._snapshot)
         mujoco.mj_setState(model, data, vector, _ALL)
         return vector
 

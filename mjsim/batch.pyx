@@ -20,9 +20,10 @@ import numpy as np
 
 from mjsim import _binary
 from mjsim._batch import parameters
-from mjsim._batch.columns import DATA_MEMBERS
 from mjsim._core import names
 from mjsim._core.checks import MAX_SUBSTEPS
+from mjsim._core.engine import copy_data
+from mjsim._core.release.members import DATA_MEMBERS
 from mjsim._state import _PARTS, MjSimState
 from mjsim._stored import FORMATS, check_format
 from mjsim.cymj import MjSim
@@ -382,7 +383,7 @@ cdef class MjSimBatch:
             self.slots.outputs.add(name)[...] = rows
             self.views[name] = read_only(self.slots.outputs.arrays[name])
         for data, original in zip(self.slots.own_data or (), stored["own_data"] or ()):
-            mujoco.mj_copyData(data, self.model, original)
+            copy_data(data, self.model, original)
         vars(self).update(stored["attributes"])
         if stored["view"] is not None:
             self.get_context()._apply_settings(stored["view"])

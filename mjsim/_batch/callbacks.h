@@ -2,7 +2,7 @@
 #ifndef MJSIM_BATCH_CALLBACKS_H_
 #define MJSIM_BATCH_CALLBACKS_H_
 
-#include <mujoco/mujoco.h>
+#include "mjsim/_core/capi.h"
 
 static int mjsim_has_callbacks(void) {
   return mjcb_control || mjcb_passive || mjcb_sensor || mjcb_contactfilter || mjcb_act_dyn ||
@@ -11,7 +11,7 @@ static int mjsim_has_callbacks(void) {
 
 // The official bindings install a profiling clock, which MuJoCo reads some 40 times a step. Nobody
 // can see the timers of a batch, so while one runs its threads skip the clock. Others keep it.
-static mjfTime mjsim_real_clock;
+static mjtNum (*mjsim_real_clock)(void);
 static int mjsim_running_batches;
 static thread_local int mjsim_skips_clock;
 
@@ -19,14 +19,15 @@ static mjtNum mjsim_clock(void) { return mjsim_skips_clock ? 0 : mjsim_real_cloc
 
 // These two need the GIL.
 static void mjsim_borrow_clock(void) {
-  if (!mjsim_running_batches++ && mjcb_time && mjcb_time != mjsim_clock) {
-    mjsim_real_clock = mjcb_time;
-    mjcb_time = mjsim_clock;
+  if (!mjsim_running_batches++ && mjcb_time && mjcb_time != (void*)mjsim_clock) {
+    mjsim_real_clock = (mjtNum (*)(void))mjcb_time;
+    mjcb_time = (void*)mjsim_clock;
   }
 }
 
 static void mjsim_return_clock(void) {
-  if (!--mjsim_running_batches && mjcb_time == mjsim_clock) mjcb_time = mjsim_real_clock;
+  if (!--mjsim_running_batches && mjcb_time == (void*)mjsim_clock)
+    mjcb_time = (void*)mjsim_real_clock;
 }
 
 #endif  // MJSIM_BATCH_CALLBACKS_H_

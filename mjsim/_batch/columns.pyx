@@ -8,39 +8,9 @@ import operator
 import mujoco
 import numpy as np
 
+from mjsim._core.release.members import DATA_MEMBERS, MODEL_MEMBERS
+
 cnp.import_array()
-
-
-cdef extern from "mjsim/_batch/members.h":
-    ctypedef struct mjsim_member:
-        const char* name
-        size_t offset
-        size_t size
-
-    const mjsim_member* mjsim_model_members
-    const mjsim_member* mjsim_data_members
-    const char** mjsim_constants
-
-
-cdef dict read_members(const mjsim_member* member):
-    members = {}
-    while member.name:
-        members[member.name.decode()] = (member.offset, member.size)
-        member += 1
-    return members
-
-
-cdef tuple read_names(const char** name):
-    names = []
-    while name[0]:
-        names.append(name[0].decode())
-        name += 1
-    return tuple(filter(None, names))
-
-
-MODEL_MEMBERS = read_members(mjsim_model_members)
-DATA_MEMBERS = read_members(mjsim_data_members)
-CONSTANTS = read_names(mjsim_constants)
 
 
 cdef class Columns:

@@ -11,7 +11,7 @@ from mjsim._core.engine cimport call, data_pointer, model_pointer
 import difflib
 import re
 
-from mjsim._batch.columns import CONSTANTS, MODEL_MEMBERS
+from mjsim._core.release.members import MODEL_MEMBERS, set_const_outputs
 
 # What lays out memory, and the assets that renderers and colliders preprocess.
 SHARED = re.compile(
@@ -62,7 +62,8 @@ def set_const(Slots slots, ids):
     cdef Column target
     cdef int i, sim
     work.d = data_pointer(slots.data, slots.model)
-    for name in CONSTANTS:
+    names = set_const_outputs()
+    for name in names:
         constants.add(name)
     for sim in ids:
         PyErr_CheckSignals()
@@ -76,6 +77,6 @@ def set_const(Slots slots, ids):
         for i in range(constants.count):
             column = constants.items + i
             if memcmp(locate(column, &work.m), locate(column, &before), column.size):
-                name = CONSTANTS[i]
+                name = names[i]
                 target = slots.parameters.describe(name, slots.parameters.add(name))
                 memcpy(target.rows + sim * target.size, locate(column, &work.m), column.size)

@@ -1,4 +1,3 @@
-# distutils: language = c++
 """Many simulations of one model, and the threads that visit them.
 
 A simulation is a row of state and a row of each per-simulation field. A worker loads it into an
@@ -21,10 +20,11 @@ import ctypes
 import mujoco
 import numpy as np
 
-from mjsim._batch import cpus
+from mjsim._core import cpus
 from mjsim._core.checks import read_ids
 from mjsim._core.engine import new_data
 from mjsim._core.errors import MujocoException
+from mjsim._core.release import require
 from mjsim._state import keeps_hidden_state
 
 cnp.import_array()
@@ -48,6 +48,7 @@ cdef extern from "mjsim/_batch/callbacks.h" nogil:
     void mjsim_return_clock()
 
 MAX_SIMULATIONS = 1 << 20
+MAX_THREADS = 1024
 CALLBACKS = ("control", "passive", "sensor", "contactfilter", "act_dyn", "act_gain", "act_bias")
 
 
@@ -99,11 +100,15 @@ cdef int refuse_python_callbacks() except -1:
 
 cdef class Slots:
     def __cinit__(self, model, count, threads):
+        require("batches")
         self.m = model_pointer(model)
         count = whole("The number of simulations", count)
         if not 1 <= count <= MAX_SIMULATIONS:
             raise ValueError(f"A batch holds 1 to {MAX_SIMULATIONS:,} simulations, not {count}.")
-        self.model, self.count, self.threads = model, count, cpus.choose(threads, count)
+        if threads is None:
+            threads = min(cpus.available(), MAX_THREADS)
+        self.model, self.count = model, count
+        self.threads = min(whole("threads", threads, 1, MAX_THREADS, bools=True), count)
         self._guard = Guard()
         self.data = new_data(model)  # for work on the calling thread
         self.parameters, self.outputs = Columns(model, count), Columns(self.data, count)

@@ -1,1 +1,4 @@
-MUJOCO_VERSION: str
+from typing import Any
+
+TABLE_NAME: str
+ITEMS: tuple[tuple[Any, ...], ...]

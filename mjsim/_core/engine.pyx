@@ -3,6 +3,8 @@
 from cpython.exc cimport PyErr_Occurred
 from libc.stdint cimport uintptr_t
 
+from mjsim._core.capi cimport mj_copyData
+
 import re
 import threading
 import warnings
@@ -10,14 +12,18 @@ import warnings
 import mujoco
 
 from mjsim._core.errors import MujocoException, MujocoWarning, OutOfMemory
+from mjsim._core.release import belongs
 
 cdef object LACK_OF_MEMORY = re.compile("could not allocate|out of memory|no memory", re.I)
 
 
 cdef extern from "mjsim/_core/trap.h" nogil:
+    ctypedef struct mjsim_hooks:
+        pass
+
     void mjsim_run_trapped(Routine routine, void* argument, Report* report)
-    void* mjsim_start_listening(void (*listener)(const char*) noexcept nogil)
-    void mjsim_stop_listening(void* previous)
+    mjsim_hooks mjsim_listen(void (*listener)(const char*) noexcept nogil)
+    void mjsim_unhook(mjsim_hooks previous)
 
 
 cdef mjModel* model_pointer(model) except NULL:
@@ -36,7 +42,7 @@ cdef mjData* data_pointer(data, model) except NULL:
         if isinstance(getattr(data, "ptr", None), mujoco.MjData):
             raise TypeError("data is dm_control's wrapper. Pass the MjData in it: data.ptr.")
         raise TypeError(f"data must be a mujoco.MjData, not {type(data).__name__}.")
-    if data.model._address != model._address:
+    if not belongs(data, model):
         raise ValueError("This data belongs to another model. Make it with mujoco.MjData(model).")
     return <mjData*><uintptr_t>data._address
 
@@ -47,6 +53,27 @@ def new_data(model):
         return mujoco.MjData(model)
     except mujoco.FatalError as error:
         raise exception_for(str(error)) from None
+
+
+cdef struct Copy:
+    mjData* target
+    const mjModel* m
+    const mjData* source
+
+
+cdef void run_copy(void* argument) noexcept nogil:
+    cdef Copy* copy = <Copy*>argument
+    mj_copyData(copy.target, copy.m, copy.source)
+
+
+def copy_data(target, model, source):
+    """`mj_copyData`, which Python lacks in older releases. `source` may be a copy's of `model`."""
+    if not isinstance(source, mujoco.MjData):
+        raise TypeError(f"Only a mujoco.MjData can be copied, not {type(source).__name__}.")
+    cdef Copy copy = Copy(
+        data_pointer(target, model), model_pointer(model), <mjData*><uintptr_t>source._address
+    )
+    call(None, run_copy, &copy, copy.target)
 
 
 cdef object exception_for(str message):
@@ -115,8 +142,8 @@ cdef void note_warning(const char* message) noexcept with gil:
 def collect_warnings(function, list said):
     """Calls one of the official bindings, whose warnings go to `said` and not to a log file."""
     listening.said = said
-    cdef void* previous = mjsim_start_listening(note_warning)
+    cdef mjsim_hooks previous = mjsim_listen(note_warning)
     try:
         return function()
     finally:
-        mjsim_stop_listening(previous)
+        mjsim_unhook(previous)

@@ -1,5 +1,10 @@
 """mujoco-py's API and conventions, on mjsim. `install()` makes it importable as `mujoco_py`."""
 
+# ruff: noqa: E402
+from mjsim._core.release import require as _require
+
+_require("compat")
+
 from mjsim._core.errors import MujocoException
 from mjsim.compat import builder, const, cymj, functions, generated, modder
 from mjsim.compat._context import MjRenderContext, MjRenderContextOffscreen

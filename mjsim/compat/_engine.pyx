@@ -186,16 +186,17 @@ cdef class Runner:
         The static geoms are those of the world body itself.
         """
         cdef Ray ray
-        cdef unsigned char groups[capi.mjNGROUP]
+        cdef bytes groups
         cdef int[::1] welds
         if len(pnt) != 3 or len(vec) != 3:
             raise ValueError(f"pnt and vec must have 3 numbers each, not {pnt} and {vec}.")
-        ray.m, ray.d, ray.groups, ray.excluded = self.m[0], self.d, NULL, exclude_body
+        ray.m, ray.d, ray.excluded = self.m[0], self.d, exclude_body
+        ray.groups = NULL
         ray.origin, ray.direction, ray.with_world = pnt, vec, include_static_geoms
         if group_filter is not None:
             if len(group_filter) != capi.mjNGROUP:
                 raise ValueError(f"The group filter must have {capi.mjNGROUP} flags.")
-            groups = [bool(flag) for flag in group_filter]
+            groups = bytes([bool(flag) for flag in group_filter])
             ray.groups = groups
         if not ray.with_world:
             # MuJoCo now also skips what is welded to the world.

@@ -11,6 +11,7 @@ from gymnasium.vector import AutoresetMode
 from numpy.typing import ArrayLike, NDArray
 
 from mjsim._core.checks import whole
+from mjsim._core.release import require
 from mjsim.batch import MjSimBatch
 from mjsim.envs import _discrete, _display, _spaces
 from mjsim.envs._build import build
@@ -23,6 +24,7 @@ class _Environment:
     """What one environment and many have in common."""
 
     def _open(self, task: str | Task, count: int, threads: int | None, options: Any) -> None:
+        require("environments")
         self._episodes, self._display = build(task, count, threads, options)
         box, discrete = self._episodes.task.action_space, self._episodes.options.discrete_actions
         self._table = None if discrete is None else _discrete.make_table(box, discrete)

@@ -2,7 +2,7 @@
 
 cimport numpy as cnp
 
-from mjsim._core.capi cimport mjv_averageCamera, mjvGLCamera
+from mjsim._core.capi cimport mjv_averageCamera, mjvScene
 from mjsim._core.checks cimport read_camera, read_cameras
 from mjsim.gl._frames cimport Frames, check_size, make_frames
 from mjsim.gl._shots cimport Cameras, Shot, Shots
@@ -77,12 +77,12 @@ cdef class MjRenderContextOffscreen(RenderContext):
     def camera_matrices(self, width, height, *, camera_name=None, camera_id=None):
         """Returns the camera's `CameraMatrices` for the current state and this picture size."""
         cdef Frames size
-        cdef mjvGLCamera* eyes
+        cdef mjvScene* scn
         cdef int camera
         check_size(width, height, &size)
         with self.claim():
             camera = read_camera(self.model, self.m, camera_name, camera_id)
             self.aim(Cameras(&camera, 1), &size).each(stage_only, NULL)
-            eyes = self.shots.scene.scn.camera
-            frustum = mjv_averageCamera(eyes, eyes + 1)
+            scn = &self.shots.scene.scn
+            frustum = mjv_averageCamera(&scn.camera[0], &scn.camera[1])
         return _camera.matrices(frustum, size.width, size.height)

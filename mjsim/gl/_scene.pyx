@@ -61,7 +61,9 @@ cdef void measure_ranges(const mjModel* m, mjData* d) noexcept nogil:
     for i in range(m.nsensor):
         stages[i] = capi.mjSTAGE_NONE
         # A sensor with a history reports the past.
-        if m.sensor_type[i] == capi.mjSENS_RANGEFINDER and not m.sensor_history[2 * i]:
+        if m.sensor_type[i] == capi.mjSENS_RANGEFINDER and not (
+            m.sensor_history and m.sensor_history[2 * i]
+        ):
             stages[i], found = capi.mjSTAGE_POS, True
     if found:
         rays = m[0]
@@ -139,12 +141,15 @@ cdef class Scene:
         self.view.aim(m, camera_id, &camera)
         if not same_state:
             self.pose(m, d)
-        memcpy(self.scn.flags, self.view.render_flags, sizeof(self.scn.flags))
+        memcpy(self.scn.flags, self.view.render_flags, capi.mjNRNDFLAG)
 
         # Infinite planes are centred on the camera, so it moves first.
         capi.mjv_updateCamera(m, self.shown, &camera, &self.scn)
         while True:
-            self.scn.status = 1  # keeps MuJoCo from warning when the buffer is full
+            # MuJoCo warns of a full buffer only the first time, so say that it has.
+            self.scn.status = 1
+            if capi.has_mjWARN_VGEOMFULL and self.shown == self.posed:
+                self.posed.warning[capi.mjWARN_VGEOMFULL].number = 1
             if same_state and not m.nplugin:
                 self.scn.ngeom = 0
                 capi.mjv_addGeoms(m, self.shown, option, NULL, capi.mjCAT_ALL, &self.scn)

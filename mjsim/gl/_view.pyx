@@ -24,8 +24,6 @@ cdef tuple OPTION_FIELDS = (
 
 cdef char* struct_address(member, size_t offset) except NULL:
     """Finds an official struct that has no `_address`, from the view of one of its arrays."""
-    if member.flags.owndata:
-        raise RuntimeError("This mujoco copies the arrays of its structs. Use the pinned version.")
     return <char*><uintptr_t>member.ctypes.data - offset
 
 

@@ -11,7 +11,7 @@ import virtual_display
 from support import run_python
 
 import mjsim
-from mjsim._batch import cpus
+from mjsim._core import cpus
 
 PRELUDE = """
 import os, signal, sys, threading

@@ -39,16 +39,3 @@ def test_eight_imports_at_once_write_nothing(tmp_path):
 )
 def test_any_order_of_imports(order):
     assert run_python(f"import {', '.join(order)}\n{DRAW}") == "True"
-
-
-def test_another_mujoco_says_how_to_rebuild():
-    code = """
-    import mujoco
-    mujoco.__version__ = "9.9.9"
-    try:
-        import mjsim
-    except ImportError as error:
-        print(error)
-    """
-    message = run_python(code)
-    assert "9.9.9" in message and "--no-build-isolation" in message

@@ -2,7 +2,7 @@
 #ifndef MJSIM_ENVS_BUILTIN_C_API_H_
 #define MJSIM_ENVS_BUILTIN_C_API_H_
 
-#include <mujoco/mujoco.h>
+#include "mjsim/_core/capi.h"
 #include <numpy/random/bitgen.h>
 
 #ifdef __cplusplus

@@ -4,7 +4,6 @@
 #include <cstring>
 #include <stdexcept>
 #include <string>
-#include <tuple>
 
 namespace mjsim {
 namespace {
@@ -27,7 +26,7 @@ const mjsim_setting* Setup::Find(const char* name) const {
   throw std::invalid_argument(std::string("The task needs the setting ") + name + ".");
 }
 
-int Setup::Id(mjtObj type, const char* name) const {
+int Setup::Id(int type, const char* name) const {
   const int id = mj_name2id(m, type, name);
   Require(id >= 0, (std::string("a ") + mju_type2Str(type) + " named '" + name + "'").c_str());
   return id;
@@ -41,11 +40,13 @@ void Setup::Require(bool condition, const char* what) const {
 
 bool StepWithoutSensors(Sim& s, int substeps) {
   mjModel* m = s.m;
-  const auto full = std::tuple(m->opt.disableflags, m->ncam, m->nlight);
+  const int flags = m->opt.disableflags, cameras = m->ncam, lights = m->nlight;
   m->opt.disableflags |= mjDSBL_SENSOR;
   m->ncam = m->nlight = 0;
   const bool ok = s.advance(m, s.d, substeps) < 0;
-  std::tie(m->opt.disableflags, m->ncam, m->nlight) = full;
+  m->opt.disableflags = flags;
+  m->ncam = cameras;
+  m->nlight = lights;
   return ok;
 }
 

@@ -12,7 +12,7 @@ using Sim = mjsim_sim;
 using Outcome = mjsim_outcome;
 
 constexpr double kInf = INFINITY;
-constexpr double kPi = mjPI;
+constexpr double kPi = 3.14159265358979323846;
 
 struct Range {
   double low, high;
@@ -110,7 +110,7 @@ struct Setup {
   bool Flag(const char* name) const { return Number(name) != 0; }
   Range Pair(const char* name) const { return {Find(name)[0].value, Find(name)[1].value}; }
 
-  int Id(mjtObj type, const char* name) const;
+  int Id(int type, const char* name) const;
   int Body(const char* name) const { return Id(mjOBJ_BODY, name); }
   int Geom(const char* name) const { return Id(mjOBJ_GEOM, name); }
   int Site(const char* name) const { return Id(mjOBJ_SITE, name); }

@@ -22,7 +22,7 @@ raster::Picture convert(const mjsim_picture* picture) {
 }
 
 bool is_distorted(const mjvGLCamera* camera) {
-  for (int i = 0; i < mjNDISTCOEF; i++) {
+  for (size_t i = 0; i < sizeof camera->distortion / sizeof(float); i++) {
     if (camera->distortion[i] != 0) return true;
   }
   return camera->projection == mjPROJ_FISHEYE;

@@ -2,7 +2,7 @@
 #ifndef MJSIM_CPU_ADAPTER_H_
 #define MJSIM_CPU_ADAPTER_H_
 
-#include <mujoco/mujoco.h>
+#include "mjsim/_core/capi.h"
 
 #ifdef __cplusplus
 extern "C" {

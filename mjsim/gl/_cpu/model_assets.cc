@@ -18,7 +18,7 @@ raster::ImageView ModelAssets::texture(int id) {
   raster::ImageView image = {};
   image.width = m->tex_width[id];
   image.height = m->tex_height[id];
-  image.channels = m->tex_nchannel[id];
+  image.channels = has_mjModel_tex_nchannel ? m->tex_nchannel[id] : 3;
   image.cube = m->tex_type[id] != mjTEXTURE_2D;
   if (image.channels != 3 && image.channels != 4) {
     throw std::runtime_error(name +
@@ -26,9 +26,9 @@ raster::ImageView ModelAssets::texture(int id) {
                              "surface. Save it as an RGB PNG, or take it off the material.");
   }
 
-  int colorspace = m->tex_colorspace[id];
+  int colorspace = has_mjModel_tex_colorspace ? m->tex_colorspace[id] : 0;
   const int64_t address = m->tex_adr[id];
-  if (address >= 0) {
+  if (address >= 0 || !has_mj_loadTexture) {
     check_span({"model.tex_adr, tex_width, tex_height and tex_nchannel", id}, address,
                double(image.width) * image.height * image.channels, m->ntexdata);
     image.bytes = m->tex_data + address;

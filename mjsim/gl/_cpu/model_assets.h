@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include <mujoco/mujoco.h>
+#include "mjsim/_core/capi.h"
 
 #include "raster/scene.h"
 

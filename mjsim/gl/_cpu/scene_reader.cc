@@ -98,7 +98,8 @@ void SceneReader::read_lights() {
   out_.effects.ambient = 0.3f;  // MuJoCo's, for a scene without lights
   for (int i = 0; i < count; i++) {
     const mjvLight* light = scene_->lights + i;
-    if (light->type != mjLIGHT_SPOT && light->type != mjLIGHT_DIRECTIONAL) continue;
+    const bool spot = has_mjvLight_type ? light->type == mjLIGHT_SPOT : !light->directional;
+    if (has_mjvLight_type && !spot && light->type != mjLIGHT_DIRECTIONAL) continue;
     out_.effects.ambient = 0;
     if (i >= raster::kMaxLights) continue;
     raster::SceneLight& out = out_.lights[out_.light_count++];
@@ -110,7 +111,7 @@ void SceneReader::read_lights() {
     out.attenuation = vec3(light->attenuation);
     out.cutoff = light->cutoff;
     out.exponent = light->exponent;
-    out.spot = light->type == mjLIGHT_SPOT;
+    out.spot = spot;
     out.casts_shadow = light->castshadow != 0;
   }
 }
@@ -152,7 +153,8 @@ void SceneReader::read_effects() {
 }
 
 raster::TextureRef SceneReader::texture(int id) const {
-  const unsigned type = model_->tex_type[id], colorspace = model_->tex_colorspace[id];
+  const unsigned type = model_->tex_type[id];
+  const unsigned colorspace = has_mjModel_tex_colorspace ? model_->tex_colorspace[id] : 0;
   return {id, int(type << 8 | colorspace)};
 }
 
@@ -168,23 +170,38 @@ void SceneReader::read_geom(const mjvGeom* geom, raster::Geom& out) {
   out.specular = geom->specular;
   out.shininess = geom->shininess;
   out.reflectance = geom->reflectance;
-  out.casts_shadow = geom->castshadow && geom->category != mjCAT_DECOR;
+  out.casts_shadow = (!has_mjvGeom_castshadow || geom->castshadow) && geom->category != mjCAT_DECOR;
   out.sort_radius = -1;
   if (geom->objtype == mjOBJ_GEOM) out.sort_radius = geom->modelrbound;
   out.label = geom->label;
   out.label_length = out.label[0] ? strnlen(out.label, kLabelSize) : 0;
 
-  out.texture = {};
-  if (geom->matid >= 0 && geom->texid >= 0) {
-    out.texture =
-        texture(checked({"A geom's texid (model.mat_texid)"}, geom->texid, 0, model_->ntex));
-  }
-  out.repeat[0] = geom->texrepeat[0];
-  out.repeat[1] = geom->texrepeat[1];
-  out.repeat_per_length = geom->texuniform != 0;
+  read_texture(geom, out);
   out.has_uv = geom->texcoord != 0;
   out.project_by_size = geom->dataid >= 0;
   read_shape(geom, out);
+}
+
+// A release keeps a geom's texture in the geom, or in its material, or in both.
+void SceneReader::read_texture(const mjvGeom* geom, raster::Geom& out) const {
+  const mjModel* m = model_;
+  int id = -1;
+  out.repeat[0] = out.repeat[1] = 0;
+  out.repeat_per_length = false;
+  if (has_mjvGeom_texid) {
+    if (geom->matid >= 0) id = geom->texid;
+    out.repeat[0] = geom->texrepeat[0];
+    out.repeat[1] = geom->texrepeat[1];
+    out.repeat_per_length = geom->texuniform != 0;
+  } else if (geom->matid >= 0) {
+    const int material = checked({"A geom's matid"}, geom->matid, 0, m->nmat);
+    id = m->mat_texid[material * mjNTEXROLE + mjTEXROLE_RGB];
+    out.repeat[0] = m->mat_texrepeat[2 * material];
+    out.repeat[1] = m->mat_texrepeat[2 * material + 1];
+    out.repeat_per_length = m->mat_texuniform[material] != 0;
+  }
+  out.texture = {};
+  if (id >= 0) out.texture = texture(checked({"A geom's texid (model.mat_texid)"}, id, 0, m->ntex));
 }
 
 void SceneReader::read_shape(const mjvGeom* geom, raster::Geom& out) {

@@ -2,7 +2,7 @@
 #ifndef MJSIM_CPU_SCENE_READER_H_
 #define MJSIM_CPU_SCENE_READER_H_
 
-#include <mujoco/mujoco.h>
+#include "mjsim/_core/capi.h"
 
 #include "model_assets.h"
 #include "raster/scene.h"
@@ -20,6 +20,7 @@ class SceneReader {
   void read_lights();
   void read_effects();
   void read_geom(const mjvGeom* geom, raster::Geom& out);
+  void read_texture(const mjvGeom* geom, raster::Geom& out) const;
   void read_shape(const mjvGeom* geom, raster::Geom& out);
   raster::DeformableView read_skin(int id) const;
   raster::DeformableView read_flex(const mjvGeom* geom) const;

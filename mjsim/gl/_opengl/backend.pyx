@@ -12,6 +12,7 @@ import time
 import warnings
 import weakref
 
+from mjsim._core.release import require
 from mjsim.gl._opengl.thread import GlThread
 from mjsim.gl._opengl.tuning import OverlapTuner
 from mjsim.gl._opengl.platforms import fork, lifecycle
@@ -106,6 +107,7 @@ cdef class OpenGlBackend(Backend):
 
     def __init__(self, name, model, open_context):
         cdef Request request
+        require("opengl")
         request.model = model_pointer(model)
         session = Session()
         self.name, self.session, self.tuner = name, session, OverlapTuner()

@@ -120,7 +120,7 @@ cdef class Painter:
     cdef void paint_view(self, Scene scene, Strip* strip, int view, int views) noexcept nogil:
         """Draws a view of a strip of `views`. A lone one is read from where it is, if it can be."""
         cdef int width = strip.out.width, height = strip.out.height, mask = 0
-        cdef capi.mjvGLCamera* eye = scene.scn.camera
+        cdef capi.mjvGLCamera* eye = &scene.scn.camera[0]
         cdef unsigned int drawn = self.paint_colour(scene, width, height)
         strip.colour, strip.ids = drawn, 0
         if views > 1 or self.samples > 0:

@@ -9,7 +9,7 @@ constexpr double kLiftStep = 0.01;
 
 // Appends the readings of the sensors of two types, in the model's order.
 template <class Squash>
-void PutSensors(const Sim& s, mjtSensor first, mjtSensor second, Record& out, Squash squash) {
+void PutSensors(const Sim& s, int first, int second, Record& out, Squash squash) {
   const mjModel* m = s.m;
   for (int i = 0; i < m->nsensor; i++) {
     if (m->sensor_type[i] != first && m->sensor_type[i] != second) continue;

@@ -1,13 +1,9 @@
-"""How many threads this process can keep busy."""
+"""How many threads this process can keep busy. The build runs this too, so it imports no mjsim."""
 
 import math
 import os
 from collections.abc import Iterator
 from pathlib import Path
-
-from mjsim._core.checks import whole
-
-MAX_THREADS = 1024
 
 
 def _words(path: Path) -> list[str]:
@@ -39,10 +35,3 @@ def available(root: Path = Path("/")) -> int:
     """Counts the cores in this process's affinity mask, up to its control groups' quota."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return min([cores or 1, *(math.ceil(quota) for quota in _quotas(root))])
-
-
-def choose(threads: int | None, jobs: int) -> int:
-    """Returns the number of threads to use: as asked, but no more than there are jobs."""
-    if threads is None:
-        return min(available(), jobs, MAX_THREADS)
-    return min(whole("threads", threads, 1, MAX_THREADS, bools=True), jobs)
