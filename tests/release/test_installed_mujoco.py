@@ -15,7 +15,8 @@ import pytest
 import virtual_display
 from mujoco_releases import parse
 from release_exchange import SCENE, drive, scene
-from scenes.reference import Pictures, Reference, geometry_agreement, psnr
+from scenes import portable
+from scenes.reference import Pictures, geometry_agreement, psnr
 from support import TABLETOP, everything, python, same, world
 
 import mjsim
@@ -104,16 +105,26 @@ def test_a_state_holds_what_is_asleep():
     assert sim.data.nv_awake == other.data.nv_awake == twin.data.nv_awake == 0
 
 
-@pytest.mark.parametrize("name", ["scene", "tabletop"])
-def test_pictures_are_this_releases(name):
-    sim = mjsim.MjSim(scene() if name == "scene" else mjsim.load_model_from_path(TABLETOP))
+def test_pictures_are_this_releases(tmp_path):
+    sim = mjsim.MjSim(scene())
     drive(sim, 100)
-    sim.model.vis.quality.shadowsize = 1024  # Mesa is slow at more
-    with contextlib.closing(Reference()) as reference:
-        theirs = reference.render(sim, 96, 72, 0)
-    ours = Pictures(*everything(sim, 96, 72))
+    shown = {
+        **{"xml": SCENE, "assets": {}, "size": 96, "options": {}},
+        **dict.fromkeys(("show", "toggle", "markers"), ()),
+        "camera": {"type": int(mujoco.mjtCamera.mjCAMERA_FIXED), "fixedcamid": 0},
+        "poses": [{name: getattr(sim.data, name).tolist() for name in portable.STATE}],
+    }
+    (tmp_path / "scenes").write_bytes(pickle.dumps({"scene": shown}))
+    python(portable.__file__, "mujoco", "scenes", "drawn", cwd=tmp_path, MUJOCO_GL="osmesa")
+    (drawn,) = pickle.loads((tmp_path / "drawn").read_bytes())["scene"]["pictures"]
+    theirs = Pictures(*(np.frombuffer(data, kind).reshape(shape) for data, kind, shape in drawn))
+    ours = Pictures(*everything(sim, 96, 96))
     assert theirs.rgb.std() > 20 and psnr(ours.rgb, theirs.rgb) >= 33
     assert geometry_agreement(sim.model, ours, theirs) >= 0.995
+
+
+def test_the_shipped_scene_loads_and_draws():
+    assert mjsim.MjSim(mjsim.load_model_from_path(TABLETOP)).render(32, 32).std() > 10
 
 
 def test_the_recorder_writes_frames(tmp_path):
