@@ -2,6 +2,8 @@
 
 import argparse
 import contextlib
+import sys
+from pathlib import Path
 
 import numpy as np
 import scenes
@@ -55,12 +57,36 @@ def _report_effects(reference: Reference, options: argparse.Namespace) -> None:
         print(f"| {title} | {np.nanmax(errors):.2f} / {np.nanmedian(errors):.2f} |")
 
 
+def _report_releases(options: argparse.Namespace) -> None:
+    sys.path.append(str(Path(__file__).parents[1] / "tests"))  # for its way to install them
+    from scenes import releases
+
+    exported = {name: releases.export(name) for name in options.scenes}
+    print("| Release | Scenes | Installed | Depth and ids, worst | With `look` |")
+    print("|---|--:|---|---|---|")
+    for release in options.releases or releases.PINNED:
+        theirs = releases.draw(release, "mujoco", exported)
+        installed, asked = (
+            np.array(list(part.values())).T for part in releases.measure(release, exported, theirs)
+        )
+        spans = [f"{row.min():.1f} / {np.median(row):.1f} dB" for row in (installed[0], asked[0])]
+        print(f"| {release} | {len(theirs)} | {spans[0]} | {installed[1].min():.2%} | {spans[1]} |")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--scenes", nargs="+", choices=SUITE, default=SUITE, metavar="NAME")
     parser.add_argument("--frames", type=int, default=4, help="poses of each scene")
     parser.add_argument("--sheet", default="contact_sheet.png", help="the picture to write")
+    parser.add_argument(
+        "--releases",
+        nargs="*",
+        metavar="X.Y.Z",
+        help="install other MuJoCos, and compare with those",
+    )
     options = parser.parse_args()
+    if options.releases is not None:
+        return _report_releases(options)
     with contextlib.closing(Reference()) as reference:
         _report_suite(reference, options)
         _report_effects(reference, options)

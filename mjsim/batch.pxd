@@ -8,6 +8,7 @@ cdef class MjSimBatch:
     cdef Slots slots
     cdef BatchRenderContext context
     cdef readonly str backend
+    cdef readonly str look
     cdef readonly object device_id
     cdef object threads_asked
     cdef int substeps

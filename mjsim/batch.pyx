@@ -22,6 +22,7 @@ from mjsim import _binary
 from mjsim._batch import parameters
 from mjsim._core import names
 from mjsim._core.checks import MAX_SUBSTEPS
+from mjsim._core.looks import check_look
 from mjsim._core.engine import copy_data
 from mjsim._core.release.members import DATA_MEMBERS
 from mjsim._state import _PARTS, MjSimState
@@ -99,14 +100,18 @@ cdef class MjSimBatch:
     The fields of `mujoco.MjData` are attributes with a leading axis of `count`: writeable views
     for the state (`qpos`, `qvel`, `ctrl`, ...), read-only ones for derived fields (`xpos`,
     `sensordata`, ...). `threads` defaults to the cores that the process may use. Wherever `ids`
-    is taken, it is a list of distinct indices or a boolean mask, and None means all.
+    is taken, it is a list of distinct indices or a boolean mask, and None means all. `backend` and
+    `look` are as for `MjSim`.
     """
 
-    def __init__(self, model, count, nsubsteps=1, threads=None, backend="cpu", device_id=None):
+    def __init__(
+        self, model, count, nsubsteps=1, threads=None, backend="cpu", device_id=None, *, look=None
+    ):
         if self.slots is not None:
             raise RuntimeError("This batch has a model already. Make a new MjSimBatch.")
         self.nsubsteps = nsubsteps
         self.backend, self.device_id = check_backend(backend), device_id
+        self.look = check_look(look, backend)
         self.slots, self.threads_asked = Slots(model, count, threads), threads
         self.views = {}
         start = 0
@@ -291,7 +296,7 @@ cdef class MjSimBatch:
         state = self.get_state(index)
         model = copy.copy(self.model)
         self._copy_parameters(index, model)
-        sim = MjSim(model, nsubsteps=self.substeps, backend=self.backend)
+        sim = MjSim(model, nsubsteps=self.substeps, backend=self.backend, look=self.look)
         sim.set_state(state)
         return sim
 
@@ -300,7 +305,7 @@ cdef class MjSimBatch:
 
     cdef BatchRenderContext get_context(self):
         if self.context is None:
-            self.context = BatchRenderContext(self.open(), self.backend, self.device_id)
+            self.context = BatchRenderContext(self.open(), self.backend, self.device_id, self.look)
         return self.context
 
     @property
@@ -356,6 +361,7 @@ cdef class MjSimBatch:
                 self.model, len(self), self.substeps, self.threads_asked, self.backend,
                 self.device_id,
             ),
+            "look": self.look,
             "state": self.slots.state,
             "parameters": self.slots.parameters.arrays,
             "outputs": self.slots.outputs.arrays,
@@ -372,7 +378,7 @@ cdef class MjSimBatch:
         if "guard" not in stored:
             for data in stored["own_data"] or ():
                 _binary.mend(data)
-        MjSimBatch.__init__(self, *stored["arguments"])
+        MjSimBatch.__init__(self, *stored["arguments"], look=stored.get("look"))
         self.slots.state[...] = stored["state"]
         self.slots.failed[...] = stored["failed"]
         for sim, message in stored["errors"].items():

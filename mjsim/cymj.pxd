@@ -7,6 +7,7 @@ cdef class MjSim:
     cdef readonly object model
     cdef readonly object data
     cdef readonly str backend
+    cdef readonly str look
     cdef readonly Guard _guard
     cdef mjModel* m
     cdef mjData* d
@@ -15,5 +16,5 @@ cdef class MjSim:
     cdef dict __dict__
     cdef object __weakref__
 
-    cdef int bind(self, model, data, nsubsteps, backend) except -1
+    cdef int bind(self, model, data, nsubsteps, backend, look) except -1
     cdef MjRenderContextOffscreen get_context(self)

@@ -11,6 +11,7 @@ from mjsim import _binary
 from mjsim._core import names
 from mjsim._core.checks import MAX_SUBSTEPS
 from mjsim._core.engine import new_data
+from mjsim._core.looks import check_look
 from mjsim._state import MjSimState
 from mjsim._stored import FORMATS, check_format
 from mjsim.gl._choice import check_backend
@@ -60,19 +61,20 @@ cdef class MjSim:
     """A model and its data, stepped and rendered without the GIL.
 
     `model` and `data` are the official `mujoco` objects. `step` advances `nsubsteps` physics
-    steps. `backend` names the renderer behind `render`. One thread may use a sim at a time.
+    steps. `backend` names the renderer behind `render`, and `look` the release of MuJoCo whose
+    picture it draws, by default the installed one. One thread may use a sim at a time.
     """
 
     def __cinit__(self):
         self._guard = Guard()
         self._guard.closed = True  # until there is a model
 
-    def __init__(self, model, data=None, nsubsteps=1, backend="cpu"):
-        self.bind(model, data, nsubsteps, backend)
+    def __init__(self, model, data=None, nsubsteps=1, backend="cpu", *, look=None):
+        self.bind(model, data, nsubsteps, backend, look)
         cdef Request request = Request(self.m, self.d, 0, NULL)
         call(self._guard, run_refresh, &request, self.d)
 
-    cdef int bind(self, model, data, nsubsteps, backend) except -1:
+    cdef int bind(self, model, data, nsubsteps, backend, look) except -1:
         if self.model is not None:
             raise RuntimeError("This simulation has a model already. Make a new MjSim.")
         self.m = model_pointer(model)
@@ -81,6 +83,7 @@ cdef class MjSim:
         self.d = data_pointer(data, model)
         self.nsubsteps = nsubsteps
         self.backend = check_backend(backend)
+        self.look = check_look(look, backend)
         self.model, self.data = model, data
         self._guard.closed = False
         return 0
@@ -187,6 +190,7 @@ cdef class MjSim:
             "model": _binary.model_apart(self.model),
             "nsubsteps": self.substeps,
             "backend": self.backend,
+            "look": self.look,
             "view": None if self.context is None else self.context._settings(),
             "attributes": vars(self),
         }
@@ -197,7 +201,8 @@ cdef class MjSim:
         data = stored["data"]
         if "guard" not in stored:
             _binary.mend(data)
-        self.bind(stored.get("model") or data.model, data, stored["nsubsteps"], stored["backend"])
+        model = stored.get("model") or data.model
+        self.bind(model, data, stored["nsubsteps"], stored["backend"], stored.get("look"))
         vars(self).update(stored["attributes"])
         if stored["view"] is not None:
             self.get_context()._apply_settings(stored["view"])

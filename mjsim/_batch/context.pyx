@@ -13,8 +13,9 @@ from mjsim.gl._choice import make_backend
 cdef class BatchRenderContext(RenderContext):
     """The options, markers and uploads behind `MjSimBatch.render`, common to all its pictures."""
 
-    def __init__(self, Slots slots not None, str backend, device_id):
+    def __init__(self, Slots slots not None, str backend, device_id, str look):
         self.bind(slots, BatchShots(slots), True, True)
+        self.view.use_look(look)
         self.slots, self.backend_name, self.device_id = slots, backend, device_id
         self.go_fast = True
 
@@ -25,7 +26,9 @@ cdef class BatchRenderContext(RenderContext):
     cdef Backend open_backend(self):
         # Not before the first frame: OpenGL would not survive the fork of a vector environment.
         if self.backend is None and self.shots is not None:
-            self.backend = make_backend(self.backend_name, self.model, self.device_id, 1)
+            self.backend = make_backend(
+                self.backend_name, self.model, self.device_id, 1, self.view.look
+            )
         return RenderContext.open_backend(self)
 
     cdef int draw_rows(

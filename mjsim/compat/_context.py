@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 import mjsim
+from mjsim._core import looks
 from mjsim.compat._drawing import colours
 from mjsim.compat._fields import Array
 from mjsim.compat._frame import Frame
@@ -42,8 +43,9 @@ class MjRenderContext(View):
         chosen = os.environ.get(BACKEND_VARIABLE)
         backend = chosen or ("cpu" if self._device_id is None else "gpu")
         device_id = self._device_id if backend in ("gpu", "egl") else None
+        look = looks.OLDEST if backend == "cpu" else None  # the nearest to mujoco-py's
         try:
-            return mjsim.MjRenderContextOffscreen(sim, backend, device_id)
+            return mjsim.MjRenderContextOffscreen(sim, backend, device_id, look=look)
         except Exception as error:
             if backend != "cpu":
                 cause = f"{BACKEND_VARIABLE}={chosen}" if chosen else f"device_id={device_id}"

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 import mjsim
+from mjsim._core import looks
 from mjsim.compat._drawing import show_stored_poses
 from mjsim.compat._fields import Array
 from mjsim.compat._frame import Frame
@@ -116,7 +117,7 @@ class MjRenderContextWindow(View):
         self, width: int, height: int, depth: bool = True, segmentation: bool = False
     ) -> Any:
         """Draws the window's view at this size, on the CPU. See `MjRenderContext.read_pixels`."""
-        with mjsim.MjRenderContextOffscreen(self.sim) as context:
+        with mjsim.MjRenderContextOffscreen(self.sim, look=looks.OLDEST) as context:
             context._apply_settings(self._native._settings())
             self._prepare(context, overlay=not self._hide_overlay)
             frame = Frame.drawn(context, width, height, None, depth, segmentation)

@@ -64,7 +64,7 @@ def make(task: str | Task, **options: Any) -> Env:
       `grayscale`, `channels_first`, `frame_stack`, and `state` to keep the state beside them.
     - `action_repeat`, and `max_episode_steps`, which counts control steps.
     - `discrete_actions`: numbers for actions, from levels for each actuator or from a table.
-    - `backend` and `device_id` choose the renderer.
+    - `backend` and `device_id` choose the renderer, and `look` the MuJoCo release that it imitates.
     - `render_mode`, `width`, `height`, `camera_name` and `camera_id` are for `render()`.
     """
     env = Env(task, **options)

@@ -16,10 +16,12 @@ def check_backend(name: str) -> str:
     return name
 
 
-def make_backend(name: str, model: mujoco.MjModel, device_id: int | None, threads: int) -> Backend:
-    """`threads` concerns the CPU renderer alone: an OpenGL driver chooses its own."""
+def make_backend(
+    name: str, model: mujoco.MjModel, device_id: int | None, threads: int, look: str
+) -> Backend:
+    """`threads` and `look`, which `check_look` has passed, concern the CPU renderer alone."""
     if check_backend(name) != "cpu":
         return OpenGlBackend(name, model, opener(name, device_id))
     if device_id is not None:
         raise ValueError("device_id chooses a GPU, and the cpu backend uses none. Leave it out.")
-    return CpuBackend(threads)
+    return CpuBackend(threads, look)

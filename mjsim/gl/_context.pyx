@@ -95,6 +95,11 @@ cdef class RenderContext:
         self.flags[<int>capi.mjRND_REFLECTION] = value
 
     @property
+    def look(self):
+        """The release of MuJoCo whose picture is drawn."""
+        return self.settings().look
+
+    @property
     def info(self):
         """A dict that names the "backend" and the "device" that really draws."""
         self.settings()

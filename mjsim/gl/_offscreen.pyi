@@ -19,6 +19,7 @@ class MjRenderContextOffscreen(RenderContext):
         reflections: bool = True,
         *,
         threads: int = 1,
+        look: str | None = None,
     ) -> None: ...
     def render(
         self,

@@ -7,8 +7,9 @@ from mjsim._core.checks cimport read_camera, read_cameras
 from mjsim.gl._frames cimport Frames, check_size, make_frames
 from mjsim.gl._shots cimport Cameras, Shot, Shots
 
+from mjsim._core.looks import check_look
 from mjsim.gl import _camera
-from mjsim.gl._choice import make_backend
+from mjsim.gl._choice import check_backend, make_backend
 
 cnp.import_array()
 
@@ -23,16 +24,20 @@ cdef class MjRenderContextOffscreen(RenderContext):
 
     `backend` names the renderer and `device_id` its GPU. `threads` lets the CPU renderer split
     large frames. `shadows` and `reflections` switch those effects. `go_fast` never changes a
-    pixel, and offscreen there is nothing to wait for.
+    pixel, and offscreen there is nothing to wait for. `look` names the release of MuJoCo whose
+    picture is drawn; by default it is the simulation's.
     """
 
     def __init__(
         self, sim, backend="cpu", device_id=None, go_fast=True, shadows=True, reflections=True,
-        *, threads=1,
+        *, threads=1, look=None,
     ):
+        look = getattr(sim, "look", None) if look is None else look
+        look = check_look(look, check_backend(backend))
         self.bind(sim, Shots(), shadows, reflections)
+        self.view.use_look(look)
         self.go_fast = go_fast
-        self.backend = make_backend(backend, self.model, device_id, threads)
+        self.backend = make_backend(backend, self.model, device_id, threads, look)
 
     cdef object render_one(
         self, width, height, camera_name, camera_id, bint depth, bint segmentation, out

@@ -3,6 +3,7 @@
 from libc.string cimport memcpy
 
 from mjsim._core cimport capi
+from mjsim._core.capi cimport mjvGLCamera
 from mjsim._core.engine cimport call, clear_stack, model_pointer
 
 import mujoco
@@ -49,6 +50,25 @@ cdef bint shows_tendon_limits(const mjModel* m) noexcept nogil:
         ):
             return True
     return False
+
+
+cdef void untint_limits(const mjModel* m, mjvScene* scn) noexcept nogil:
+    """Takes the tint of a limit off joints, and off tendons of the default grey."""
+    cdef mjvGeom* geom
+    cdef const float* own
+    cdef int i
+    for i in range(scn.ngeom):
+        geom = &scn.geoms[i]
+        if geom.objtype == capi.mjOBJ_JOINT:
+            memcpy(geom.rgba, &m.vis.rgba.joint[0], 4 * sizeof(float))
+        elif geom.objtype == capi.mjOBJ_TENDON and geom.category != capi.mjCAT_DECOR:
+            own = m.tendon_rgba + 4 * geom.objid
+            if m.tendon_matid[geom.objid] < 0 and own[0] == own[1] == own[2] == 0.5:
+                memcpy(geom.rgba, own, 3 * sizeof(float))
+
+
+cdef void flip_principal(mjvGLCamera* eye) noexcept nogil:
+    eye.frustum_top, eye.frustum_bottom = -eye.frustum_bottom, -eye.frustum_top
 
 
 cdef void measure_ranges(const mjModel* m, mjData* d) noexcept nogil:
@@ -161,6 +181,12 @@ cdef class Scene:
             if self.scn.ngeom + self.view.nmarker < self.scn.maxgeom:
                 break
             self.grow(2 * self.scn.maxgeom + self.view.nmarker)
+
+        if self.view.untint_limits and not option.flags[<int>capi.mjVIS_ISLAND]:
+            untint_limits(m, &self.scn)
+        if self.view.flip_principal:
+            flip_principal(&self.scn.camera[0])
+            flip_principal(&self.scn.camera[1])
 
         for i in range(self.view.nmarker):
             self.scn.geoms[self.scn.ngeom] = self.view.markers[i]

@@ -14,6 +14,9 @@ cdef class ViewSettings:
     cdef readonly object cam
     cdef readonly object vopt
     cdef readonly object flags
+    cdef readonly str look
+    cdef bint flip_principal  # these two turn what the installed release lists into the look's
+    cdef bint untint_limits
     cdef mjvCamera* camera
     cdef mjvOption* option
     cdef unsigned char* render_flags
@@ -24,5 +27,6 @@ cdef class ViewSettings:
     cdef Overlay* overlays
     cdef int noverlay
 
+    cdef int use_look(self, str look) except -1
     cdef void follow_model(self, const mjModel* m) noexcept
     cdef void aim(self, const mjModel* m, int camera_id, mjvCamera* out) noexcept nogil

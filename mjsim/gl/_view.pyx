@@ -10,6 +10,7 @@ from mjsim._core.engine cimport model_pointer
 import mujoco
 import numpy as np
 
+from mjsim._core import looks
 from mjsim.gl import _annotations
 
 cdef tuple CAMERA_FIELDS = (
@@ -58,7 +59,7 @@ cdef class ViewSettings:
     def __cinit__(self, model):
         cdef mjvCamera camera
         cdef mjvOption option
-        self.model = model
+        self.model, self.look = model, looks.INSTALLED
         self.cam, self.vopt = mujoco.MjvCamera(), mujoco.MjvOption()
         self.camera = <mjvCamera*>struct_address(
             self.cam.lookat, <char*>camera.lookat - <char*>&camera
@@ -74,6 +75,13 @@ cdef class ViewSettings:
     def __dealloc__(self):
         free(self.markers)
         free(self.overlays)
+
+    cdef int use_look(self, str look) except -1:
+        asked, installed = looks.switches(look), looks.switches(looks.INSTALLED)
+        self.look = look
+        self.flip_principal = asked["flipped_principal"] != installed["flipped_principal"]
+        self.untint_limits = asked["untinted_limits"] and not installed["untinted_limits"]
+        return 0
 
     cdef void follow_model(self, const mjModel* m) noexcept:
         """Until the user moves it, `cam` follows the model's settings."""

@@ -10,7 +10,8 @@
 namespace {
 
 struct Adapter {
-  Adapter(const raster::Target& target, int threads) : renderer(target, threads) {}
+  Adapter(const raster::Target& target, int threads, raster::Look look)
+      : renderer(target, threads), reader(look) {}
 
   raster::Renderer renderer;
   mjsim::SceneReader reader;
@@ -46,9 +47,9 @@ const char* mjsim_raster_target(int index) {
   return target ? target->name : nullptr;
 }
 
-void* mjsim_raster_new(int target, int threads) {
+void* mjsim_raster_new(int target, int threads, raster::Look look) {
   try {
-    return new Adapter(*raster::find_target(target), threads);
+    return new Adapter(*raster::find_target(target), threads, look);
   } catch (const std::bad_alloc&) {
     return nullptr;
   }

@@ -1,12 +1,9 @@
-// The C interface to the CPU renderer, in MuJoCo's terms: draws any mjvScene as mjr_render would.
+// The interface to the CPU renderer, in MuJoCo's terms: draws any mjvScene as mjr_render would.
 #ifndef MJSIM_CPU_ADAPTER_H_
 #define MJSIM_CPU_ADAPTER_H_
 
 #include "mjsim/_core/capi.h"
-
-#ifdef __cplusplus
-extern "C" {
-#endif
+#include "raster/look.h"
 
 // Packed rows, the top one first. Any of the three may be null; without rgb, nothing is shaded.
 typedef struct {
@@ -20,7 +17,7 @@ typedef struct {
 const char* mjsim_raster_target(int index);
 
 // A renderer serves one thread at a time, and models with the same assets. Null without memory.
-void* mjsim_raster_new(int target, int threads);
+void* mjsim_raster_new(int target, int threads, raster::Look look);
 void mjsim_raster_delete(void* renderer);
 
 // Has the next picture read a texture, mesh or height field (an mjtObj) from the model again.
@@ -34,9 +31,5 @@ const char* mjsim_raster_draw(void* renderer, const mjModel* model, const mjvSce
 // Writes two columns of text over the colours, at an mjtGridPos.
 void mjsim_raster_overlay(const mjsim_picture* picture, int gridpos, const char* left,
                           const char* right);
-
-#ifdef __cplusplus
-}
-#endif
 
 #endif  // MJSIM_CPU_ADAPTER_H_

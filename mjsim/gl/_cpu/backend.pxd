@@ -2,12 +2,25 @@ from mjsim.gl._backend cimport Backend
 from mjsim.gl._shots cimport Shots
 
 
+cdef extern from "mjsim/gl/_cpu/raster/look.h" namespace "raster":
+    ctypedef struct Look:  # Cython fills one from `looks.switches(look)`
+        bint back_face_shadows
+        bint projected_textures
+        bint stale_normals
+        bint decor_shadows
+        bint raw_srgb
+        bint whole_repeats
+        bint sky_needs_material
+        bint bare_ropes
+
+
 cdef class CpuBackend(Backend):
     cdef void** renderers  # one for each thread, or for each simulation when their assets differ
     cdef int count
     cdef bint by_sim
     cdef int target
     cdef int threads
+    cdef Look look
 
     cdef int provide(self, int count, bint by_sim) except -1
     cdef void draw_row(self, Shots shots, int thread, int row) noexcept nogil

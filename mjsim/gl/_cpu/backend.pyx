@@ -11,6 +11,8 @@ from mjsim.gl._view cimport Overlay
 
 import os
 
+from mjsim._core import looks
+
 
 cdef extern from "mjsim/gl/_cpu/adapter.h" nogil:
     ctypedef struct mjsim_picture:
@@ -21,7 +23,7 @@ cdef extern from "mjsim/gl/_cpu/adapter.h" nogil:
         int* segmentation
 
     const char* mjsim_raster_target(int index)
-    void* mjsim_raster_new(int target, int threads)
+    void* mjsim_raster_new(int target, int threads, Look look)
     void mjsim_raster_delete(void* renderer)
     void mjsim_raster_forget(void* renderer, int objtype, int index)
     const char* mjsim_raster_draw(
@@ -70,7 +72,8 @@ cdef void delete_renderers(void** renderers, int count) noexcept:
 cdef class CpuBackend(Backend):
     """`threads` share each picture. Renderers are light: prepared assets are shared by content."""
 
-    def __cinit__(self, threads=1):
+    def __cinit__(self, threads=1, look=None):
+        self.look = looks.switches(looks.check_look(look))
         self.threads = whole("threads", threads, 1, 256, True)
         targets = simd_targets()
         simd = os.environ.get("MJSIM_SIMD") or targets[-1]
@@ -90,7 +93,7 @@ cdef class CpuBackend(Backend):
         delete_renderers(self.renderers, self.count)
         self.renderers, self.count, self.by_sim = <void**>calloc(count, sizeof(void*)), 0, by_sim
         while self.renderers and self.count < count:
-            self.renderers[self.count] = mjsim_raster_new(self.target, self.threads)
+            self.renderers[self.count] = mjsim_raster_new(self.target, self.threads, self.look)
             if not self.renderers[self.count]:
                 break
             self.count += 1

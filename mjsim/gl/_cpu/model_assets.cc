@@ -14,6 +14,9 @@ void ModelAssets::use(const mjModel* m) {
 
 raster::ImageView ModelAssets::texture(int id) {
   const mjModel* m = model_;
+  static constexpr uint8_t kWhite[3] = {255, 255, 255};
+  if (look_.sky_needs_material && m->nmat == 0) return {kWhite, 1, 1, 3, true, false};
+
   const std::string name = "Texture " + std::to_string(id);
   raster::ImageView image = {};
   image.width = m->tex_width[id];
@@ -47,7 +50,7 @@ raster::ImageView ModelAssets::texture(int id) {
     decoded_.assign(bytes, bytes + size_t(image.width) * image.height * image.channels);
     image.bytes = decoded_.data();
   }
-  image.srgb = colorspace == mjCOLORSPACE_SRGB;
+  image.srgb = colorspace == mjCOLORSPACE_SRGB && !look_.raw_srgb;
 
   const bool six_faces = image.height == image.width || image.height == int64_t{6} * image.width;
   if (image.width < 1 || image.height < 1 || (image.cube && !six_faces)) {

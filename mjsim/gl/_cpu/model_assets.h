@@ -13,6 +13,8 @@ namespace mjsim {
 // The ids that it is asked for are the model's.
 class ModelAssets final : public raster::AssetSource {
  public:
+  explicit ModelAssets(raster::Look look = {}) : look_(look) {}
+
   raster::ImageView texture(int id) override;
   raster::MeshView mesh(int id, bool hull) override;
   raster::HeightFieldView height_field(int id) override;
@@ -23,6 +25,7 @@ class ModelAssets final : public raster::AssetSource {
  private:
   void use_hull(int id, raster::MeshView& view);
 
+  const raster::Look look_;
   const mjModel* model_ = nullptr;
   std::vector<uint8_t> decoded_;  // a texture that the model left on disk
   std::vector<int> hull_uvs_;

@@ -1,5 +1,6 @@
 #include "scene_reader.h"
 
+#include <cmath>
 #include <cstring>
 
 #include "checks.h"
@@ -105,6 +106,11 @@ void SceneReader::read_lights() {
     raster::SceneLight& out = out_.lights[out_.light_count++];
     out.position = vec3(light->pos);
     out.direction = vec3(light->dir);
+    if (light->headlight && dot(out.direction, out.direction) == 0) {
+      // Early releases leave it to their renderer to pose the headlight.
+      out.position = out_.camera.position;
+      out.direction = out_.camera.forward;
+    }
     out.ambient = vec3(light->ambient);
     out.diffuse = vec3(light->diffuse);
     out.specular = vec3(light->specular);
@@ -170,7 +176,8 @@ void SceneReader::read_geom(const mjvGeom* geom, raster::Geom& out) {
   out.specular = geom->specular;
   out.shininess = geom->shininess;
   out.reflectance = geom->reflectance;
-  out.casts_shadow = (!has_mjvGeom_castshadow || geom->castshadow) && geom->category != mjCAT_DECOR;
+  out.casts_shadow = (!has_mjvGeom_castshadow || geom->castshadow) &&
+                     (geom->category != mjCAT_DECOR || out_.look.decor_shadows);
   out.sort_radius = -1;
   if (geom->objtype == mjOBJ_GEOM) out.sort_radius = geom->modelrbound;
   out.label = geom->label;
@@ -199,6 +206,9 @@ void SceneReader::read_texture(const mjvGeom* geom, raster::Geom& out) const {
     out.repeat[0] = m->mat_texrepeat[2 * material];
     out.repeat[1] = m->mat_texrepeat[2 * material + 1];
     out.repeat_per_length = m->mat_texuniform[material] != 0;
+  }
+  if (out_.look.whole_repeats) {
+    for (float& repeat : out.repeat) repeat = std::trunc(repeat);
   }
   out.texture = {};
   if (id >= 0) out.texture = texture(checked({"A geom's texid (model.mat_texid)"}, id, 0, m->ntex));
@@ -291,7 +301,8 @@ raster::DeformableView SceneReader::read_flex(const mjvGeom* geom) const {
   const int vertices = scene->flexvertnum[id], edges = scene->flexedgenum[id];
   check_span({"model.flex_vertadr and flex_vertnum", id}, vertex, vertices, m->nflexvert);
   check_span({"model.flex_edgeadr and flex_edgenum", id}, edge, edges, m->nflexedge);
-  const bool rope = scene->flexskinopt && m->flex_dim[id] == 1;  // its skin is both
+  // A rope's skin is both.
+  const bool rope = scene->flexskinopt && m->flex_dim[id] == 1 && !out_.look.bare_ropes;
   view.vertices = scene->flexvert + 3 * vertex;
   view.balls = rope || scene->flexvertopt ? vertices : 0;
   view.edges = scene->flexedge + 2 * edge;

@@ -11,6 +11,8 @@ namespace mjsim {
 
 class SceneReader {
  public:
+  explicit SceneReader(raster::Look look) : assets_(look) { out_.look = look; }
+
   // The result points into both structs, and lasts until the next call. Anyone may have filled the
   // scene, even for another model. Throws std::runtime_error and std::bad_alloc.
   const raster::Scene& read(const mjModel* m, const mjvScene* scene, bool same_state);
