@@ -10,7 +10,8 @@ from mjsim._core.guard cimport Guard
 
 import numpy as np
 
-from mjsim.compat import _warnings
+from mjsim._core.errors import MujocoException
+from mjsim.compat import _errors, _warnings
 
 ctypedef void (*Stage)(const mjModel* m, mjData* d) noexcept nogil
 
@@ -139,12 +140,16 @@ cdef class Runner:
         cdef Stages stages = Stages(self.m, self.d, stage, before, repeats)
         cdef Report report
         cdef int i
-        with self._guard:
-            for mirror in self.mirrors:
-                mirror.push()
-            call(None, run_stages, &stages, self.d, &report)
-            for follower in self.followers:
-                follower()
+        try:
+            with self._guard:
+                for mirror in self.mirrors:
+                    mirror.push()
+                call(None, run_stages, &stages, self.d, &report)
+                for follower in self.followers:
+                    follower()
+        except MujocoException as error:
+            _errors.report(error)
+            raise
         for i in range(report.nwarning):
             message = <bytes>report.warnings[i]
             if b" in CTRL " in message:

@@ -11,7 +11,6 @@ _RAW_RENDERING = "MjRenderContextOffscreen or MjViewer, or mujoco's own MjvScene
 _REPLACEMENTS = {
     "MjBatchRenderer": "mjsim.MjSimBatch.render, or MjRenderPool",
     "mjbatchrenderer": "mjsim.MjSimBatch.render, or MjRenderPool",
-    "set_pid_control": "MuJoCo's <pid> or <position> actuator",
     "utils": "mujoco.__path__ to find MuJoCo, and copy.copy to copy a camera",
     "OffscreenOpenGLContext": "the backend argument of MjRenderContextOffscreen",
     "PyMjVFS": "load_model_from_path, or mjsim.load_model_from_xml(text, assets)",

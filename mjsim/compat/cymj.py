@@ -9,6 +9,7 @@ from mjsim.compat._errors import get_error_callback, set_error_callback
 from mjsim.compat._loaders import load_model_from_mjb, load_model_from_path, load_model_from_xml
 from mjsim.compat._missing import Missing as _Missing
 from mjsim.compat._model import PyMjModel
+from mjsim.compat._pid import set_pid_control
 from mjsim.compat._sim import MjSim
 from mjsim.compat._state import MjSimState
 from mjsim.compat._view import GlfwContext
@@ -36,6 +37,7 @@ __all__ = [
     "load_model_from_path",
     "load_model_from_xml",
     "set_error_callback",
+    "set_pid_control",
     "set_warning_callback",
     "wrap_mujoco_warning",
 ]

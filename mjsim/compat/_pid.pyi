@@ -1,0 +1,3 @@
+import mujoco
+
+def set_pid_control(m: mujoco.MjModel, d: mujoco.MjData) -> None: ...
