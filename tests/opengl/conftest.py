@@ -1,4 +1,5 @@
 import functools
+import os
 
 import pytest
 import virtual_display
@@ -11,6 +12,21 @@ import mjsim
 @pytest.fixture(autouse=True)
 def _display(monkeypatch):
     virtual_display.use(monkeypatch)
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "provokes_opengl: makes a call that the driver rejects")
+
+
+@pytest.fixture(autouse=True)
+def _no_opengl_error(request):
+    """With MESA_DEBUG set, the driver prints each call that it rejects, MuJoCo's too."""
+    if "MESA_DEBUG" not in os.environ or request.node.get_closest_marker("provokes_opengl"):
+        yield
+        return
+    capture = request.getfixturevalue("capfd" if "capsys" not in request.fixturenames else "capsys")
+    yield
+    assert "Mesa: User error" not in capture.readouterr().err
 
 
 @functools.cache

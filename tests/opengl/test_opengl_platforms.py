@@ -172,6 +172,20 @@ def test_egl_without_a_driver_names_its_package():
     assert "libegl-mesa0" in error
 
 
+def test_an_osmesa_that_mujocos_calls_do_not_reach_hands_over_to_egl():
+    """As in Mesa 25. Here OSMesa's own functions are replaced by one that does nothing."""
+    code = """
+        import ctypes
+        from mjsim.gl._opengl.platforms import osmesa
+        first = digest(scene("egl"))
+        nothing = ctypes.CFUNCTYPE(ctypes.c_size_t)(lambda: 0)
+        osmesa._osmesa().address = lambda name: ctypes.cast(nothing, ctypes.c_void_p).value
+        sim = scene("osmesa")
+        print(digest(sim) == first, sim.render_context.info["platform"])
+    """
+    assert run(code) == "True egl"
+
+
 def test_platforms_that_cannot_mix_say_so():
     statement = "digest(scene('glfw')); digest(scene('osmesa'))"
     error = error_of(statement, __EGL_VENDOR_LIBRARY_FILENAMES="/nonexistent")

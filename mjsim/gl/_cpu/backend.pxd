@@ -1,3 +1,4 @@
+from mjsim._core.capi cimport mjModel, mjvScene
 from mjsim.gl._backend cimport Backend
 from mjsim.gl._shots cimport Shots
 
@@ -24,3 +25,9 @@ cdef class CpuBackend(Backend):
 
     cdef int provide(self, int count, bint by_sim) except -1
     cdef void draw_row(self, Shots shots, int thread, int row) noexcept nogil
+
+
+# For any back end. Each fails through `mju_error`, and names the field that points nowhere.
+cdef void check_asset(const mjModel* m, int objtype, int index) noexcept nogil
+cdef void check_assets(const mjModel* m) noexcept nogil
+cdef void check_scene(const mjModel* m, const mjvScene* scene) noexcept nogil

@@ -127,3 +127,26 @@ cdef class CpuBackend(Backend):
     def info(self):
         simd = mjsim_raster_target(self.target).decode()
         return {"backend": "cpu", "device": f"CPU ({simd})", "simd": simd, "threads": self.threads}
+
+
+cdef extern from "mjsim/gl/_cpu/model_checks.h" namespace "mjsim" nogil:
+    const char* asset_fault(const mjModel* m, int objtype, int index)
+    const char* assets_fault(const mjModel* m)
+    const char* scene_fault(const mjModel* m, const mjvScene* scene)
+
+
+cdef void fail_on(const char* fault) noexcept nogil:
+    if fault:
+        mju_error("%s", fault)
+
+
+cdef void check_asset(const mjModel* m, int objtype, int index) noexcept nogil:
+    fail_on(asset_fault(m, objtype, index))
+
+
+cdef void check_assets(const mjModel* m) noexcept nogil:
+    fail_on(assets_fault(m))
+
+
+cdef void check_scene(const mjModel* m, const mjvScene* scene) noexcept nogil:
+    fail_on(scene_fault(m, scene))

@@ -2,6 +2,8 @@
 
 from libc.stdint cimport uintptr_t
 
+from mjsim._core.capi cimport mju_error
+
 cdef enum:
     GL_DEPTH_BUFFER_BIT = 0x0100
     GL_COLOR_BUFFER_BIT = 0x4000
@@ -23,6 +25,7 @@ cdef enum:
     GL_DEPTH_COMPONENT24 = 0x81A6
     GL_DEPTH_STENCIL_ATTACHMENT = 0x821A
     GL_MAX_RENDERBUFFER_SIZE = 0x84E8
+    GL_MAX_CUBE_MAP_TEXTURE_SIZE = 0x851C
     GL_STREAM_READ = 0x88E1
     GL_PIXEL_PACK_BUFFER = 0x88EB
     GL_READ_FRAMEBUFFER = 0x8CA8
@@ -35,6 +38,9 @@ cdef enum:
     GL_FRAMEBUFFER = 0x8D40
     GL_RENDERBUFFER = 0x8D41
     GL_MAX_SAMPLES = 0x8D57
+
+cdef enum:
+    ERROR_KINDS = 8  # a driver may hold one of each, and a lost context reports for ever
 
 ctypedef unsigned int uint
 
@@ -57,6 +63,7 @@ cdef struct Gl:  # in the order of the names in `load_gl`
     void (*GetBufferSubData)(uint, Py_ssize_t, Py_ssize_t, void*) noexcept nogil
     uint (*GetError)() noexcept nogil
     void (*GetIntegerv)(uint, int*) noexcept nogil
+    unsigned char (*IsList)(uint) noexcept nogil
     void (*ReadPixels)(int, int, int, int, uint, uint, void*) noexcept nogil
     void (*RenderbufferStorageMultisample)(uint, int, uint, int, int) noexcept nogil
     void (*TexImage2D)(uint, int, int, int, int, int, uint, uint, const void*) noexcept nogil
@@ -68,7 +75,7 @@ cdef inline int load_gl(Gl* gl, context) except -1:
         "BindBuffer BindFramebuffer BindRenderbuffer BindTexture BlitFramebuffer BufferData "
         "CheckFramebufferStatus DeleteLists DrawBuffer Flush Fogfv FramebufferRenderbuffer "
         "GenBuffers GenFramebuffers GenRenderbuffers GetBufferSubData GetError GetIntegerv "
-        "ReadPixels RenderbufferStorageMultisample TexImage2D"
+        "IsList ReadPixels RenderbufferStorageMultisample TexImage2D"
     )
     for i, name in enumerate(names.split()):
         address = context.address(f"gl{name}".encode())
@@ -76,3 +83,40 @@ cdef inline int load_gl(Gl* gl, context) except -1:
             raise RuntimeError(f"This OpenGL driver lacks gl{name}. Install one with OpenGL 3.0.")
         (<void**>gl)[i] = <void*><uintptr_t>address
     return 0
+
+
+cdef inline uint take_errors(const Gl* gl) noexcept nogil:
+    """Clears the driver's errors, and returns the gravest, or 0."""
+    cdef uint gravest = 0, error
+    for _ in range(ERROR_KINDS):
+        error = gl.GetError()
+        if not error:
+            break
+        gravest = max(gravest, error)
+    return gravest
+
+
+cdef inline void fail(uint error, const char* action) noexcept nogil:
+    if error > GL_INVALID_OPERATION:
+        mju_error(
+            "OpenGL failed to %s, with error 0x%x: the device is out of memory, or was reset. "
+            "Choose a smaller size, or make a new context.", action, error,
+        )
+    mju_error(
+        "The OpenGL driver refused to %s, with error 0x%x. Update the driver, or use "
+        'backend="cpu".', action, error,
+    )
+
+
+cdef inline void check_own_calls(const Gl* gl, const char* action) noexcept nogil:
+    """Follows mjsim's own calls, and fails through `mju_error` if the driver rejected any."""
+    cdef uint error = take_errors(gl)
+    if error:
+        fail(error, action)
+
+
+cdef inline void check_mujocos_calls(const Gl* gl, const char* action) noexcept nogil:
+    """MuJoCo passes on values that OpenGL rejects, such as a shininess above 1, and draws well."""
+    cdef uint error = take_errors(gl)
+    if error > GL_INVALID_OPERATION:
+        fail(error, action)

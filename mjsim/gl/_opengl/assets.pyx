@@ -9,11 +9,13 @@ from libc.stdlib cimport free, malloc
 from libc.string cimport memcmp, memcpy
 
 from mjsim._core cimport capi
+from mjsim.gl._cpu.backend cimport check_asset, check_assets
 from mjsim.gl._opengl cimport api
 
 cdef enum:
     COMMON_KEYS = 9
     PLANE_KEYS = 5
+    MAX_DETAIL = 512  # slices, stacks or quads of one shape, as in the CPU renderer
 
 
 cdef double* allocate(size_t count) noexcept nogil:
@@ -23,9 +25,32 @@ cdef double* allocate(size_t count) noexcept nogil:
     return values
 
 
+cdef mjModel capped(const mjModel* m) noexcept nogil:
+    """Returns a shallow copy whose shapes take a bounded time to build."""
+    cdef mjModel part = m[0]
+    cdef int slices = m.vis.quality.numslices, stacks = m.vis.quality.numstacks
+    cdef int quads = m.vis.quality.numquads, most = MAX_DETAIL
+    part.vis.quality.numslices = max(3, min(slices, most))
+    part.vis.quality.numstacks = max(2, min(stacks, most))
+    part.vis.quality.numquads = max(1, min(quads, most))
+    return part
+
+
+cdef void check_texture_size(const Gl* gl, const mjModel* m, int index) noexcept nogil:
+    """The driver would leave a larger one black."""
+    cdef bint flat = m.tex_type[index] == capi.mjTEXTURE_2D
+    cdef int limit = 0, side = max(m.tex_width[index], m.tex_height[index] if flat else 0)
+    gl.GetIntegerv(api.GL_MAX_TEXTURE_SIZE if flat else api.GL_MAX_CUBE_MAP_TEXTURE_SIZE, &limit)
+    if side > limit:
+        capi.mju_error(
+            "Texture %d has a side of %d (model.tex_width, tex_height), and this device takes up "
+            "to %d. Use a smaller one.", index, side, limit,
+        )
+
+
 cdef mjModel stripped(const mjModel* m, bint assets, bint shapes) noexcept nogil:
     """Returns a shallow copy that has no shadow map, a token framebuffer, and the parts named."""
-    cdef mjModel part = m[0]
+    cdef mjModel part = capped(m)
     part.vis.global_.offwidth = part.vis.global_.offheight = 1
     part.vis.quality.offsamples = part.vis.quality.shadowsize = 0
     if not assets:
@@ -65,7 +90,11 @@ cdef void size_shadow_map(const Gl* gl, const mjrContext* con, int size) noexcep
         api.GL_FLOAT, NULL,
     )
     gl.BindTexture(api.GL_TEXTURE_2D, 0)
-    if gl.CheckFramebufferStatus(api.GL_FRAMEBUFFER) != api.GL_FRAMEBUFFER_COMPLETE:
+    cdef unsigned int status = gl.CheckFramebufferStatus(api.GL_FRAMEBUFFER)
+    cdef unsigned int error = api.take_errors(gl)
+    if error and error != api.GL_OUT_OF_MEMORY:
+        api.fail(error, "make the shadow map")
+    if error or status != api.GL_FRAMEBUFFER_COMPLETE:
         capi.mju_error("The device has no memory for the shadow map. Lower vis.quality.shadowsize.")
 
 
@@ -79,11 +108,16 @@ cdef class Assets:
     cdef void load(self, const mjModel* m, int font_scale) noexcept nogil:
         """Uploads the textures, meshes, height fields, skins and fonts."""
         cdef mjModel part = stripped(m, True, False)
+        cdef int i
+        check_assets(m)
+        for i in range(m.ntex):
+            check_texture_size(self.gl, m, i)
         self.font_scale = font_scale
         self.key = allocate(COMMON_KEYS + PLANE_KEYS * m.ngeom)
         self.hfield_size = allocate(4 * m.nhfield)
         memcpy(self.hfield_size, m.hfield_size, 4 * m.nhfield * sizeof(double))
         capi.mjr_makeContext(&part, &self.con, font_scale)
+        api.check_mujocos_calls(self.gl, "take the model's assets")
         self.con.currentBuffer = capi.mjFB_OFFSCREEN
         self.uploads += 1
 
@@ -116,6 +150,7 @@ cdef class Assets:
         self.gl.Fogfv(api.GL_FOG_START, &con.fogStart)
         self.gl.Fogfv(api.GL_FOG_END, &con.fogEnd)
         self.gl.Fogfv(api.GL_FOG_COLOR, con.fogRGBA)
+        api.check_own_calls(self.gl, "follow the model")
 
     cdef void follow_shapes(self, const mjModel* m) noexcept nogil:
         """Several sets are kept, since each simulation of a batch may have its own floor."""
@@ -136,6 +171,7 @@ cdef class Assets:
             self.drop(shapes)
             part = stripped(m, False, True)
             capi.mjr_makeContext(&part, &self.spare, self.font_scale)
+            api.check_mujocos_calls(self.gl, "take the shapes")
             shapes[0] = Shapes(
                 allocate(count), count, self.spare.basePlane, self.spare.baseBuiltin,
                 self.spare.rangePlane, self.spare.rangeBuiltin, True,
@@ -157,6 +193,7 @@ cdef class Assets:
             )
         part.vis.quality.shadowsize = min(size, 1)
         capi.mjr_makeContext(&part, &self.spare, self.font_scale)
+        api.check_mujocos_calls(self.gl, "make the shadow map")
         if size:
             size_shadow_map(self.gl, &self.spare, size)
         self.con.shadowFBO, self.spare.shadowFBO = self.spare.shadowFBO, self.con.shadowFBO
@@ -166,13 +203,19 @@ cdef class Assets:
         self.uploads += 1
 
     cdef void upload(self, const mjModel* m, int objtype, int index) noexcept nogil:
+        cdef mjModel part
+        check_asset(m, objtype, index)
+        api.take_errors(self.gl)
         if objtype == capi.mjOBJ_TEXTURE:
+            check_texture_size(self.gl, m, index)
             capi.mjr_uploadTexture(m, &self.con, index)
         elif objtype == capi.mjOBJ_MESH:
             capi.mjr_uploadMesh(m, &self.con, index)
         else:
-            capi.mjr_uploadHField(m, &self.con, index)
+            part = capped(m)
+            capi.mjr_uploadHField(&part, &self.con, index)
             memcpy(self.hfield_size + 4 * index, m.hfield_size + 4 * index, 4 * sizeof(double))
+        api.check_own_calls(self.gl, "take an asset")
         self.uploads += 1
 
     cdef void drop(self, Shapes* shapes) noexcept nogil:

@@ -56,13 +56,17 @@ cdef class Session:
         with lifecycle.exclusive():
             self.context = context = open_context()
             context.expose()
-            if not (painter.reaches_mujoco() or context.reroute() and painter.reaches_mujoco()):
-                raise RuntimeError(
-                    f"MuJoCo cannot draw with {context.name} here. It keeps to the first OpenGL "
-                    "library that a process loads, and OSMesa does not mix with the others. Use "
-                    "one platform in each process, and unset MUJOCO_GL or make it agree."
-                )
-        load_gl(&painter.gl, context)
+            asked = context.name
+            while True:
+                load_gl(&painter.gl, context)
+                if painter.reaches_mujoco():
+                    break
+                if not context.reroute():
+                    raise RuntimeError(
+                        f"MuJoCo cannot draw with {asked} here. It keeps to the first OpenGL "
+                        "library that a process uses, and OSMesa does not mix with the others. Use "
+                        "one platform in each process, and unset MUJOCO_GL or make it agree."
+                    )
         self.description, self.painter = context.describe(), painter
 
     def close(self):

@@ -21,6 +21,7 @@ cdef class Framebuffers:
         self.gl = gl
         gl.GetIntegerv(api.GL_MAX_SAMPLES, &self.max_samples)
         gl.GetIntegerv(api.GL_MAX_RENDERBUFFER_SIZE, &self.max_size)
+        api.check_own_calls(gl, "state its limits")
 
     cdef unsigned int fit(self, Role role, int width, int height, int samples) noexcept nogil:
         """Returns a framebuffer of at least this size. It fails through `mju_error`."""
@@ -59,7 +60,11 @@ cdef class Framebuffers:
         elif role != COLOUR_STRIP:
             attach(gl, buffer, buffer.depth, api.GL_DEPTH_COMPONENT32F, api.GL_DEPTH_ATTACHMENT)
         cdef unsigned int status = gl.CheckFramebufferStatus(api.GL_FRAMEBUFFER)
-        return gl.GetError() != api.GL_OUT_OF_MEMORY and status == api.GL_FRAMEBUFFER_COMPLETE
+        cdef unsigned int error = api.take_errors(gl)
+        if error and error != api.GL_OUT_OF_MEMORY:
+            buffer.width = buffer.height = 0
+            api.fail(error, "make a framebuffer")
+        return not error and status == api.GL_FRAMEBUFFER_COMPLETE
 
     cdef void copy(
         self, unsigned int source, unsigned int target, int width, int height, int row, int mask
@@ -70,6 +75,7 @@ cdef class Framebuffers:
         self.gl.BlitFramebuffer(
             0, 0, width, height, 0, row, width, row + height, mask, api.GL_NEAREST
         )
+        api.check_own_calls(self.gl, "copy a picture")
 
 
 cdef void attach(

@@ -33,4 +33,3 @@ cdef class Painter:
     cdef unsigned int paint_colour(self, Scene scene, int width, int height) noexcept nogil
     cdef unsigned int paint_ids(self, Scene scene, const Frames* out) noexcept nogil
     cdef void draw(self, Scene scene, unsigned int target, int width, int height) noexcept nogil
-    cdef void finish(self) noexcept nogil

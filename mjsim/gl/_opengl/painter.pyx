@@ -6,6 +6,7 @@ at an offset would round differently and make a picture depend on its place in t
 
 from mjsim._core cimport capi
 from mjsim._core.engine cimport Report, trap
+from mjsim.gl._cpu.backend cimport check_scene
 from mjsim.gl._frames cimport frame_at
 from mjsim.gl._opengl cimport api, framebuffers, readback
 
@@ -13,9 +14,18 @@ cdef enum:
     STRIP_PIXELS = 1 << 20
 
 
-cdef void run_probe(void* con) noexcept nogil:
-    capi.mjr_makeContext(NULL, <capi.mjrContext*>con, capi.mjFONTSCALE_100)
-    capi.mjr_freeContext(<capi.mjrContext*>con)
+cdef struct Probe:
+    const api.Gl* gl
+    capi.mjrContext* con
+    bint seen
+
+
+cdef void run_probe(void* argument) noexcept nogil:
+    """Has MuJoCo make its font, and looks for that through mjsim's own functions."""
+    cdef Probe* probe = <Probe*>argument
+    capi.mjr_makeContext(NULL, probe.con, capi.mjFONTSCALE_100)
+    probe.seen = probe.gl.IsList(probe.con.baseFontNormal + <unsigned int>c"A")
+    capi.mjr_freeContext(probe.con)
 
 
 cdef void keep_to_font(char* text) noexcept nogil:
@@ -41,15 +51,17 @@ cdef class Painter:
         self.assets, self.buffers = Assets(), Framebuffers()
 
     cdef bint reaches_mujoco(self) except -1:
-        """Whether MuJoCo's OpenGL calls arrive in the current context."""
+        """Whether MuJoCo's OpenGL calls arrive in the same context as those through `gl`."""
         cdef Report report
+        cdef Probe probe = Probe(&self.gl, &self.assets.spare, False)
         capi.mjr_defaultContext(&self.assets.spare)
         with nogil:
-            trap(run_probe, &self.assets.spare, NULL, &report)
-        return not report.failed
+            trap(run_probe, &probe, NULL, &report)
+        return probe.seen and not report.failed
 
     cdef void start(self, const mjModel* m, int font_scale) noexcept nogil:
         self.assets.gl = &self.gl
+        api.take_errors(&self.gl)
         self.buffers.start(&self.gl)
         self.assets.load(m, font_scale)
 
@@ -82,14 +94,16 @@ cdef class Painter:
             pending, strip = strip, self.strips + (strip == self.strips)
         if pending:
             readback.end_read(&self.gl, pending)
-        self.finish()
+        self.assets.sweep()
 
     cdef void stage(self, Shots shots, int row, int camera, Shot* shot) noexcept nogil:
         """Reads the model, data and annotations, which drawing then leaves alone."""
         cdef int i
+        api.take_errors(&self.gl)  # of a frame that failed, or of the holder of the window
         shots.stage(0, row, camera, shot)
         cdef const mjModel* m = shot.model
         cdef capi.mjvScene* scn = &(<Scene>shot.scene).scn
+        check_scene(m, scn)
         if shots.own_hfields and not shot.same_state:
             for i in range(m.nhfield):
                 self.assets.upload(m, capi.mjOBJ_HFIELD, i)
@@ -115,7 +129,7 @@ cdef class Painter:
         self.gl.BindFramebuffer(api.GL_FRAMEBUFFER, 0)
         self.gl.DrawBuffer(api.GL_BACK)
         self.buffers.copy(resolved, 0, width, height, 0, api.GL_COLOR_BUFFER_BIT)
-        self.finish()
+        self.assets.sweep()
 
     cdef void paint_view(self, Scene scene, Strip* strip, int view, int views) noexcept nogil:
         """Draws a view of a strip of `views`. A lone one is read from where it is, if it can be."""
@@ -155,6 +169,7 @@ cdef class Painter:
                 capi.mjFONT_NORMAL, self.overlays[i].gridpos, capi.mjrRect(0, 0, width, height),
                 self.overlays[i].left, self.overlays[i].right, &self.assets.con,
             )
+            api.check_mujocos_calls(&self.gl, "draw text")
         return target
 
     cdef unsigned int paint_ids(self, Scene scene, const Frames* out) noexcept nogil:
@@ -170,15 +185,7 @@ cdef class Painter:
     cdef void draw(self, Scene scene, unsigned int target, int width, int height) noexcept nogil:
         self.assets.con.offFBO = target  # where `mjr_render` returns after a shadow map
         capi.mjr_restoreBuffer(&self.assets.con)
+        api.check_own_calls(&self.gl, "use a framebuffer")
         capi.mjr_render(capi.mjrRect(0, 0, width, height), &scene.scn, &self.assets.con)
+        api.check_mujocos_calls(&self.gl, "draw")
         self.passes += 1
-
-    cdef void finish(self) noexcept nogil:
-        self.assets.sweep()
-        # MuJoCo passes on values that OpenGL rejects, such as a shininess above 1, and draws well.
-        cdef unsigned int error = self.gl.GetError()
-        if error > api.GL_INVALID_OPERATION:
-            capi.mju_error(
-                "OpenGL failed with error 0x%x: the device is out of memory, or was reset. Choose "
-                "a smaller size, or make a new context.", error,
-            )

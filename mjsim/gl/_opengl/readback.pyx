@@ -103,6 +103,7 @@ cdef void read(const Gl* gl, const Strip* strip, void* rgb, void* depth, void* i
 
 cdef void read_directly(const Gl* gl, const Strip* strip) noexcept nogil:
     read(gl, strip, strip.out.rgb, strip.out.depth, id_colours(strip))
+    api.check_own_calls(gl, "read a picture")
     convert(strip)
 
 
@@ -114,10 +115,12 @@ cdef void begin_read(const Gl* gl, Strip* strip) noexcept nogil:
     gl.BindBuffer(api.GL_PIXEL_PACK_BUFFER, strip.pixel_buffer)
     if strip.capacity < size:
         gl.BufferData(api.GL_PIXEL_PACK_BUFFER, size, NULL, api.GL_STREAM_READ)
-        strip.capacity = size
     read(gl, strip, NULL, <void*>part, <void*>(2 * part))
     gl.BindBuffer(api.GL_PIXEL_PACK_BUFFER, 0)
     gl.Flush()
+    size, strip.capacity = max(size, strip.capacity), 0  # a failure may have been the buffer's
+    api.check_own_calls(gl, "read a picture")
+    strip.capacity = size
 
 
 cdef void end_read(const Gl* gl, const Strip* strip) noexcept nogil:
@@ -129,4 +132,5 @@ cdef void end_read(const Gl* gl, const Strip* strip) noexcept nogil:
     if strip.out.segmentation:
         gl.GetBufferSubData(api.GL_PIXEL_PACK_BUFFER, 2 * part, part, id_colours(strip))
     gl.BindBuffer(api.GL_PIXEL_PACK_BUFFER, 0)
+    api.check_own_calls(gl, "read a picture")
     convert(strip)
