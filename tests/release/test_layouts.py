@@ -102,3 +102,16 @@ def test_layouts_and_constants_are_the_compilers(tmp_path):
 def test_no_extension_links_mujoco():
     extensions = list(TABLETOP.parents[1].rglob("*.so"))
     assert extensions and not [path for path in extensions if b"libmujoco" in path.read_bytes()]
+
+
+def test_the_checks_leave_callbacks_and_the_last_model_alone(tmp_path):
+    model = mujoco.MjModel.from_xml_string('<mujoco model="mine"/>')
+    calls = []
+    mujoco.set_mjcb_control(lambda model, data: calls.append(data.time))
+    try:
+        release.load(HEADERS.folder)
+        mujoco.mj_step(model, mujoco.MjData(model))
+    finally:
+        mujoco.set_mjcb_control(None)
+    mujoco.mj_saveLastXML(str(tmp_path / "last.xml"), model)
+    assert calls == [0] and "mine" in (tmp_path / "last.xml").read_text()

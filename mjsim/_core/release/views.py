@@ -184,9 +184,26 @@ def _check_warnings(headers: Headers, data: _Sample) -> None:
         setattr(data.instance.warning[1], name, 0)
 
 
+def _compile(xml: str) -> mujoco.MjModel:
+    """Leaves no trace: the compiler takes a step, which must not reach the user's callbacks."""
+    names = [name[4:] for name in dir(mujoco) if name.startswith("get_mjcb_")]
+    callbacks = {name: getattr(mujoco, f"get_{name}")() for name in names if name != "mjcb_time"}
+    callbacks = {name: callback for name, callback in callbacks.items() if callback is not None}
+    for name in callbacks:
+        getattr(mujoco, f"set_{name}")(None)
+    try:
+        # The other way replaces the model that `mj_saveLastXML` writes.
+        if hasattr(mujoco, "MjSpec") and mujoco.mj_version() >= 330:
+            return mujoco.MjSpec.from_string(xml).compile()
+        return mujoco.MjModel.from_xml_string(xml)
+    finally:
+        for name, callback in callbacks.items():
+            getattr(mujoco, f"set_{name}")(callback)
+
+
 def check_structs(headers: Headers) -> None:
     """Checks the structs that all of mjsim uses."""
-    model = mujoco.MjModel.from_xml_string(_MODEL)
+    model = _compile(_MODEL)
     _Sample(headers, "mjModel", model).check()
     data = mujoco.MjData(model)
     _check_warnings(headers, _Sample(headers, "mjData", data).check())
@@ -199,6 +216,8 @@ def check_structs(headers: Headers) -> None:
 
 def check_render_context(headers: Headers) -> None:
     """Checks `mjrContext`, on an empty one, which needs no OpenGL."""
+    if not hasattr(mujoco, "MjrContext"):
+        raise Unverified("mujoco.MjrContext was not found")
     _Sample(headers, "mjrContext", mujoco.MjrContext(), "fogRGBA").check()
 
 
