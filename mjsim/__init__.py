@@ -1,5 +1,7 @@
 """Fast MuJoCo stepping and rendering for agents that learn from cameras."""
 
+from mjsim._accelerate.activate import accelerate
+from mjsim._accelerate.renderer import Renderer
 from mjsim._core.errors import MujocoException, MujocoWarning
 from mjsim._mjcf.loaders import load_model_from_mjb, load_model_from_path, load_model_from_xml
 from mjsim._state import MjSimState
@@ -23,7 +25,9 @@ __all__ = [
     "MjViewer",
     "MujocoException",
     "MujocoWarning",
+    "Renderer",
     "VideoRecorder",
+    "accelerate",
     "depth_to_points",
     "load_model_from_mjb",
     "load_model_from_path",

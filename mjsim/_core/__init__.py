@@ -8,7 +8,11 @@ except ModuleNotFoundError:
         "or start Python in another folder to use an installed mjsim."
     ) from None
 
-from mjsim._core.release import TABLE
+from mjsim._imports import import_mujoco
+
+import_mujoco()
+
+from mjsim._core.release import TABLE  # noqa: E402
 
 # proxies.h copies this into each extension.
 globals()[TABLE_NAME] = TABLE.words.tobytes()

@@ -13,4 +13,5 @@ cdef class Scene:
     cdef void show(self, const mjModel* m, mjData* d, int camera_id, bint same_state) noexcept nogil
     cdef void grow(self, int count) noexcept nogil
 
+cdef mjvScene* scene_pointer(scene) except NULL
 cdef bint shows_dynamics(const mjModel* m, const mjvOption* option) noexcept nogil

@@ -1,5 +1,6 @@
 """Turns a state into MuJoCo's abstract scene, which every back end draws."""
 
+cimport numpy as cnp
 from libc.string cimport memcpy
 
 from mjsim._core cimport capi
@@ -8,9 +9,22 @@ from mjsim._core.engine cimport call, clear_stack, model_pointer
 
 import mujoco
 
+cnp.import_array()
+
+cdef object TRANSLATE = mujoco.MjvScene.translate.fget
+
 cdef enum:
     MAX_GEOMS = 1 << 20
     POSING_ARENA = 256 << 20  # bytes; ample without contacts, for which models ask for gigabytes
+
+
+cdef mjvScene* scene_pointer(scene) except NULL:
+    """An `MjvScene` has no `_address`, but its arrays are views into the struct."""
+    cdef mjvScene sample
+    if not isinstance(scene, mujoco.MjvScene):
+        raise TypeError(f"The scene must be a mujoco.MjvScene, not {type(scene).__name__}.")
+    cdef char* member = <char*>cnp.PyArray_DATA(<cnp.ndarray?>TRANSLATE(scene))
+    return <mjvScene*>(member - (<char*>sample.translate - <char*>&sample))
 
 
 def fields_shown(model):
@@ -69,6 +83,26 @@ cdef void untint_limits(const mjModel* m, mjvScene* scn) noexcept nogil:
 
 cdef void flip_principal(mjvGLCamera* eye) noexcept nogil:
     eye.frustum_top, eye.frustum_bottom = -eye.frustum_bottom, -eye.frustum_top
+
+
+cdef void apply_look(
+    ViewSettings view, const mjModel* m, mjvScene* scn, bint islands
+) noexcept nogil:
+    if view.untint_limits and not islands:
+        untint_limits(m, scn)
+    if view.flip_principal:
+        flip_principal(&scn.camera[0])
+        flip_principal(&scn.camera[1])
+
+
+def adapt_to_look(model, scene, option, str look):
+    """Turns what `mjv_updateScene` has just put in a scene into what another release would."""
+    cdef ViewSettings view = ViewSettings(model)
+    view.use_look(look)
+    apply_look(
+        view, model_pointer(model), scene_pointer(scene),
+        capi.mjVIS_ISLAND >= 0 and option.flags[capi.mjVIS_ISLAND],
+    )
 
 
 cdef void measure_ranges(const mjModel* m, mjData* d) noexcept nogil:
@@ -182,11 +216,7 @@ cdef class Scene:
                 break
             self.grow(2 * self.scn.maxgeom + self.view.nmarker)
 
-        if self.view.untint_limits and not option.flags[<int>capi.mjVIS_ISLAND]:
-            untint_limits(m, &self.scn)
-        if self.view.flip_principal:
-            flip_principal(&self.scn.camera[0])
-            flip_principal(&self.scn.camera[1])
+        apply_look(self.view, m, &self.scn, option.flags[<int>capi.mjVIS_ISLAND])
 
         for i in range(self.view.nmarker):
             self.scn.geoms[self.scn.ngeom] = self.view.markers[i]

@@ -5,18 +5,41 @@
 
 #include "raster/renderer.h"
 #include "raster/text.h"
+#include "recording.h"
 #include "scene_reader.h"
 
 namespace {
 
 struct Adapter {
   Adapter(const raster::Target& target, int threads, raster::Look look)
-      : renderer(target, threads), reader(look) {}
+      : look(look), renderer(target, threads), reader(look) {}
 
+  const raster::Look look;
   raster::Renderer renderer;
   mjsim::SceneReader reader;
   char error[1024];
 };
+
+// Returns null, or the message of what `work` threw.
+template <class Work>
+const char* attempt(void* handle, Work work) {
+  Adapter& adapter = *static_cast<Adapter*>(handle);
+  try {
+    work(adapter);
+    return nullptr;
+  } catch (const std::bad_alloc&) {
+    return "The renderer ran out of memory. Use smaller textures or meshes, or fewer threads.";
+  } catch (const std::exception& error) {
+    std::snprintf(adapter.error, sizeof adapter.error, "%s", error.what());
+    return adapter.error;
+  }
+}
+
+void warn_incomplete() {
+  mju_warning(
+      "The camera or a geom has a NaN or huge pose or size, so the picture is incomplete. Check "
+      "the state, or call reset().");
+}
 
 raster::Picture convert(const mjsim_picture* picture) {
   return {picture->width, picture->height, picture->rgb, picture->depth, picture->segmentation};
@@ -66,29 +89,34 @@ void mjsim_raster_forget(void* handle, int objtype, int index) {
 
 const char* mjsim_raster_draw(void* handle, const mjModel* model, const mjvScene* scene,
                               int same_state, const mjsim_picture* picture) {
-  Adapter& adapter = *static_cast<Adapter*>(handle);
-  bool complete;
-  try {
+  return attempt(handle, [&](Adapter& adapter) {
     const raster::Scene& description = adapter.reader.read(model, scene, same_state);
-    complete = adapter.renderer.draw(description, convert(picture));
-  } catch (const std::bad_alloc&) {
-    return "The renderer ran out of memory. Use smaller textures or meshes, or fewer threads.";
-  } catch (const std::exception& error) {
-    std::snprintf(adapter.error, sizeof adapter.error, "%s", error.what());
-    return adapter.error;
-  }
-  if (is_distorted(scene->camera + 0)) {
-    mju_warning(
-        "Fisheye projection and lens distortion are not drawn: as in mujoco.Renderer, the picture "
-        "is a pinhole camera's. Distort it afterwards.");
-  }
-  if (!complete) {
-    mju_warning(
-        "The camera or a geom has a NaN or huge pose or size, so the picture is incomplete. Check "
-        "the state, or call reset().");
-  }
-  return nullptr;
+    const bool complete = adapter.renderer.draw(description, convert(picture));
+    if (is_distorted(scene->camera + 0)) {
+      mju_warning(
+          "Fisheye projection and lens distortion are not drawn: as in mujoco.Renderer, the "
+          "picture is a pinhole camera's. Distort it afterwards.");
+    }
+    if (!complete) warn_incomplete();
+  });
 }
+
+const char* mjsim_raster_record(void* handle, const mjModel* model, const mjvScene* scene,
+                                mjsim_view view, void** recording) {
+  return attempt(handle, [&](Adapter& adapter) {
+    *recording = new mjsim::Recording(adapter.look, model, scene, view);
+  });
+}
+
+const char* mjsim_raster_replay(void* handle, void* recording, const mjsim_plane* plane) {
+  return attempt(handle, [&](Adapter& adapter) {
+    if (!static_cast<mjsim::Recording*>(recording)->draw(adapter.renderer, *plane)) {
+      warn_incomplete();
+    }
+  });
+}
+
+void mjsim_raster_discard(void* recording) { delete static_cast<mjsim::Recording*>(recording); }
 
 void mjsim_raster_overlay(const mjsim_picture* picture, int gridpos, const char* left,
                           const char* right) {

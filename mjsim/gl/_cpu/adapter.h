@@ -28,6 +28,27 @@ void mjsim_raster_forget(void* renderer, int objtype, int index);
 const char* mjsim_raster_draw(void* renderer, const mjModel* model, const mjvScene* scene,
                               int same_state, const mjsim_picture* picture);
 
+// How a scene is recorded. The eye is 0 or 1, or -1 for their mean. `segmented` acts as the flag.
+typedef struct {
+  int eye, multisample, segmented;
+} mjsim_view;
+
+// What can be drawn from a recording: colour, OpenGL's depth in either sense, depth along the view,
+// and the id and type of each pixel's object.
+enum { MJSIM_COLOR, MJSIM_ZERO_NEAR, MJSIM_ZERO_FAR, MJSIM_METRES, MJSIM_IDENTITY };
+
+typedef struct {
+  int kind, width, height, bottom_first;
+  void* values;
+} mjsim_plane;
+
+// mjsim_raster_draw in two halves, for all that mjr_render takes. The scene may change or go in
+// between, and the model may not.
+const char* mjsim_raster_record(void* renderer, const mjModel* model, const mjvScene* scene,
+                                mjsim_view view, void** recording);
+const char* mjsim_raster_replay(void* renderer, void* recording, const mjsim_plane* plane);
+void mjsim_raster_discard(void* recording);
+
 // Writes two columns of text over the colours, at an mjtGridPos.
 void mjsim_raster_overlay(const mjsim_picture* picture, int gridpos, const char* left,
                           const char* right);

@@ -150,3 +150,6 @@ cdef void check_assets(const mjModel* m) noexcept nogil:
 
 cdef void check_scene(const mjModel* m, const mjvScene* scene) noexcept nogil:
     fail_on(scene_fault(m, scene))
+
+
+include "recorder.pxi"
