@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import mujoco
@@ -22,13 +22,28 @@ class _OnLoad:
         return self
 
 
+class _Room(_OnLoad):
+    """Raises a MemoryError, where MuJoCo would raise its own, unless these datas can be copied."""
+
+    def __init__(self, datas: Iterable[mujoco.MjData]) -> None:
+        super().__init__(require_room, [getattr(data, "narena", 0) for data in datas])
+
+    def __deepcopy__(self, memo: object) -> _Room:
+        self.call[0](*self.call[1])
+        return self
+
+
+def require_room(sizes: list[int]) -> None:
+    [np.empty(size, np.uint8) for size in sizes]  # reserved at once, and never touched
+
+
 def model_apart(model: mujoco.MjModel | None) -> mujoco.MjModel | None:
     """Returns the model to store beside a data: none where a data brings its own."""
     return None if hasattr(mujoco.MjData, "model") else model
 
 
 def guard(
-    kind: str, model: mujoco.MjModel | None = None, datas: Iterable[mujoco.MjData] = ()
+    kind: str, model: mujoco.MjModel | None = None, datas: Sequence[mujoco.MjData] = ()
 ) -> tuple[object, ...]:
     """Returns what a pickle must hold ahead of any model or data.
 
@@ -37,6 +52,7 @@ def guard(
     """
     return (
         _OnLoad(check_release, kind, mujoco.__version__),
+        _Room(datas),
         *(_OnLoad(mend, data, model_apart(model)) for data in datas),
     )
 

@@ -21,4 +21,5 @@ cdef class MjSimBatch:
     cdef BatchRenderContext get_context(self)
     cdef int run(self, Routine routine, ids, int keyframe) except -1
     cdef object bind_output(self, str name)
+    cdef object compute_output(self, str name)
     cdef object data_of(self, index)

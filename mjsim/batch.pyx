@@ -14,6 +14,7 @@ from mjsim.gl._shots cimport Cameras
 import copy
 import difflib
 import operator
+import weakref
 
 import mujoco
 import numpy as np
@@ -89,9 +90,8 @@ cdef void fill_output(Worker* worker) noexcept nogil:
 
 
 cdef object read_only(array):
-    view = array.view()
-    view.flags.writeable = False
-    return view
+    """Returns a view that, unlike NumPy's own, lives as long as any slice of it."""
+    return np.asarray(memoryview(array).toreadonly())
 
 
 cdef class MjSimBatch:
@@ -173,7 +173,7 @@ cdef class MjSimBatch:
             if name in self.views:
                 return self.views[name]
             if name in DATA_MEMBERS:
-                return self.bind_output(name)
+                return self.bind_output(str(name))
         close = difflib.get_close_matches(name, [*DATA_MEMBERS, "time"])
         if name in parameters.MODEL_MEMBERS:
             close = [f"expand({name!r})"]
@@ -193,18 +193,34 @@ cdef class MjSimBatch:
             PyObject_GenericSetAttr(self, name, value)
 
     def __dir__(self):
+        if self.slots is not None:
+            self.slots.browsing = True  # debuggers and notebooks go on to read every name
         return sorted({*dir(type(self)), *vars(self), *_PARTS, *DATA_MEMBERS})
 
     cdef object bind_output(self, str name):
+        """From now on, every call copies this field out; after a `dir`, while its view lives."""
+        cdef bint browsing = self.slots.browsing
+        view = self.slots.browsed[name]() if name in self.slots.browsed else None
+        if view is None:
+            view = self.compute_output(name)
+        self.slots.browsing = browsing
+        if browsing:
+            self.slots.browsed[name] = weakref.ref(view)
+            return view
+        self.slots.browsed.pop(name, None)
+        return self.views.setdefault(name, view)
+
+    cdef object compute_output(self, str name):
         cdef Request request
         cdef Column column
         with self.claim():
             rows = self.slots.outputs.add(name)
-            rows[...] = 0
+            if rows.dtype.kind == "f":  # integers may be constants that only a reset writes
+                rows[...] = 0
             column = self.slots.outputs.describe(name, rows)
             request.slots, request.column = <void*>self.slots, &column
             self.slots.each(ids_in(self.slots.everyone), fill_output, &request)
-        return self.views.setdefault(name, read_only(rows))
+        return read_only(rows)
 
     def expand(self, name):
         """Gives each simulation its own values of a model field, and returns them to be edited.
@@ -213,7 +229,7 @@ cdef class MjSimBatch:
         "vis.headlight.diffuse". The array has a leading axis for the simulations, and begins as
         copies of the model's value.
         """
-        with self.claim():
+        with self.open()._guard:
             return parameters.expand(self.slots, name).view()
 
     def set_const(self, ids=None):
@@ -294,6 +310,7 @@ cdef class MjSimBatch:
     def get_sim(self, index):
         """Returns an independent `MjSim` with one simulation's parameters and state."""
         state = self.get_state(index)
+        self.slots.require_steppable(index)
         model = copy.copy(self.model)
         self._copy_parameters(index, model)
         sim = MjSim(model, nsubsteps=self.substeps, backend=self.backend, look=self.look)
@@ -354,6 +371,7 @@ cdef class MjSimBatch:
 
     def __reduce__(self):
         self.open()._guard.require_available()
+        outputs = self.slots.outputs.arrays.items()
         stored = {
             "format": FORMATS["MjSimBatch"],
             "guard": _binary.guard("MjSimBatch", self.model, self.slots.own_data or ()),
@@ -364,7 +382,7 @@ cdef class MjSimBatch:
             "look": self.look,
             "state": self.slots.state,
             "parameters": self.slots.parameters.arrays,
-            "outputs": self.slots.outputs.arrays,
+            "outputs": {name: rows for name, rows in outputs if name not in self.slots.browsed},
             "failed": self.slots.failed,
             "errors": self.errors,
             "own_data": self.slots.own_data,

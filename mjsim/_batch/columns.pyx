@@ -38,11 +38,19 @@ cdef class Columns:
         offset, size = self.members[name]
         return Column(offset, size == 0, array[:1].nbytes, <char*>cnp.PyArray_DATA(array))
 
-    def add(self, str name):
+    def add(self, name):
         """Returns a field's rows, which begin as copies of the owner's value."""
+        name = str(name)  # NumPy's strings are a subclass
         if name not in self.arrays:
             array = np.repeat(np.expand_dims(self.template(name), 0), self.height, axis=0)
             self.items[self.count] = self.describe(name, array)
             self.count += 1
             self.arrays[name] = array
         return self.arrays[name]
+
+    def remove(self, str name):
+        del self.arrays[name]
+        self.count = 0
+        for other, array in self.arrays.items():
+            self.items[self.count] = self.describe(other, array)
+            self.count += 1

@@ -9,14 +9,9 @@ from mjsim._core cimport capi
 from mjsim._core.engine cimport call, data_pointer, model_pointer
 
 import difflib
-import re
 
+from mjsim._batch.structure import NOT_EXPANDED
 from mjsim._core.release.members import MODEL_MEMBERS, set_const_outputs
-
-# What lays out memory, and the assets that renderers and colliders preprocess.
-SHARED = re.compile(
-    r"mesh_|skin_|tex_(?!data)|hfield_n|names|paths|plugin|text_|opt.enableflags|.*(adr|num|nnz)$"
-)
 
 
 def expand(Slots slots, name):
@@ -28,7 +23,7 @@ def expand(Slots slots, name):
             f"MjModel has no field {name!r}. Use a name such as: "
             f"{', '.join(close or ['body_mass', 'geom_rgba', 'opt.gravity'])}."
         )
-    if SHARED.match(name):
+    if NOT_EXPANDED.match(name):
         raise ValueError(f"All simulations share {name}. Edit it in batch.model.")
     return slots.parameters.add(name)
 
@@ -67,6 +62,7 @@ def set_const(Slots slots, ids):
         constants.add(name)
     for sim in ids:
         PyErr_CheckSignals()
+        slots.require_steppable(sim)
         slots.apply_parameters(&before, sim)
         work.m = before
         for i in range(constants.count):

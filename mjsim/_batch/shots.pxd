@@ -10,6 +10,7 @@ cdef class BatchShots(Shots):
     cdef Slots slots
     cdef list scenes  # one for each thread
     cdef Ids ids
+    cdef int watched  # how many expanded fields `references` knows of
     cdef Receive receive  # may be NULL
     cdef void* receiver
 

@@ -6,6 +6,9 @@ from mjsim._core.stepping cimport refresh
 from mjsim.gl._scene cimport Scene, shows_dynamics
 from mjsim.gl._shots cimport DrawRow, Shot
 
+from mjsim._core.errors import MujocoException
+from mjsim._core.references import DRAWING, References
+
 
 cdef extern from "Python.h":
     # Reading a list that nobody changes needs no GIL.
@@ -25,7 +28,8 @@ cdef void draw_row(void* argument) noexcept nogil:
 
 
 cdef void visit(Worker* worker) noexcept nogil:
-    (<BatchShots>(<Drawing*>worker.argument).shots).slots.run_or_raise(worker, draw_row)
+    cdef void* shots = (<Drawing*>worker.argument).shots
+    (<BatchShots>shots).slots.run_or_raise(worker, draw_row, False)
 
 
 cdef class BatchShots(Shots):
@@ -40,6 +44,21 @@ cdef class BatchShots(Shots):
         self.own_hfields = "hfield_data" in self.slots.parameters.arrays
         if self.scenes is None:
             self.scenes = [self.scene]
+
+    cdef int check_model(self) except -1:
+        cdef int row
+        if self.watched != self.slots.parameters.count:
+            self.references = References(self.slots.model, DRAWING, self.slots.parameters.arrays)
+            self.watched = self.slots.parameters.count
+        Shots.check_model(self)
+        faults = self.references.faults
+        physics = self.slots.fault_texts != NULL and shows_dynamics(self.m, self.scene.view.option)
+        for row in range(self.rows if faults or physics else 0):
+            if self.ids.values[row] in faults:
+                raise MujocoException(faults[self.ids.values[row]])
+            if physics:
+                self.slots.require_steppable(self.ids.values[row])
+        return 0
 
     cdef void load(self, int thread, int row, Shot* shot) noexcept nogil:
         cdef Worker* worker = self.slots.workers + thread

@@ -4,6 +4,7 @@ from mjsim._batch.columns cimport Columns
 from mjsim._core.capi cimport mjData, mjModel
 from mjsim._core.engine cimport Report, Routine
 from mjsim._core.guard cimport Guard
+from mjsim._core.watch cimport Watch
 
 
 cdef struct Worker:  # one thread, and the simulation that it is visiting
@@ -50,16 +51,26 @@ cdef class Slots:
     cdef list scratch
     cdef int seen_flags  # `opt.enableflags` when last looked at
     cdef void* pool
+    cdef int watched  # how many expanded fields the next two know of
+    cdef Watch structure
+    cdef Watch references
+    cdef cnp.ndarray faults  # by simulation: why MuJoCo must not be given its model, or nothing
+    cdef const char* fault_texts  # NULL while there are none
+    cdef dict browsed  # weak references to the views of outputs that only a browser has read
+    cdef bint browsing
 
     cpdef cnp.ndarray select(self, ids)
     cdef Guard claim(self)
+    cdef int check_parameters(self) except -1
+    cdef int require_steppable(self, int sim) except -1
     cdef int each(self, Ids ids, Visit visit, void* argument) except -1
     cdef void assign(self, Worker* worker, int sim) noexcept nogil
     cdef void apply_parameters(self, mjModel* m, int sim) noexcept nogil
     cdef void load(self, Worker* worker) noexcept nogil
     cdef void save(self, Worker* worker) noexcept nogil
+    cdef void run(self, Worker* worker, Routine routine) noexcept nogil
     cdef bint run_or_fail(self, Worker* worker, Routine routine) noexcept nogil
-    cdef bint run_or_raise(self, Worker* worker, Routine routine) noexcept nogil
+    cdef bint run_or_raise(self, Worker* worker, Routine routine, bint physics=*) noexcept nogil
     cdef void fail(self, Worker* worker, const char* message) noexcept nogil
     cdef void fail_if_diverged(self, Worker* worker, int kind) noexcept nogil
 

@@ -21,6 +21,8 @@ import mujoco
 import numpy as np
 
 from mjsim._core import cpus
+from mjsim._batch.structure import Structure
+from mjsim._core import references
 from mjsim._core.checks import read_ids
 from mjsim._core.engine import new_data
 from mjsim._core.errors import MujocoException
@@ -129,7 +131,7 @@ cdef class Slots:
         for i, data in enumerate(self.scratch):
             self.workers[<int>i].index = i
             self.workers[<int>i].scratch = data_pointer(data, model)
-        self.seen_flags = -1
+        self.seen_flags, self.browsed = -1, {}
         self.claim()
 
     def __dealloc__(self):
@@ -149,12 +151,44 @@ cdef class Slots:
         """Returns the guard, for a `with` around each call, once the batch is fit to run."""
         if mjsim_has_callbacks():
             refuse_python_callbacks()
+        if self.parameters.count:
+            self.check_parameters()
+        if self.browsed and not self._guard.depth:
+            for name in [name for name, view in self.browsed.items() if view() is None]:
+                del self.browsed[name]
+                self.outputs.remove(name)
         if not self.datas and (self.m.nflex or self.m.opt.enableflags != self.seen_flags):
             # What is kept outside the state keeps simulations from sharing a data.
             if self.m.nplugin or keeps_hidden_state(self.model):
                 self._separate()
             self.seen_flags = self.m.opt.enableflags
         return self._guard
+
+    cdef int check_parameters(self) except -1:
+        """Refuses a changed structure, and notes the simulations whose ids lead nowhere."""
+        self._guard.require_available()
+        if self.watched != self.parameters.count:
+            expanded = self.parameters.arrays
+            rules = references.concerning(references.STEPPING, expanded)
+            self.references = references.References(self.model, rules, expanded)
+            self.structure, self.watched = Structure(self.model, expanded), len(expanded)
+        self.structure.update()
+        if self.structure.count and self.structure.fault is not None:
+            raise ValueError(self.structure.fault)
+        if self.references.update():
+            self.fault_texts = NULL
+            if found := self.references.faults:
+                common = found.get(references.SHARED, "")
+                self.faults = np.full(self.count, common, self.messages.dtype)
+                for sim in found.keys() - {references.SHARED}:
+                    self.faults[sim] = found[sim]
+                self.fault_texts = cnp.PyArray_BYTES(self.faults)
+        return 0
+
+    cdef int require_steppable(self, int sim) except -1:
+        if self.fault_texts and self.faults[sim]:
+            raise MujocoException(self.faults[sim].decode())
+        return 0
 
     def _separate(self):
         """Gives each simulation a data of its own."""
@@ -178,6 +212,7 @@ cdef class Slots:
         cdef Loop loop = Loop(<void*>self, ids.values, visit, argument)
         cdef Report* summary = &self.workers[0].summary
         cdef int i, done = 0
+        self.browsing = False
         if not (self.pool and (<Pool*>self.pool).survives()):
             self._start_threads()
         for i in range(self.threads):
@@ -228,9 +263,17 @@ cdef class Slots:
             column = self.outputs.items + i
             memcpy(column.rows + worker.sim * column.size, locate(column, worker.d), column.size)
 
+    cdef void run(self, Worker* worker, Routine routine) noexcept nogil:
+        cdef size_t place = <size_t>worker.sim * MESSAGE_CHARS
+        if self.fault_texts and self.fault_texts[place]:
+            worker.report.failed, worker.report.nwarning = True, 0
+            snprintf(worker.report.error, MESSAGE_CHARS, "%.255s", self.fault_texts + place)
+        else:
+            trap(routine, worker, worker.d, &worker.report)
+
     cdef bint run_or_fail(self, Worker* worker, Routine routine) noexcept nogil:
         """Runs `routine(worker)` in the error trap. An error fails this simulation alone."""
-        trap(routine, worker, worker.d, &worker.report)
+        self.run(worker, routine)
         if worker.report.failed:
             self.apply_parameters(&worker.m, worker.sim)  # the routine may have changed the copy
             self.fail(worker, worker.report.error)
@@ -238,9 +281,12 @@ cdef class Slots:
             merge_report(&worker.summary, &worker.report)
         return not worker.report.failed
 
-    cdef bint run_or_raise(self, Worker* worker, Routine routine) noexcept nogil:
+    cdef bint run_or_raise(self, Worker* worker, Routine routine, bint physics=True) noexcept nogil:
         """As `run_or_fail`, but an error is raised when the other simulations are done."""
-        trap(routine, worker, worker.d, &worker.report)
+        if physics:
+            self.run(worker, routine)
+        else:
+            trap(routine, worker, worker.d, &worker.report)
         merge_report(&worker.summary, &worker.report)
         return not worker.report.failed
 

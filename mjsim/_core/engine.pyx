@@ -5,16 +5,13 @@ from libc.stdint cimport uintptr_t
 
 from mjsim._core.capi cimport mj_copyData
 
-import re
 import threading
 import warnings
 
 import mujoco
 
-from mjsim._core.errors import MujocoException, MujocoWarning, OutOfMemory
+from mjsim._core.errors import MujocoWarning, exception_for
 from mjsim._core.release import belongs
-
-cdef object LACK_OF_MEMORY = re.compile("could not allocate|out of memory|no memory", re.I)
 
 
 cdef extern from "mjsim/_core/trap.h" nogil:
@@ -74,10 +71,6 @@ def copy_data(target, model, source):
         data_pointer(target, model), model_pointer(model), <mjData*><uintptr_t>source._address
     )
     call(None, run_copy, &copy, copy.target)
-
-
-cdef object exception_for(str message):
-    return (OutOfMemory if LACK_OF_MEMORY.search(message) else MujocoException)(message)
 
 
 cdef void trap(Routine routine, void* argument, mjData* d, Report* report) noexcept nogil:

@@ -23,6 +23,8 @@ def _load(load: Callable[[], mujoco.MjModel], *, quiet: bool = False) -> mujoco.
     try:
         model = collect_warnings(load, said)
     except (ValueError, mujoco.FatalError) as error:
+        if "Could not allocate memory" in str(error):
+            raise MemoryError("The model does not fit in memory. Lower <size memory>.") from None
         words = [str(error)] if quiet else [*said, str(error)]
         message = " ".join(each for each in words if not each.startswith(_NOISE))
         raise ValueError(ALIAS.sub("", message)) from None

@@ -13,7 +13,7 @@ BACKENDS = ("cpu", "gpu", "egl", "osmesa", "glfw")
 def check_backend(name: str) -> str:
     if name not in BACKENDS:
         raise ValueError(f"There is no backend {name!r}. Choose from: {', '.join(BACKENDS)}.")
-    return name
+    return str(name)
 
 
 def make_backend(

@@ -42,6 +42,7 @@ cdef class RenderContext:
 
     cdef Shots aim(self, Cameras cameras, const Frames* out):
         """Returns the shots of these cameras."""
+        self.shots.check_model()
         self.view.follow_model(self.m)
         self.shots.cameras, self.shots.out = cameras, out[0]
         return self.shots

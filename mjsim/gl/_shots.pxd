@@ -1,4 +1,5 @@
 from mjsim._core.capi cimport mjData, mjModel
+from mjsim._core.watch cimport Watch
 from mjsim.gl._frames cimport Frames
 from mjsim.gl._scene cimport Scene
 
@@ -21,6 +22,7 @@ cdef class Shots:
     cdef Scene scene
     cdef const mjModel* m
     cdef mjData* d
+    cdef Watch references
     cdef int rows
     cdef Cameras cameras
     cdef Frames out
@@ -30,6 +32,7 @@ cdef class Shots:
     cdef bint own_hfields
     cdef int buffered_rows  # if not 0, `out` holds only so many rows, until they are delivered
 
+    cdef int check_model(self) except -1
     cdef void load(self, int thread, int row, Shot* shot) noexcept nogil
     cdef void stage(self, int thread, int row, int camera, Shot* shot) noexcept nogil
     cdef Frames target(self, int row, int buffer_row) noexcept nogil

@@ -3,6 +3,9 @@
 from mjsim._core.engine cimport call
 from mjsim.gl._frames cimport frame_at
 
+from mjsim._core.errors import MujocoException
+from mjsim._core.references import DRAWING, SHARED, References
+
 
 cdef struct LoneRow:
     DrawRow draw
@@ -16,10 +19,19 @@ cdef void draw_lone_row(void* argument) noexcept nogil:
 
 
 cdef class Shots:
-    """The one row of a lone simulation. A batch overrides `load`, `deliver` and `each`."""
+    """The one row of a lone simulation. A batch overrides all but `stage` and `target`."""
 
     def __cinit__(self):
         self.rows = self.threads = self.sims = 1
+
+    cdef int check_model(self) except -1:
+        """Raises if an edit has left an id that drawing follows pointing outside the model."""
+        if self.references is None:
+            self.references = References(self.scene.view.model, DRAWING)
+        self.references.update()
+        if SHARED in self.references.faults:
+            raise MujocoException(self.references.faults[SHARED])
+        return 0
 
     cdef void load(self, int thread, int row, Shot* shot) noexcept nogil:
         """Gives `shot` a row's state, and a scene that is this thread's alone."""
