@@ -2,6 +2,8 @@
 #ifndef MJSIM_BATCH_CALLBACKS_H_
 #define MJSIM_BATCH_CALLBACKS_H_
 
+#include <Python.h>
+
 #include "mjsim/_core/capi.h"
 
 static int mjsim_has_callbacks(void) {
@@ -17,17 +19,23 @@ static thread_local int mjsim_skips_clock;
 
 static mjtNum mjsim_clock(void) { return mjsim_skips_clock ? 0 : mjsim_real_clock(); }
 
+// For a process with one Python thread. Asking which thread calls is 3% of a small model's step.
+static mjtNum mjsim_stopped_clock(void) { return 0; }
+
+static int mjsim_holds_clock(void) {
+  return mjcb_time == (void*)mjsim_clock || mjcb_time == (void*)mjsim_stopped_clock;
+}
+
 // These two need the GIL.
 static void mjsim_borrow_clock(void) {
-  if (!mjsim_running_batches++ && mjcb_time && mjcb_time != (void*)mjsim_clock) {
-    mjsim_real_clock = (mjtNum (*)(void))mjcb_time;
-    mjcb_time = (void*)mjsim_clock;
-  }
+  if (mjsim_running_batches++ || !mjcb_time || mjsim_holds_clock()) return;
+  const bool alone = !PyThreadState_Next(PyInterpreterState_ThreadHead(PyInterpreterState_Get()));
+  mjsim_real_clock = (mjtNum (*)(void))mjcb_time;
+  mjcb_time = (void*)(alone ? mjsim_stopped_clock : mjsim_clock);
 }
 
 static void mjsim_return_clock(void) {
-  if (!--mjsim_running_batches && mjcb_time == (void*)mjsim_clock)
-    mjcb_time = (void*)mjsim_real_clock;
+  if (!--mjsim_running_batches && mjsim_holds_clock()) mjcb_time = (void*)mjsim_real_clock;
 }
 
 #endif  // MJSIM_BATCH_CALLBACKS_H_

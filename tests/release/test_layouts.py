@@ -18,11 +18,12 @@ FAULTS = {
     "type of mjModel.geom_size": ("mjmodel.h", r"mjtNum\* +geom_size;", "float* geom_size;"),
     "type of mjvGeom.rgba": ("mjvisualize.h", r" rgba\[4\];", " rgba[3];"),
     "mjModel.opt.gravity is not": ("mjmodel.h", r"mjtNum gravity", "mjtNum more; mjtNum gravity"),
-    "mjModel.signature is not": (
+    "mjModel.body_pos is not": (
         "mjmodel.h",
         r"mjtNum\* +body_pos;",
         "int* more; mjtNum* body_pos;",
     ),
+    "mjModel.ntex is not": ("mjmodel.h", r"(?s) nmesh;(.*) ntex;", r" ntex;\1 nmesh;"),
     "mjModel has": ("mjmodel.h", r"mjtNum\* +qpos0;", "char more[100000]; mjtNum* qpos0;"),
     "mjData": ("mjdata.h", r"mjtNum\* +qpos;", "char more[1<<40]; mjtNum* qpos;"),
     "mjData.ne is not": ("mjdata.h", r"int +ncon;(.*\n) *int +ne;", r"int ne;\1 int ncon;"),

@@ -73,6 +73,8 @@ def load(folder: Path) -> tuple[Headers, Table]:
         views.check_structs(headers)
     except Unverified as problem:
         raise _refusal(problem) from None
+    except (AttributeError, LookupError, RuntimeError, TypeError, ValueError) as error:
+        raise _refusal(f"a check of it failed with {error!r}") from error
     return headers, table
 
 

@@ -20,8 +20,9 @@ _NUMBERS = {
     **{"float": "f4", "double": "f8"},
 }
 _CODES = frozenset(_NUMBERS.values())
+_BRACKETS = str.maketrans("[]", "()")
 _STATEMENT = re.compile(r"\s*(?:(struct\s*\{)|\}\s*(\w*)\s*;|([^;]*);)")
-_VARIABLE = re.compile(r"([\w\s]*\w[\s*]+)(\w+)\s*((?:\[[^]]+\])*)\s*")
+_VARIABLE = re.compile(r"((?:\s*\w+\b)+?[\s*]+)(\w+)\s*((?:\[[^]]+\])*)\s*")
 
 
 class Unverified(Exception):
@@ -63,6 +64,7 @@ class Headers:
         self._text = text
         typedefs = re.findall(r"typedef ([\w ]+) (\w+);", text)
         self._aliases = {name: ctype for ctype, name in reversed(typedefs) if ctype[:6] != "struct"}
+        self._aliases |= dict.fromkeys(re.findall(r"typedef [^;(]+\(\*(\w+)\)", text), "void*")
         macros = re.findall(r"#define (mj\w+) +(.+)", text)
         # A constant is an expression plus a count, as an enumerator without a value is.
         self._expressions = {name: (expression, 0) for name, expression in reversed(macros)}
@@ -181,6 +183,3 @@ class Headers:
             end += size * (length or 1)
             strictest = max(strictest, alignment)
         raise Unverified(f"the declaration of {name} has no end")
-
-
-_BRACKETS = str.maketrans("[]", "()")

@@ -27,6 +27,7 @@ MODEL_MEMBERS = {
 DATA_MEMBERS = {
     name: _place(HEADERS.members("mjData")[name])
     for name in [*HEADERS.data_arrays(), "energy", "ncon", "nefc"]
+    if name in HEADERS.members("mjData")
 }
 
 

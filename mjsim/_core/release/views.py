@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ctypes
-import operator
 import os
 import sys
 from typing import Any
@@ -11,7 +10,7 @@ from typing import Any
 import mujoco
 import numpy as np
 
-from mjsim._core.release.headers import POINTER_SIZE, Headers, Member, Unverified, is_number
+from mjsim._core.release.headers import Headers, Member, Unverified, is_number
 
 # Some of most kinds of element, since an empty array has no address to compare.
 _MODEL = """
@@ -43,6 +42,15 @@ _MODEL = """
 _PAGE = 4096  # what every pipe holds
 _LARGEST = 1 << 24
 _MARK = 37
+_SCALARS: dict[str, Any] = {
+    "u1": ctypes.c_uint8,
+    "i4": ctypes.c_int32,
+    "u4": ctypes.c_uint32,
+    "i8": ctypes.c_int64,
+    "u8": ctypes.c_uint64,
+    "f4": ctypes.c_float,
+    "f8": ctypes.c_double,
+}
 
 
 def _peek(name: str, address: int, size: int) -> bytes:
@@ -73,23 +81,21 @@ def python_name(path: str) -> str:
 
 def _official(instance: Any, path: str) -> Any:
     try:
-        return operator.attrgetter(python_name(path))(instance)
+        for name in python_name(path).split("."):
+            instance = getattr(instance, name)
+        return instance
     except (AttributeError, TypeError, UnicodeDecodeError):  # left out, or text not yet written
         return None
 
 
 class _Sample:
-    """An official object, whose struct is found at `address` or from the view of `anchor`."""
+    """An official object, whose struct is found at `_address` or from the view of `anchor`."""
 
     def __init__(self, headers: Headers, name: str, instance: Any, anchor: str = "") -> None:
         struct = headers.struct(name)
         assert struct is not None
-        self.name, self.instance, self.size, self.members = (
-            name,
-            instance,
-            struct.size,
-            struct.members,
-        )
+        self.name, self.instance = name, instance
+        self.size, self.members = struct.size, struct.members
         if anchor:
             self.address = _address(getattr(instance, anchor)) - self.members[anchor].offset
         else:
@@ -99,51 +105,45 @@ class _Sample:
         return Unverified(f"{self.name}.{path} is not where and as its header says")
 
     def check(self) -> _Sample:
+        """Each step relies on those before: it compares addresses, then reads, then writes."""
         values = {path: _official(self.instance, path) for path in self.members}
-        # Arrays inside the struct come first: to compare their addresses reads no memory.
-        for path, member in self.members.items():
-            if member.length and isinstance(values[path], np.ndarray):
-                self.check_view(path, values[path], self.address + member.offset)
+        arrays = [path for path, value in values.items() if isinstance(value, np.ndarray)]
+        for path in arrays:
+            if self.members[path].length:
+                self.check_view(path, values[path], self.address + self.members[path].offset)
 
-        # Most numbers are 0, so each that can be written is given a value of its own.
-        numbers = {p: m for p, m in self.members.items() if not m.length and is_number(m.ctype)}
-        numbers = {p: m for p, m in numbers.items() if isinstance(values[p], (int, float))}
-        marked = [
-            p for i, p in enumerate(numbers) if self.assign(p, type(values[p])(_MARK + i % 200))
-        ]
-        try:
-            self.memory = _peek(self.name, self.address, self.size)
-            for path, member in numbers.items():
-                if self.number(member) != _official(self.instance, path):
-                    raise self.refuse(path)
-        finally:
-            for path in marked:
-                self.assign(path, values[path])
+        memory = _peek(self.name, self.address, self.size)
+        for path in arrays:
+            if self.members[path].points_to_numbers and values[path].size:
+                pointer = ctypes.c_size_t.from_buffer_copy(memory, self.members[path].offset)
+                self.check_view(path, values[path], pointer.value)
 
-        for path, member in self.members.items():
-            if (
-                member.ctype[-1] == "*"
-                and isinstance(values[path], np.ndarray)
-                and values[path].size
-            ):
-                self.check_view(path, values[path], self.pointer(member))
+        numbers = {
+            path: member
+            for path, member in self.members.items()
+            if isinstance(values[path], (int, float)) and member.ctype in _SCALARS
+        }
+        for path, member in numbers.items():
+            found = _SCALARS[member.ctype].from_buffer_copy(memory, member.offset).value
+            # A new scene's geoms hold anything, even NaN.
+            if found != values[path] and found == found:
+                raise self.refuse(path)
+        for path, member in numbers.items():
+            self.check_mark(path, member)
         return self
 
-    def assign(self, path: str, value: float) -> bool:
-        group, _, name = python_name(path).rpartition(".")
-        try:
-            setattr(_official(self.instance, group) if group else self.instance, name, value)
-        except (AttributeError, TypeError):
-            return False
-        return True
-
-    def number(self, member: Member) -> Any:
-        return np.frombuffer(self.memory, member.ctype, 1, member.offset).item()
-
-    def pointer(self, member: Member) -> int:
-        return int.from_bytes(
-            self.memory[member.offset : member.offset + POINTER_SIZE], sys.byteorder
+    def check_mark(self, path: str, member: Member) -> None:
+        """Many numbers are equal, so this changes one for a moment, and has Python read it."""
+        address = self.address + member.offset
+        number, saved = (
+            _SCALARS[member.ctype].from_address(address),
+            ctypes.string_at(address, member.size),
         )
+        number.value = mark = int(number.value != 1)
+        seen = _official(self.instance, path)
+        ctypes.memmove(address, saved, member.size)
+        if seen != mark:
+            raise self.refuse(path)
 
     def check_view(self, path: str, view: Any, address: int) -> None:
         member = self.members[path]
@@ -167,7 +167,9 @@ class _Sample:
         member, elements = self.members[path], getattr(self.instance, path)
         name = member.ctype.removesuffix("*")
         first, second = (_Sample(headers, name, elements[i], anchor) for i in (0, 1))
-        start = self.address + member.offset if member.length else self.pointer(member)
+        start = self.address + member.offset
+        if not member.length:
+            start = ctypes.c_size_t.from_address(start).value
         if (first.address, second.address) != (start, start + first.size):
             raise self.refuse(path)
         first.check()
@@ -176,7 +178,8 @@ class _Sample:
 def _check_warnings(headers: Headers, data: _Sample) -> None:
     member, struct = data.members["warning"], headers.struct("mjWarningStat")
     assert struct is not None
-    for name, field in struct.members.items():
+    for name in ("lastinfo", "number"):
+        field = struct.members[name]
         setattr(data.instance.warning[1], name, _MARK)
         address = data.address + member.offset + struct.size + field.offset
         if _peek(data.name, address, field.size) != _MARK.to_bytes(field.size, sys.byteorder):
