@@ -1,6 +1,7 @@
 """Builds every .pyx under mjsim/, as C++. MuJoCo is neither included nor linked."""
 
 import os
+import re
 import sys
 from pathlib import Path
 
@@ -46,13 +47,14 @@ ITEMS = declarations.parse((CORE / "capi.txt").read_text())
 write_if_changed(CORE / "capi.h", declarations.capi_h(ITEMS))
 write_if_changed(CORE / "capi.pxd", declarations.capi_pxd(ITEMS))
 write_if_changed(CORE / "built.py", declarations.built_py(ITEMS))
-# MJSIM_ONLY names one of these to build alone.
 EXTENSIONS = [extension(pyx) for pyx in sorted(Path("mjsim").rglob("*.pyx"))]
+# MJSIM_ONLY is a regular expression for the names of those to build.
+ONLY = os.environ.get("MJSIM_ONLY", ".*")
 
 setup(
     cmdclass={"build_ext": BuildExt},
     ext_modules=cythonize(
-        [found for found in EXTENSIONS if os.environ.get("MJSIM_ONLY") in (None, found.name)],
+        [found for found in EXTENSIONS if re.fullmatch(ONLY, found.name)],
         build_dir="build/cython",
         compiler_directives={
             "language_level": 3,
