@@ -106,6 +106,7 @@ class Env(_Environment, gymnasium.Env[Any, Any]):
 
     def render(self) -> Any:
         """Draws the current state as `render_mode` asks. Without one, it warns and returns None."""
+        self._episodes.require_idle()
         frames = self._display.frames()
         return None if frames is None else frames[0]
 
@@ -198,6 +199,7 @@ class VectorEnv(_Environment, gymnasium.vector.VectorEnv[Any, Any, Any]):
 
     def render(self) -> tuple[Any, ...] | None:
         """Draws every environment as `render_mode` asks. Without one, it warns and returns None."""
+        self._episodes.require_idle()
         return self._display.frames()
 
     def close_extras(self, **kwargs: Any) -> None:

@@ -87,6 +87,10 @@ cdef class Episodes:
         with self.claim():
             self.assign_seeds(ids, seeds)
 
+    def require_idle(self):
+        """Refuses a call that interrupts a user's task, which the batch itself would allow."""
+        self.slots._guard.require_idle()
+
     def select(self, ids):
         return self.slots.select(ids)
 

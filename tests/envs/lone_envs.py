@@ -63,6 +63,12 @@ def stateful_model(feature):
     return mjsim.load_model_from_xml(text)
 
 
+def observed(data):
+    """Of a data or a batch. Older releases have no sensor history."""
+    names = [name for name in ("qpos", "qvel", "act", "history") if hasattr(mujoco.MjData, name)]
+    return np.hstack([getattr(data, name) for name in names])
+
+
 class Swing(mjsim.envs.Task):
     """Has a mocap body that moves, and ends when the arm is turned far."""
 
@@ -77,7 +83,7 @@ class Swing(mjsim.envs.Task):
         batch.mocap_pos[ids, 0, 0] -= 0.02 * actions[:, 0]
 
     def observe(self, batch):
-        return np.hstack([batch.qpos, batch.qvel, batch.act, batch.history])
+        return observed(batch)
 
     def reward(self, batch):
         return batch.qpos[:, 1]
@@ -92,7 +98,7 @@ class LoneSwing:
         self.model, self.data = self.sim.model, self.sim.data
 
     def observe(self):
-        return np.hstack([self.data.qpos, self.data.qvel, self.data.act, self.data.history])
+        return observed(self.data)
 
     def reset(self, seed):
         if seed is not None:

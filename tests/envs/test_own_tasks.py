@@ -233,8 +233,9 @@ def test_keys_may_be_any_kind_of_string():
 
 def test_a_signal_handler_that_interrupts_the_task_may_close_but_not_step():
     def handler(*_):
-        with pytest.raises(RuntimeError, match="busy"):
-            envs.reset()
+        for call in (envs.reset, envs.render):
+            with pytest.raises(RuntimeError, match="busy"):
+                call()
         envs.close()
 
     def act(self, batch, ids, actions):

@@ -71,7 +71,8 @@ def test_suite_task(name):
     for field in dir(model):
         is_text = field.startswith(("_", "name")) or "path" in field
         if isinstance(getattr(model, field), np.ndarray) and not is_text:
-            assert_same(getattr(own_model, field), getattr(model, field), START)
+            # Older compilers leave NaN in the normals of flat polygons.
+            np.testing.assert_allclose(getattr(own_model, field), getattr(model, field), 0, START)
 
 
 @pytest.mark.slow

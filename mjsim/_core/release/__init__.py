@@ -21,6 +21,7 @@ from mjsim._core.release.table import Table
 
 VERSION = tuple(map(int, re.findall(r"\d+", mujoco.mj_versionString())[:3]))
 NEWEST_TESTED = (4, 2, 0)
+FORWARD_SETS_WARM_START = VERSION < (3, 3, 6)  # later, only a step does
 # The subject of each part's message, and the oldest release that it runs on.
 FLOORS = {
     "core": ("mjsim needs", (2, 3, 7)),

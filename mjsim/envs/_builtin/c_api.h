@@ -24,7 +24,8 @@ typedef struct {
   int (*advance)(const mjModel* m, mjData* d, int substeps);  // negative unless it diverged
   int substeps;
   int all_fields;  // compute all that the original does, and not only what the task reads
-  int edited_type, edited_id;  // an asset that the start has changed, if not mjOBJ_UNKNOWN
+  int forward_sets_warm_start;  // as in older releases, where every mj_forward shows in the episode
+  int edited_type, edited_id;   // an asset that the start has changed, if not mjOBJ_UNKNOWN
 } mjsim_sim;
 
 // One number of a keyword argument. A pair is two entries of the same name.

@@ -15,9 +15,12 @@ from mjsim.envs._episodes cimport Episodes
 
 import numpy as np
 
+from mjsim._core.release import FORWARD_SETS_WARM_START
 from mjsim.envs._builtin.legacy_random import legacy_generator
 
 cnp.import_array()
+
+cdef bint forward_sets_warm_start = FORWARD_SETS_WARM_START
 
 
 cdef extern from "mjsim/envs/_builtin/c_api.h" nogil:
@@ -35,6 +38,7 @@ cdef extern from "mjsim/envs/_builtin/c_api.h" nogil:
         int (*advance)(const capi.mjModel*, capi.mjData*, int) noexcept nogil
         int substeps
         bint all_fields
+        bint forward_sets_warm_start
         int edited_type
         int edited_id
 
@@ -175,7 +179,7 @@ cdef class BuiltinEpisodes(Episodes):
         found.task = self.native
         found.sim = mjsim_sim(
             <capi.mjModel*>slots.m, data_pointer(slots.data, slots.model), NULL, self.task_states,
-            advance, 1, False, capi.mjOBJ_UNKNOWN, 0,
+            advance, 1, False, forward_sets_warm_start, capi.mjOBJ_UNKNOWN, 0,
         )
         call(slots._guard, run_describe, &found, found.sim.d)
         layout = [{}, {}, {}]
@@ -251,7 +255,7 @@ cdef class BuiltinEpisodes(Episodes):
         return mjsim_sim(
             &worker.m, worker.d, self.rngs[worker.sim], self.task_states + worker.sim, advance,
             self.batch.substeps, (<StepArguments*>worker.argument).all_fields,
-            capi.mjOBJ_UNKNOWN, 0,
+            forward_sets_warm_start, capi.mjOBJ_UNKNOWN, 0,
         )
 
     cdef void start(self, Worker* worker) noexcept nogil:

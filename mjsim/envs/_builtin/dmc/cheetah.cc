@@ -12,7 +12,7 @@ class Cheetah : public DmcTask {
   explicit Cheetah(const Setup& setup) : DmcTask(setup, kTwists), torso_(setup.Body("torso")) {}
 
   void InitializeEpisode(Sim& s) const override {
-    ForwardWithoutActuation(s);
+    if (!s.forward_sets_warm_start) ForwardWithoutActuation(s);  // or Start has run it
     for (int joint = 0; joint < s.m->njnt; joint++) {
       if (s.m->jnt_limited[joint]) RandomJoint(s, joint);
     }

@@ -34,6 +34,7 @@ DmcTask::DmcTask(const Setup& setup, int reads)
 }
 
 void DmcTask::Start(Sim& s) const {
+  if (s.forward_sets_warm_start) ForwardWithoutActuation(s);
   InitializeEpisode(s);
   ForwardWithoutActuation(s);
   if (shows_reward_) ShowReward(s);
@@ -84,12 +85,20 @@ void ForwardWithoutActuation(Sim& s) {
   s.m->opt.disableflags = disabled;
 }
 
+void UpdatePoses(Sim& s) {
+  if (s.forward_sets_warm_start) {
+    ForwardWithoutActuation(s);
+  } else {
+    mj_kinematics(s.m, s.d);
+  }
+}
+
 bool Collides(Sim& s, int attempt) {
   if (attempt == kMaxAttempts) {
     mju_error("No first pose without contacts was found in %d attempts. Check the model's edits.",
               kMaxAttempts);
   }
-  mj_kinematics(s.m, s.d);
+  UpdatePoses(s);
   mj_comPos(s.m, s.d);
   mj_collision(s.m, s.d);
   return s.d->ncon > 0;

@@ -46,6 +46,9 @@ class DmcTask : public Task {
 // mj_forward without actuation, as dm_control runs it around a reset.
 void ForwardWithoutActuation(Sim& s);
 
+// Stands where the original runs mj_forward for the poses alone.
+void UpdatePoses(Sim& s);
+
 // Ends a search for a pose without contacts: false once there are none.
 bool Collides(Sim& s, int attempt);
 

@@ -46,7 +46,7 @@ class Bring : public ArmTask {
 
       const double choice = Uniform(s);
       if (choice < kInHand) {
-        mj_kinematics(s.m, d);
+        UpdatePoses(s);
         const double* frame = d->site_xmat + 9 * grasp_;
         x = d->site_xpos[3 * grasp_];
         z = d->site_xpos[3 * grasp_ + 2];

@@ -1,4 +1,6 @@
 // Walk, run, climb out of a bowl or fetch a ball on four legs.
+#include <algorithm>
+
 #include "mjsim/envs/_builtin/dmc/dmc_task.h"
 #include "mjsim/envs/_builtin/dmc/terrain.h"
 
@@ -50,6 +52,15 @@ class Quadruped : public DmcTask {
     root[1] = y;
     root[2] = 0;
     for (int attempt = 0; Collides(s, attempt); attempt++) root[2] += kLiftStep;
+    if (!s.forward_sets_warm_start) return;
+
+    // The original resets for each height, so only its last two passes leave a warm start.
+    double pose[7];
+    std::copy_n(root, 7, pose);
+    mj_resetData(s.m, s.d);
+    ForwardWithoutActuation(s);
+    std::copy_n(pose, 7, root);
+    ForwardWithoutActuation(s);
   }
 
   double Upright(const Sim& s, double degrees = 0) const {
