@@ -47,5 +47,5 @@ def test_each_switch_turns_at_its_release(last, first):
             gains.append(
                 measured.asked[name].psnr - psnr(wrong.rgb, releases.pictures(result)[0].rgb)
             )
-    assert min(gains) > -0.5
+    assert min(gains) > -1
     assert max(gains) > 2

@@ -39,6 +39,9 @@ def _configure(scene: Portable, camera: Any, option: Any, flags: Any) -> None:
     for struct, fields in ((camera, scene["camera"]), (option, scene["options"])):
         for name, value in fields.items():
             setattr(struct, name, value)
+    if hasattr(option, "flexgroup"):  # their defaults were others at first
+        for name, shown in (("VERT", False), ("FACE", False), ("SKIN", True)):
+            option.flags[int(getattr(mujoco.mjtVisFlag, f"mjVIS_FLEX{name}"))] = shown
     for name in scene["show"]:
         option.flags[int(getattr(mujoco.mjtVisFlag, f"mjVIS_{name}"))] = True
     for name in scene["toggle"]:
@@ -97,11 +100,16 @@ def draw_with_mujoco(scene: Portable, model: mujoco.MjModel) -> list[Any]:
         renderer._mjr_context.free()  # while it is current; 2.3.7 has no close()
         return pictures
 
+    def depth(renderer: mujoco.Renderer) -> None:
+        renderer.enable_depth_rendering()
+        # Later releases set this themselves. Without it, transparent geoms have no depth.
+        renderer.scene.flags[int(mujoco.mjtRndFlag.mjRND_SEGMENT)] = True
+
     kind = mujoco.Renderer
     (colors,) = frames(kind.disable_depth_rendering)
     # Multisampling would blend the ids, and move the depth off the centre of the pixel.
     model.vis.quality.offsamples = model.vis.quality.shadowsize = 0
-    depths, ids = frames(kind.enable_depth_rendering, kind.enable_segmentation_rendering)
+    depths, ids = frames(depth, kind.enable_segmentation_rendering)
     return list(zip(colors, depths, ids, strict=True))
 
 
