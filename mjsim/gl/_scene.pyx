@@ -9,8 +9,11 @@ from mjsim._core.engine cimport call, clear_stack, model_pointer
 
 import mujoco
 
+from mjsim._core.release import members
+
 cnp.import_array()
 
+cdef bint COPY_KEEPS_ARENA = members.COPY_KEEPS_ARENA
 cdef object TRANSLATE = mujoco.MjvScene.translate.fget
 
 cdef enum:
@@ -163,6 +166,8 @@ cdef class Scene:
         self.shown = posed
         if dynamics:
             capi.mjv_copyData(posed, m, d)
+            if not COPY_KEEPS_ARENA:
+                capi.mj_forward(m, posed)
         else:
             capi.mj_copyState(m, d, posed, <int>capi.mjSTATE_PHYSICS | <int>capi.mjSTATE_USER)
             memcpy(posed.sensordata, d.sensordata, m.nsensordata * sizeof(double))

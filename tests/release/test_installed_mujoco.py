@@ -123,6 +123,18 @@ def test_pictures_are_this_releases(tmp_path):
     assert geometry_agreement(sim.model, ours, theirs) >= 0.995
 
 
+def test_contact_points_are_drawn():
+    sim = world(
+        '<geom type="plane" size="1 1 .1"/>'
+        '<body pos="0 0 .09"><freejoint/><geom size=".1" rgba="1 1 1 .1"/></body>',
+        '<visual><scale contactwidth="2"/><rgba contactpoint="1 0 0 1"/></visual>',
+    )
+    sim.forward()
+    sim.render_context.vopt.flags[int(mujoco.mjtVisFlag.mjVIS_CONTACTPOINT)] = True
+    red, green, _ = sim.render(33, 33, camera_id=0)[16, 16].tolist()
+    assert red > green + 50
+
+
 def test_the_shipped_scene_loads_and_draws():
     assert mjsim.MjSim(mjsim.load_model_from_path(TABLETOP)).render(32, 32).std() > 10
 

@@ -5,9 +5,11 @@ from __future__ import annotations
 import functools
 import re
 
-from mjsim._core.release import HEADERS
+from mjsim._core.release import HEADERS, VERSION
 from mjsim._core.release.headers import Member
 from mjsim._core.release.views import python_name
+
+COPY_KEEPS_ARENA = VERSION >= (3, 2, 0)  # before, mj_copyData leaves out contacts and constraints
 
 _SETTINGS = ("opt.", "stat.", "vis.global.", "vis.headlight.", "vis.map.", "vis.rgba.")
 _DERIVED_NUMBERS = ("flg_", "ngravcomp", "npolygonmax", "nmeshdegmax")
