@@ -31,7 +31,7 @@ class SceneReader {
   const mjModel* model_ = nullptr;
   const mjvScene* scene_ = nullptr;
   ModelAssets assets_;
-  raster::Scene out_;
+  raster::Scene out_{};
 };
 
 }  // namespace mjsim

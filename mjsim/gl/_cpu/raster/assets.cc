@@ -127,12 +127,12 @@ class Library {
 };
 
 template <class Tessellate>
-std::shared_ptr<const Mesh> share_mesh(const Digest& content, bool textured,
-                                       Tessellate tessellate) {
+std::shared_ptr<const Mesh> share_mesh(const Digest& content, bool textured, Tessellate tessellate,
+                                       Clustering effort = Clustering::kThorough) {
   return Library<Mesh>::share(content, [&](Mesh& mesh) {
     Buffer<Triangle> triangles;
     tessellate(triangles);
-    build_mesh(triangles, textured, true, mesh);
+    build_mesh(triangles, textured, effort, mesh);
   });
 }
 
@@ -140,12 +140,6 @@ template <class Slot>
 Slot& slot_of(std::vector<Slot>& slots, size_t id) {
   if (slots.size() <= id) slots.resize(id + 1);
   return slots[id];
-}
-
-template <class Slot, class Load>
-auto current(Slot& slot, uint64_t settings, Load load) {
-  if (slot.stale || slot.settings != settings) slot = {load(), settings, false};
-  return slot.asset.get();
 }
 
 enum MeshKind { kIndexed, kHeightField, kSolid, kHaze };
@@ -157,6 +151,15 @@ void add_attribute(const Attribute<width>& attribute, size_t triangles, Digest& 
 }
 
 }  // namespace
+
+template <class T, class Load>
+const T* Assets::current(Slot<T>& slot, uint64_t settings, Load load) {
+  if (slot.stale || slot.settings != settings) {
+    slot = {load(), settings, false};
+    generation_++;
+  }
+  return slot.asset.get();
+}
 
 const Texture* Assets::texture(AssetSource& source, TextureRef texture) {
   return current(slot_of(textures_, texture.id), texture.revision, [&] {
@@ -184,7 +187,9 @@ const Mesh* Assets::height_field(AssetSource& source, int id, int quads) {
                 view.base);
   return current(slot_of(height_fields_, id), digest.value(), [&] {
     digest.add(view.heights, size_t(view.rows) * view.columns);
-    return share_mesh(digest, false, [&](auto& out) { tessellate_height_field(view, quads, out); });
+    return share_mesh(
+        digest, false, [&](auto& out) { tessellate_height_field(view, quads, out); },
+        Clustering::kQuick);
   });
 }
 

@@ -113,6 +113,21 @@ float sort_distance(const Geom& geom, Vec3 eye) {
 
 }  // namespace
 
+void BoundsList::add(const Bounds& bounds) {
+  const int first = count++ % kPacket;
+  if (!first) packets.push({});
+  CasterBounds& out = packets.end()[-1];
+  for (int lane = first; lane < (first ? first + 1 : kPacket); lane++) {
+    const Bounds& b = lane == first ? bounds : kNowhere;
+    out.x0[lane] = b.x0;
+    out.y0[lane] = b.y0;
+    out.x1[lane] = b.x1;
+    out.y1[lane] = b.y1;
+    out.z0[lane] = b.z0;
+  }
+  around.add(bounds);
+}
+
 void Composer::compose(const Scene& scene, Parts& parts, Frame& frame) {
   scene_ = &scene;
   parts_ = &parts;
@@ -217,7 +232,8 @@ void Composer::add_shadow(const SceneLight& light, ShadowView& view) {
   view.planes.clear();
   view.solids.clear();
   view.meshes.clear();
-  view.around_solids = view.around_meshes = kNowhere;
+  view.solid_bounds.clear();
+  view.mesh_bounds.clear();
   const Bounds map = {0, 0, view.size, view.size, 0, 0};
   // A wireframe's shadow is a few texels wide, far below a pixel.
   for (int i = 0; half > 0 && !frame_->wireframe && i < parts_->list.size(); i++) {
@@ -231,27 +247,16 @@ void Composer::add_shadow(const SceneLight& light, ShadowView& view) {
     (mesh    ? view.meshes
      : plane ? view.planes
              : view.solids)
-        .push({part.geometry, pose, pose.inverse(), bounds, i});
+        .push({part.geometry, pose, pose.inverse(), bounds, i,
+               mesh ? view.projection.to_pixels(pose) : kIdentity});
     // Light that enters a tube's open end meets its inner wall.
     if (part.geometry.shape == Shape::kTube)
       view.solids.end()[-1].geometry.shape = Shape::kCylinder;
-    if (!plane) (mesh ? view.around_meshes : view.around_solids).add(bounds);
+    if (!plane) (mesh ? view.mesh_bounds : view.solid_bounds).add(bounds);
   }
-  for (Bounds* around : {&view.around_solids, &view.around_meshes}) {
+  for (Bounds* around : {&view.solid_bounds.around, &view.mesh_bounds.around}) {
     around->clip({1, 1, view.size - 1, view.size - 1, 0, 0});
     around->z0 = max(around->z0, 0.0f);
-  }
-
-  view.solid_bounds.reset((view.solids.size() + kPacket - 1) / kPacket);
-  for (int i = 0; i < view.solid_bounds.size() * kPacket; i++) {
-    const Bounds& b = i < view.solids.size() ? view.solids[i].bounds : kNowhere;
-    CasterBounds& out = view.solid_bounds[i / kPacket];
-    const int lane = i % kPacket;
-    out.x0[lane] = b.x0;
-    out.y0[lane] = b.y0;
-    out.x1[lane] = b.x1;
-    out.y1[lane] = b.y1;
-    out.z0[lane] = b.z0;
   }
 }
 

@@ -44,6 +44,15 @@ struct Projection {
   INLINE float key(float z) const { return orthographic ? -z : 1 / z; }
   INLINE float depth(float key) const { return orthographic ? -key : 1 / key; }
 
+  // Local points to (x * w, y * w, depth) in pixels, where w is the depth or, if orthographic, 1.
+  INLINE Affine to_pixels(const Affine& to_view) const {
+    const float x = 1 / sx, y = 1 / sy;
+    const Vec3 shift = {-ox * x, -oy * y, 0}, forward = {0, 0, 1};
+    return (orthographic ? Affine{{x, 0, 0}, {0, y, 0}, forward, shift}
+                         : Affine{{x, 0, 0}, {0, y, 0}, shift + forward, {}}) *
+           to_view;
+  }
+
   // Around the part of a box that lies between the clip planes.
   INLINE Bounds bound(Vec3 center, Vec3 half) const {
     const Vec3 low = center - half, high = center + half;
@@ -135,6 +144,7 @@ struct Item {
   bool closed;             // belongs to a convex solid that casts shadows
   bool past_sky;           // reaches the skybox, which hides what is beyond it
   bool duplicate = false;  // a mesh that differs from an earlier one by rounding alone
+  bool moving = false;     // it has changed since the remembered picture
 };
 
 // The items of the direct view, or of the view in the mirror.
@@ -150,12 +160,29 @@ struct Caster {
   Affine to_light, to_local;
   Bounds bounds;
   int part;
+  Affine to_texels;  // of a mesh
 };
 
 // Bounds of kPacket casters. Padding is kNowhere.
 struct alignas(64) CasterBounds {
   float x0[kPacket], y0[kPacket], x1[kPacket], y1[kPacket], z0[kPacket];
 };
+
+struct BoundsList {
+  Buffer<CasterBounds> packets;
+  int count;
+  Bounds around;
+
+  INLINE void clear() {
+    packets.clear();
+    count = 0;
+    around = kNowhere;
+  }
+  void add(const Bounds& bounds);
+};
+
+// Around the points of a block that asked for a light, in its view: x0, y0, -x1, -y1.
+using ReceiverBox = Float4;
 
 // The scene as one light sees it. No shadow map is drawn: its projection has a pixel for each texel
 // of MuJoCo's, and only the texels that visible points fall in are ever looked at.
@@ -165,8 +192,8 @@ struct ShadowView {
   float size, per_texel;  // the scale at which MuJoCo reads the map
   bool back_faces_only;   // and with no offset, as Look::back_face_shadows says
   Buffer<Caster> planes, solids, meshes;
-  Buffer<CasterBounds> solid_bounds;
-  Bounds around_solids, around_meshes;
+  BoundsList solid_bounds, mesh_bounds;
+  BoundsList moved;  // where casters have changed since the remembered picture
 };
 
 struct Frame {
@@ -188,6 +215,13 @@ struct Frame {
   bool multisample, additive, wireframe, fog;
   float line_width, fog_end, fog_scale;
   Vec3 fog_color;
+
+  // Both have an entry for each block of 4x4 pixels, in rows from the bottom.
+  const uint8_t* stale;    // whether a changed geom shows in it; null to draw every block
+  ReceiverBox* receivers;  // light after light; null unless the picture is to be remembered
+
+  INLINE int block_columns() const { return (picture.width + 3) / 4; }
+  INLINE int block_count() const { return block_columns() * ((picture.height + 3) / 4); }
 };
 
 }  // namespace raster

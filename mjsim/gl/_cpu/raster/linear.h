@@ -18,6 +18,8 @@ INLINE int max(int a, int b) { return a > b ? a : b; }
 INLINE float abs(float a) { return __builtin_fabsf(a); }
 INLINE float clamp(float a, float low, float high) { return min(max(a, low), high); }
 
+typedef float Float4 __attribute__((vector_size(16)));
+
 template <class T>
 struct V3 {
   T x, y, z;

@@ -7,72 +7,28 @@
 namespace raster {
 namespace {
 
-Vec3 face_normal(const Triangle& triangle) {
-  const Corner* c = triangle.corner;
-  return unit(cross(c[1].position - c[0].position, c[2].position - c[0].position));
+Float4 widen(Vec3 v) { return Float4{v.x, v.y, v.z, 0}; }
+Vec3 narrow(Float4 v) { return {v[0], v[1], v[2]}; }
+
+// Returns false for a triangle that no view shows.
+bool make_site(const Triangle& triangle, int index, Site& site) {
+  const Vec3 a = triangle.corner[0].position;
+  const Vec3 b = triangle.corner[1].position;
+  const Vec3 c = triangle.corner[2].position;
+  const Vec3 normal = unit(cross(b - a, c - a));
+  site = {widen(min(a, min(b, c))), widen(max(a, max(b, c))), widen(normal), index, 0};
+  return usable(abs(a) + abs(b) + abs(c)) && dot(normal, normal) > 0;
 }
 
-bool drawable(const Triangle& triangle) {
-  const Corner* c = triangle.corner;
-  return usable(abs(c[0].position) + abs(c[1].position) + abs(c[2].position));
-}
-
-// How much a turn of the normal counts against the size of a node. Tuned on robots.
-constexpr float kNormalWeight = 0.55f;
-
-struct Site {
-  float feature[6];  // centroid, then normal
-  int triangle;
-};
-
-// Halves the sites along their widest feature, at boundaries of packets and groups.
-void split(Site* sites, int count) {
-  if (count <= kPacket) return;
-  float low[6], high[6];
-  std::fill_n(low, 6, kInfinity);
-  std::fill_n(high, 6, -kInfinity);
-  for (int i = 0; i < count; i++) {
-    for (int k = 0; k < 6; k++) {
-      low[k] = min(sites[i].feature[k], low[k]);
-      high[k] = max(sites[i].feature[k], high[k]);
-    }
-  }
-
-  // Weighing normals in makes packets that face one way, so that whole ones are culled.
-  float extent[6];
-  for (int k = 0; k < 6; k++) extent[k] = high[k] - low[k];
-  const float weight =
-      count <= 4 * kPacket * kPacket ? kNormalWeight * *std::max_element(extent, extent + 3) : 0;
-  for (int k = 3; k < 6; k++) extent[k] *= weight;
-  const int axis = std::max_element(extent, extent + 6) - extent;
-
-  int node = kPacket;
-  while (node * kPacket < count) node *= kPacket;
-  const int half = (count + node - 1) / node / 2 * node;
-  std::nth_element(sites, sites + half, sites + count, [axis](const Site& a, const Site& b) {
-    return a.feature[axis] < b.feature[axis];
-  });
-  split(sites, half);
-  split(sites + half, count - half);
-}
-
-uint32_t pack_normal(Vec3 normal, bool edge) {
+uint32_t pack_normal(Vec3 normal, bool wire) {
   const auto bits = [](float v) {
     constexpr int kHalf = 1 << (kNormalBits - 1);
-    return (static_cast<int>(clamp(v, -1, 1) * (kHalf - 1) + (kHalf + 0.5f)) - kHalf) &
-           (2 * kHalf - 1);
+    const int biased = clamp(v, -1, 1) * (kHalf - 1) + (kHalf + 0.5f);
+    return (biased - kHalf) & (2 * kHalf - 1);
   };
   return bits(normal.x) | bits(normal.y) << kNormalBits | bits(normal.z) << 2 * kNormalBits |
-         edge * kWireBit;
+         wire * kWireBit;
 }
-
-struct Box {
-  Vec3 low = {kInfinity, kInfinity, kInfinity}, high = -low;
-  void add(Vec3 p) { low = min(p, low), high = max(p, high); }
-  void add(const Box& box) { add(box.low), add(box.high); }
-  Vec3 center() const { return (low + high) * 0.5f; }
-  Vec3 half() const { return (high - low) * 0.5f; }
-};
 
 void put(float (*rows)[kPacket], int lane, Vec3 v) {
   rows[0][lane] = v.x;
@@ -80,97 +36,108 @@ void put(float (*rows)[kPacket], int lane, Vec3 v) {
   rows[2][lane] = v.z;
 }
 
-void reset_groups(Buffer<Group>& groups, int nodes) {
-  groups.reset((nodes + kPacket - 1) / kPacket);
-  if (!nodes) return;
-  Group& last = groups[groups.size() - 1] = {};
-  for (int lane = 0; lane < kPacket; lane++) put(last.half, lane, {-1, -1, -1});
-}
+class Builder {
+ public:
+  Builder(const Buffer<Triangle>& triangles, Clustering effort, Mesh& mesh)
+      : triangles_(triangles), effort_(effort), mesh_(mesh) {
+    sites_.reserve(triangles.size());
+    for (int i = 0; i < triangles.size(); i++) {
+      Site site;
+      if (make_site(triangles[i], i, site)) sites_.push_back(site);
+    }
+  }
 
-void put_node(Buffer<Group>& groups, int node, const Box& box, Vec3 axis, float sine) {
-  Group& group = groups[node / kPacket];
-  put(group.center, node % kPacket, box.center());
-  put(group.half, node % kPacket, box.half());
-  put(group.axis, node % kPacket, axis);
-  group.sine[node % kPacket] = sine;
-}
+  void build(bool textured) {
+    const int count = sites_.size(), packets = (count + kPacket - 1) / kPacket;
+    nodes_.resize(1);
+    const Extent whole = build_node(0, 0, count);
+    mesh_.center = count ? narrow(whole.low + whole.high) * 0.5f : Vec3{};
+    mesh_.half = count ? narrow(whole.high - whole.low) * 0.5f : Vec3{};
+    std::copy(nodes_.begin(), nodes_.end(), mesh_.nodes.reset(nodes_.size()));
+    mesh_.packets.reset(packets);
+    mesh_.facets.reset(packets * kPacket);
+    mesh_.uvs.reset(textured ? packets * kPacket : 0);
+    for (int i = 0; i < packets * kPacket; i++) pack(i);
+  }
 
-// Fills one packet and its facets, and returns its box.
-Box pack(const Buffer<Triangle>& triangles, const int* order, int count, int index, bool cone,
-         Mesh& mesh) {
-  Box box;
-  for (int lane = 0; lane < kPacket; lane++) {
-    const Triangle& triangle = triangles[order[lane < count ? lane : 0]];
+ private:
+  // Fills a node, and all below it, from the sites begin..end.
+  Extent build_node(int index, int begin, int end) {
+    // Its children are as large as a full tree of one level less, or as near to that as they get.
+    int64_t capacity = kPacket;
+    while (capacity * kPacket < end - begin) capacity *= kPacket;
+    int cuts[kPacket + 1] = {begin, end}, count = end > begin;
+    while (count && count < kPacket) {
+      int widest = 0;
+      const auto size = [&](int child) { return cuts[child + 1] - cuts[child]; };
+      for (int i = 1; i < count; i++) widest = size(i) > size(widest) ? i : widest;
+      if (size(widest) <= capacity) break;
+      const int cut = cuts[widest] + divide(&sites_[cuts[widest]], size(widest), effort_);
+      std::copy_backward(cuts + widest + 1, cuts + count + 1, cuts + count + 2);
+      cuts[widest + 1] = cut;
+      count++;
+    }
+
+    Node node = {};
+    node.leaf = capacity == kPacket;
+    node.first = node.leaf ? begin / kPacket : nodes_.size();
+    node.children = (1u << count) - 1;
+    if (!node.leaf) nodes_.resize(nodes_.size() + count);
+    Extent whole;
+    for (int child = 0; child < count; child++) {
+      const int from = cuts[child], to = cuts[child + 1];
+      Extent extent;
+      if (node.leaf) {
+        for (int i = from; i < to; i++) extent.add(sites_[i]);
+      } else {
+        extent = build_node(node.first + child, from, to);
+      }
+      bound_child(node, child, extent, from, to);
+      whole.add(extent);
+    }
+    nodes_[index] = node;
+    return whole;
+  }
+
+  void bound_child(Node& node, int child, const Extent& extent, int begin, int end) const {
+    const Vec3 axis = unit(narrow(extent.low_normal + extent.high_normal));
+    float cosine = 1;
+    for (int i = begin; i < end && cosine > 0; i++) {
+      cosine = min(dot(axis, narrow(sites_[i].normal)), cosine);
+    }
+    put(node.center, child, narrow(extent.low + extent.high) * 0.5f);
+    put(node.half, child, narrow(extent.high - extent.low) * 0.5f);
+    put(node.axis, child, axis);
+    node.sine[child] = cosine > 0 ? std::sqrt(1.0001f - cosine * cosine) : 2;
+  }
+
+  void pack(int index) {
+    const bool padding = size_t(index) >= sites_.size();
+    const Triangle& triangle = triangles_[(padding ? sites_.back() : sites_[index]).triangle];
     const Corner* c = triangle.corner;
-    Facet& facet = mesh.facets[index * kPacket + lane];
+    Facet& facet = mesh_.facets[index];
     facet.origin = c[0].position;
     facet.edge1 = c[1].position - c[0].position;
     facet.edge2 = c[2].position - c[0].position;
     for (int k = 0; k < 3; k++) {
-      put(mesh.packets[index].corner[k], lane, c[lane < count ? k : 0].position);
-      facet.normal[k] = pack_normal(c[k].normal, k != triangle.hidden_edge);
-      box.add(c[k].position);
+      put(mesh_.packets[index / kPacket].corner[k], index % kPacket, c[padding ? 0 : k].position);
+      facet.normal[k] = pack_normal(c[k].normal, k != triangle.hidden_edge && !padding);
     }
-    if (mesh.uvs.size()) {
-      mesh.uvs[index * kPacket + lane] = {{{c[0].u, c[0].v}, {c[1].u, c[1].v}, {c[2].u, c[2].v}},
-                                          {}};
-    }
+    if (!mesh_.uvs.size()) return;
+    mesh_.uvs[index] = {{{c[0].u, c[0].v}, {c[1].u, c[1].v}, {c[2].u, c[2].v}}, {}};
   }
 
-  Vec3 axis = {0, 0, 0};
-  float cosine = -1;
-  if (cone) {
-    Vec3 normals[kPacket];
-    for (int i = 0; i < count; i++) axis = axis + (normals[i] = face_normal(triangles[order[i]]));
-    axis = unit(axis);
-    cosine = 1;
-    for (int i = 0; i < count; i++) cosine = min(dot(axis, normals[i]), cosine);
-  }
-  put_node(mesh.groups, index, box, axis, cosine > 0 ? std::sqrt(1.0001f - cosine * cosine) : 2);
-  return box;
-}
+  const Buffer<Triangle>& triangles_;
+  const Clustering effort_;
+  Mesh& mesh_;
+  std::vector<Site> sites_;
+  std::vector<Node> nodes_;
+};
 
 }  // namespace
 
-void build_mesh(const Buffer<Triangle>& triangles, bool textured, bool cluster, Mesh& mesh) {
-  std::vector<int> order;
-  order.reserve(triangles.size());
-  for (int i = 0; i < triangles.size(); i++) {
-    if (drawable(triangles[i])) order.push_back(i);
-  }
-  const int count = order.size();
-
-  if (cluster) {
-    std::vector<Site> sites(count);
-    for (int i = 0; i < count; i++) {
-      const Corner* c = triangles[order[i]].corner;
-      const Vec3 p = (c[0].position + c[1].position + c[2].position) * (1 / 3.0f);
-      const Vec3 n = face_normal(triangles[order[i]]);
-      sites[i] = {{p.x, p.y, p.z, n.x, n.y, n.z}, order[i]};
-    }
-    split(sites.data(), count);
-    for (int i = 0; i < count; i++) order[i] = sites[i].triangle;
-  }
-
-  const int packets = (count + kPacket - 1) / kPacket;
-  mesh.packets.reset(packets);
-  mesh.facets.reset(packets * kPacket);
-  mesh.uvs.reset(textured ? packets * kPacket : 0);
-  reset_groups(mesh.groups, packets);
-  reset_groups(mesh.sections, mesh.groups.size());
-
-  Box whole;
-  for (int group = 0; group < mesh.groups.size(); group++) {
-    Box box;
-    for (int i = group * kPacket; i < min(packets, (group + 1) * kPacket); i++) {
-      box.add(pack(triangles, &order[i * kPacket], min(count - i * kPacket, kPacket), i, cluster,
-                   mesh));
-    }
-    put_node(mesh.sections, group, box, {0, 0, 0}, 2);
-    whole.add(box);
-  }
-  mesh.center = count ? whole.center() : Vec3{0, 0, 0};
-  mesh.half = count ? whole.half() : Vec3{0, 0, 0};
+void build_mesh(const Buffer<Triangle>& triangles, bool textured, Clustering effort, Mesh& mesh) {
+  Builder(triangles, effort, mesh).build(textured);
 }
 
 }  // namespace raster

@@ -5,20 +5,27 @@
 #include <cstdint>
 
 #include "buffer.h"
+#include "cluster.h"
 
 namespace raster {
 
-constexpr int kPacket = 16;  // triangles in a packet, and packets in a group
+constexpr int kPacket = 16;  // triangles in a packet, and children of a node
+
+// A child has at most half of its parent's triangles, and a mesh has fewer than 2^31.
+constexpr int kMaxTreeDepth = 28;
 
 // A short packet is padded with triangles of no area.
 struct alignas(64) Packet {
   float corner[3][3][kPacket];  // corner, axis, triangle
 };
 
-// Boxes around kPacket nodes, and the cones around their normals. Padding has negative extents.
-struct alignas(64) Group {
+// The boxes around up to kPacket children, and the cones around their normals.
+struct alignas(64) Node {
   float center[3][kPacket], half[3][kPacket];
   float axis[3][kPacket], sine[kPacket];  // sine > 1: the normals point every way
+  int first;                              // the index of the first child, which the others follow
+  unsigned children;                      // a bit for each
+  bool leaf;                              // its children are packets, not nodes
 };
 
 // A corner's normal has three signed numbers, and whether wireframes draw the edge that leaves it.
@@ -41,10 +48,9 @@ struct FacetUv {
 struct Mesh {
   Vec3 center, half;
   Buffer<Packet> packets;
-  Buffer<Group> groups;    // one for every kPacket packets
-  Buffer<Group> sections;  // one for every kPacket groups
-  Buffer<Facet> facets;    // in the packets' order
-  Buffer<FacetUv> uvs;     // likewise, or empty
+  Buffer<Node> nodes;    // the root first
+  Buffer<Facet> facets;  // in the packets' order
+  Buffer<FacetUv> uvs;   // likewise, or empty
 };
 
 struct Corner {
@@ -57,8 +63,7 @@ struct Triangle {
   int hidden_edge;   // the corner whose edge is a quad's diagonal, or -1
 };
 
-// `cluster` reorders the triangles for tighter packets, which pays for a mesh that is kept.
-void build_mesh(const Buffer<Triangle>& triangles, bool textured, bool cluster, Mesh& mesh);
+void build_mesh(const Buffer<Triangle>& triangles, bool textured, Clustering effort, Mesh& mesh);
 
 }  // namespace raster
 

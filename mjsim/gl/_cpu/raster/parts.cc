@@ -368,7 +368,7 @@ const Mesh* Parts::transient(bool reusable, Tessellate tessellate) {
   if (!(known && reusable && scene_->same_deformables)) {
     triangles_.clear();
     tessellate();
-    build_mesh(triangles_, next_.material.mapping == Mapping::kUv, false, mesh);
+    build_mesh(triangles_, next_.material.mapping == Mapping::kUv, Clustering::kNone, mesh);
   }
   return &mesh;
 }

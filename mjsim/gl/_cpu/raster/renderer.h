@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "compose.h"
+#include "history.h"
 #include "parts.h"
 #include "scene.h"
 #include "simd/targets.h"
@@ -32,6 +33,7 @@ class Renderer {
   std::vector<std::unique_ptr<Workspace>> helpers_;
   Parts parts_;
   Composer composer_;
+  History history_;
   Frame frame_;
 };
 

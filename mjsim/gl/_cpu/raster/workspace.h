@@ -39,6 +39,7 @@ struct Blocks {
   };
   Buffer<uint16_t> touched;
   Buffer<Span> spans;
+  Buffer<Identity> identities;
 };
 
 // Pieces of surface to shade. kernels/layouts.h draws their bits.
@@ -46,24 +47,26 @@ struct Fragments {
   Buffer<uint32_t> fragment, id, color;
 };
 
-// Points in a light's view: the centre of a texel, and a depth.
+// Light that is added to a colour unless a mesh turns out to be in the way. Each probe is a point
+// in the light's view: the centre of a texel, and a depth key. They come in bundles of kPacket.
 struct Probes {
-  Buffer<float> x, y, z;
-  Buffer<uint32_t> tag;
+  Buffer<float> x, y, key;
+  Buffer<uint32_t> color;
+  Buffer<uint32_t*> targets;  // for each vector of probes, the colours to add to, or null
 };
 
-// Light that is added to its fragment (the probe's tag) unless a mesh turns out to be in the way.
-struct Pending {
-  Probes probes;
-  Buffer<uint32_t> color;
+// The box around a bundle of probes, with their least key.
+struct Bundle {
+  float x0, y0, x1, y1, key;
 };
 
 struct Workspace {
   Blocks direct, mirrored;
   Fragments fragments;
   Buffer<int> layer_ends;
-  Pending pending[kMaxLights];
-  Probes near_mesh, near_group, near_packet;
+  Probes probes[kMaxLights];
+  Buffer<Bundle> bundles;
+  Buffer<uint32_t> lists, marks;
 };
 
 }  // namespace raster

@@ -67,12 +67,30 @@ INLINE void list_quad(Fragments& out, int block, int quad, unsigned covered, uin
   out.id.commit(kept);
 }
 
+// A bit for each block of a tile.
+struct BlockSet {
+  uint32_t rows[kAcross];
+
+  INLINE bool has(int block) const { return rows[block / kAcross] >> block % kAcross & 1; }
+  INLINE void add(int block) { rows[block / kAcross] |= 1u << block % kAcross; }
+  INLINE bool meets(Rect rect) const {
+    uint32_t columns = 0;
+    for (int row = rect.y0 / 4; row <= rect.y1 / 4; row++) columns |= rows[row];
+    return columns >> rect.x0 / 4 & ~0u >> (31 - rect.x1 / 4 + rect.x0 / 4);
+  }
+  INLINE bool empty() const { return !meets({0, 0, kTileSide - 1, kTileSide - 1}); }
+};
+
+// Only its open blocks are drawn in. What they come to hold does not depend on the others, nor on
+// the order in which a mesh's triangles arrive.
 class Canvas {
  public:
-  Canvas(const Frame& whole, const Tile& part, const Pattern& samples, Blocks& memory)
+  Canvas(const Frame& whole, const Tile& part, const Pattern& samples, const BlockSet& wanted,
+         Blocks& memory)
       : frame(whole),
         tile(part),
         pattern(samples),
+        open(wanted),
         blocks(memory),
         projection(whole.projection),
         width((part.width + samples.zoom - 1) / samples.zoom),
@@ -89,9 +107,14 @@ class Canvas {
       sample_x[i] = (i >> 2 & 1) + pattern.x[i & 3];
       sample_y[i] = (i >> 3) + pattern.y[i & 3];
     }
+    for (int i = 0; i < 64; i++) {
+      block_x[i] = sample_x[i & 15] + (i >> 3 & 2) - 2;
+      block_y[i] = sample_y[i & 15] + (i >> 4 & 2) - 2;
+    }
     for (int row = 0; row < rows; row++) {
       for (int i = row * kAcross; i < row * kAcross + columns; i += N) {
-        store(blocks.key + i, splat(far_key));
+        store(blocks.key + i,
+              select(mask_of(open.rows[row] >> i % kAcross), splat(far_key), splat(kInfinity)));
         store(blocks.per_x + i, F{});
         store(blocks.per_y + i, F{});
         store(blocks.id + i, U{});
@@ -132,6 +155,7 @@ class Canvas {
     stamp_++;
     next_touched_ = blocks.touched.room(kBlocks);
     past_sky = item.past_sky && pattern.zoom == 1;
+    ties_by_id = item.geometry.shape == Shape::kMesh;
     whole_quads_ = item.geometry.shape == Shape::kFace;
     restricted = past_sky || in_mirror;
   }
@@ -158,15 +182,49 @@ class Canvas {
     return *blocks.samples[block];
   }
 
+  // At a block's samples from `first` on, for a plane that is measured from the block's centre.
+  INLINE F key_in_block(const Linear& plane, int first) const {
+    return multiply_add(load(block_x + first), splat(plane.x),
+                        multiply_add(load(block_y + first), splat(plane.y), splat(plane.c)));
+  }
+
+  // Whether a sample in this rectangle of pixels may be as far as `key`.
+  INLINE bool may_show(float x0, float y0, float x1, float y1, float key) const {
+    const int first = max(x0, 0.0f) * 0.25f, last = min(x1, width - 1.0f) * 0.25f;
+    const int top = min(y1, height - 1.0f) * 0.25f;
+    for (int row = max(y0, 0.0f) * 0.25f; row <= top; row++) {
+      for (unsigned set = open.rows[row] & ~0u << first & ~0u >> (31 - last); set;) {
+        const int column = pop(set), block = row * kAcross + column;
+        const Samples* samples = blocks.samples[block];
+        if (!samples) {
+          if (blocks.key[block] - 2 * (abs(blocks.per_x[block]) + abs(blocks.per_y[block])) <= key)
+            return true;
+          continue;
+        }
+        const float x = 4 * column + 2, y = 4 * row + 2;
+        const F left = splat(x0 - x), right = splat(x1 - x), low = splat(y0 - y),
+                high = splat(y1 - y);
+        Mask found = {};
+#pragma GCC unroll 16
+        for (int i = 0; i < 64; i += N) {
+          // The quads share their columns and rows.
+          const F across = load(block_x + (i & 31)), up = load(block_y + (i & 47));
+          found = found | (le(left, across) & le(across, right) & le(low, up) & le(up, high) &
+                           le(load(samples->key + i), key));
+        }
+        if (any(found)) return true;
+      }
+    }
+    return false;
+  }
+
   // Gives a plain block its samples.
   __attribute__((noinline)) void mix(int block) {
     Samples& samples = *(blocks.samples[block] = blocks.pool + used_++);
     const Linear plane = {blocks.per_x[block], blocks.per_y[block], blocks.key[block]};
     const U id = splat(blocks.id[block]);
     for (int i = 0; i < 64; i += N) {
-      // The corner of this quad, from the centre of the block.
-      const float dx = (i >> 3 & 2) - 2, dy = (i >> 4 & 2) - 2;
-      store(samples.key + i, plane.at(load(sample_x + i % 16) + dx, load(sample_y + i % 16) + dy));
+      store(samples.key + i, key_in_block(plane, i));
       store(samples.id + i, id);
     }
     blocks.id[block] = kMixed;
@@ -185,30 +243,39 @@ class Canvas {
     return covered & le(max(p.x * p.x + p.z * p.z, p.y * p.y), frame.sky_radius * frame.sky_radius);
   }
 
-  // Draws in one quad where `shape(x, y, key)` returns true. If `sparse`, that is often nowhere.
-  template <bool sparse, class Shape>
+  // Draws in the `covered` ones of a block's samples from `first` on. Returns where it is in front.
+  template <bool by_id>
+  INLINE Mask put(Samples& samples, int first, Mask covered, F key, U id, bool hides) const {
+    const F old = load(samples.key + first);
+    const U old_id = load(samples.id + first);
+    covered = covered & le(old, key);
+    if (by_id) covered = covered & (lt(old, key) | lt(old_id, id));
+    if (hides) {
+      store(samples.key + first, select(covered, key, old));
+      store(samples.id + first, select(covered, id, old_id));
+    }
+    return covered;
+  }
+
+  INLINE void list_shown(int block, int quad, unsigned shown, uint32_t id) const {
+    if (shown) list_quad(*overlay, block, quad, shown, id, whole_quads_);
+  }
+
+  // Draws in one quad where `shape(x, y, key)` returns true.
+  template <class Shape>
   INLINE void draw_quad(int qx, int qy, uint32_t id, Shape shape) {
-    const int block = (qy >> 1) * kAcross + (qx >> 1);
-    const int quad = (qy & 1) * 2 + (qx & 1);
+    const int block = (qy >> 1) * kAcross + (qx >> 1), quad = (qy & 1) * 2 + (qx & 1);
     unsigned shown = 0;
     for (int i = 0; i < 16; i += N) {
-      const F x = load(sample_x + i) + float(2 * qx);
-      const F y = load(sample_y + i) + float(2 * qy);
+      const F x = load(sample_x + i) + float(2 * qx), y = load(sample_y + i) + float(2 * qy);
       F key = {};
-      Mask covered = shape(x, y, key);
-      if ((sparse || N < 16) && !any(covered)) continue;
-      Samples& samples = touch(block);
-      const int at = 16 * quad + i;
-      const F old = load(samples.key + at);
-      covered = admit(covered & le(old, key), x, y, key);
-      if (overlay) {
-        shown |= bits(covered) << i;
-      } else {
-        store(samples.key + at, select(covered, key, old));
-        store(samples.id + at, select(covered, splat(id), load(samples.id + at)));
-      }
+      const Mask covered = shape(x, y, key);
+      if (N < 16 && !any(covered)) continue;
+      shown |= bits(put<false>(touch(block), 16 * quad + i, admit(covered, x, y, key), key,
+                               splat(id), !overlay))
+               << i;
     }
-    if (shown) list_quad(*overlay, block, quad, shown, id, whole_quads_);
+    if (overlay) list_shown(block, quad, shown, id);
   }
 
   // In a mixed block.
@@ -217,20 +284,10 @@ class Canvas {
     pixel = where_covered(fragment, color + U4{}, pixel);
   }
 
-  INLINE void add_color(uint32_t fragment, uint32_t color) {
-    if (Samples* samples = blocks.samples[fragment_block(fragment)]) {
-      U4& pixel = samples_of(*samples, fragment);
-      pixel = add_bytes4(pixel, where_covered(fragment, color + U4{}, U4{}));
-    } else {
-      uint32_t& pixel = blocks.flat[fragment_block(fragment)][fragment_pixel(fragment)];
-      pixel = add_bytes4(U4{pixel}, U4{color})[0];
-    }
-  }
-
   template <class Visit>
   INLINE void each_block(Visit visit) const {
     for (int row = 0; row < rows; row++) {
-      for (int column = 0; column < columns; column++) visit(row * kAcross + column);
+      for (unsigned set = open.rows[row]; set;) visit(row * kAcross + pop(set));
     }
   }
 
@@ -239,14 +296,17 @@ class Canvas {
   const Frame& frame;
   const Tile& tile;
   const Pattern& pattern;
+  const BlockSet& open;
   Blocks& blocks;
   Projection projection;  // for this tile's own pixel coordinates
   const int width, height, columns, rows;
   const float near_key, far_key;
   alignas(64) float sample_x[16], sample_y[16];  // within a quad
+  alignas(64) float block_x[64], block_y[64];    // within a block, from its centre
 
   bool in_mirror = false, past_sky = false, restricted = false;
-  bool painted = false;  // blocks have colours
+  bool ties_by_id = false;  // of two surfaces at one depth the greater id wins, and not the later
+  bool painted = false;     // blocks have colours
   Linear mirror_key = {};
   Fragments* overlay = nullptr;  // if set, what is drawn is listed here and hides nothing
 

@@ -52,9 +52,10 @@ void draw_curved(Canvas& canvas, const Item& item, Rect rect) {
                             le(-edges[1].reach(1), edges[1].at(x, y)));
       while (quads) {
         const int column = qx + pop(quads);
+        if (!canvas.open.has(qy / 2 * kAcross + column / 2)) continue;
         drawing_lid = saw_lid = false;
-        canvas.draw_quad<false>(column, qy, item.id, cover);
-        if ((drawing_lid = saw_lid)) canvas.draw_quad<false>(column, qy, item.id + 1, cover);
+        canvas.draw_quad(column, qy, item.id, cover);
+        if ((drawing_lid = saw_lid)) canvas.draw_quad(column, qy, item.id + 1, cover);
       }
     }
   }

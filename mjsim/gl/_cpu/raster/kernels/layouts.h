@@ -32,6 +32,11 @@ static_assert(kAcross == 32, "A block's row and column have five bits each.");
 constexpr uint32_t kFullCoverage = 15;
 constexpr uint32_t kRedAndBlue = 0x00ff00ff;  // or green and alpha, after a shift by 8
 
+// In pixels, for each row or column. A load is quicker than a conversion.
+constexpr float kBlockCenters[kAcross] = {2,  6,  10, 14,  18,  22,  26,  30,  34,  38, 42,
+                                          46, 50, 54, 58,  62,  66,  70,  74,  78,  82, 86,
+                                          90, 94, 98, 102, 106, 110, 114, 118, 122, 126};
+
 // These take numbers or lanes. `pixel` is one of a block's 16.
 template <class Block, class Pixel, class Coverage>
 INLINE auto make_fragment(Block block, Pixel pixel, Coverage coverage) {
@@ -46,6 +51,10 @@ INLINE U fragment_y(U f) { return (f >> 11 & 0b1111100) | (f >> 6 & 2) | (f >> 5
 INLINE U sample_address(U x, U y) {
   const U block = (y & 0b1111100) << 9 | (x & 0b1111100) << 4;
   return block | (y & 2) << 4 | (x & 2) << 3 | (y & 1) << 3 | (x & 1) << 2;
+}
+// Of the first sample of quad (x, y).
+INLINE U quad_address(U x, U y) {
+  return (y & 0b111110) << 10 | (x & 0b111110) << 5 | (y & 1) << 5 | (x & 1) << 4;
 }
 INLINE uint32_t address_block(uint32_t address) { return address >> 6; }
 INLINE uint32_t address_in_block(uint32_t address) { return address & 63; }

@@ -1,240 +1,334 @@
-// Shadows of meshes. All of a tile's probes go down each mesh's boxes together, thinned at every
-// level, so the work follows the visible points and not the size of MuJoCo's shadow map.
+// Shadows of meshes. All of a tile's probes go down each mesh's tree together, in the light's view,
+// so the work follows the visible points and not the size of MuJoCo's shadow map.
+//
+// Probes start in bundles of 16 neighbours, each tested as one box. Where the nodes get smaller
+// than a bundle, it falls apart into single probes. Either way a probe meets a triangle in the same
+// arithmetic, so its answer never depends on its companions.
 #pragma once
 
+#include "boxes.h"
 #include "shadows.h"
-#include "triangles.h"
 
 namespace raster {
 namespace {
 
-constexpr float kBlocked = -kInfinity;  // the depth of a probe that is in shadow
+constexpr float kSettled = kInfinity;  // the key of a probe that is in shadow, or was not asked for
 
 INLINE void clear(Probes& probes) {
   probes.x.clear();
   probes.y.clear();
-  probes.z.clear();
-  probes.tag.clear();
+  probes.key.clear();
+  probes.color.clear();
+  probes.targets.clear();
 }
 
-// Lets a last vector overhang.
-INLINE void seal(Probes& probes) {
-  store(probes.x.room(N), F{});
-  store(probes.y.room(N), F{});
-  store(probes.tag.room(N), U{});
-  store(probes.z.room(N), splat(kBlocked));
-}
+// In a list, a bundle is its index under the top bits of a float: the length of its longer side.
+//
+//     bit  31        16 15     0
+//         |    size    | index  |
+constexpr uint32_t kBundleIndex = 0xffff;
 
-// Keeps the probes behind a box. They are tagged with their index in `from`, or keep their tags.
-// Returns how many; with none, `to` is not to be read.
-template <bool index>
-INLINE int cull_probes(const Probes& from, const Bounds& box, Probes& to) {
-  const int size = from.x.size();
-  const float *xs = from.x.begin(), *ys = from.y.begin(), *zs = from.z.begin();
-  const uint32_t* tags = from.tag.begin();
-  const Bounds b = box;
-  float *x = to.x.reset(size + N), *y = to.y.reset(size + N), *z = to.z.reset(size + N);
-  uint32_t* tag = to.tag.reset(size + N);
-  int kept = 0;
-  for (int first = 0; first < size; first += 32 * N) {
-    // Most vectors have none, and finding those that do needs no branch.
-    unsigned occupied = 0;
-    for (int i = first, bit = 0; bit < 32 && i < size; i += N, bit++)
-      occupied |= unsigned{any(within(b, load(xs + i), load(ys + i), load(zs + i)))} << bit;
-    while (occupied) {
-      const int i = first + N * pop(occupied);
-      const F px = load(xs + i), py = load(ys + i), pz = load(zs + i);
-      const Mask keep = within(b, px, py, pz);
-      store(x + kept, compress(keep, px));
-      store(y + kept, compress(keep, py));
-      store(z + kept, compress(keep, pz));
-      store(tag + kept, compress(keep, index ? lanes() + i : load(tags + i)));
-      kept += count(keep);
-    }
-  }
-  if (!kept) return 0;
-  clear(to);
-  to.x.commit(kept);
-  to.y.commit(kept);
-  to.z.commit(kept);
-  to.tag.commit(kept);
-  seal(to);
-  return kept;
-}
-
-class MeshCaster {
+template <bool orthographic>
+class MeshShadows {
  public:
-  MeshCaster(const Caster& caster, const ShadowView& view, Probes& all, Workspace& workspace)
-      : mesh_(*caster.geometry.mesh),
-        projection_(view.projection),
-        back_faces_only_(view.back_faces_only),
-        two_sided_(caster.geometry.two_sided),
-        to_light_(caster.to_light),
-        to_texels_(to_pixels(projection_, caster.to_light)),
-        near_key_(projection_.key(projection_.near)),
-        all_(all),
-        near_mesh_(workspace.near_mesh),
-        near_group_(workspace.near_group),
-        near_packet_(workspace.near_packet) {}
+  INLINE MeshShadows(const ShadowView& view, Probes& probes, Workspace& workspace)
+      : view_(view),
+        x_(probes.x.begin()),
+        y_(probes.y.begin()),
+        key_(probes.key.begin()),
+        count_(probes.x.size() / kPacket),
+        near_key_(view.projection.key(view.projection.near)),
+        bundles_(workspace.bundles.reset(count_)),
+        marks_(workspace.marks.reset(list_room())),
 
-  void cast(const Bounds& bounds) {
-    if (!cull_probes<true>(all_, bounds, near_mesh_)) return;
-    Boxes groups, packets;
-    for (int section = 0; section < mesh_.sections.size(); section++) {
-      for (unsigned set = project(mesh_.sections[section], groups); set;) {
-        const int i = pop(set), group = section * kPacket + i;
-        if (!cull_probes<false>(near_mesh_, groups.at(i), near_group_)) continue;
-        for (unsigned left = project(mesh_.groups[group], packets); left;) {
-          const int j = pop(left);
-          cast_packet(mesh_.packets[group * kPacket + j], packets.at(j));
-        }
+        lists_(workspace.lists.reset(list_room())) {}
+
+  // Settles the probes that a mesh hides from the light.
+  void cast() {
+    for (int i = 0; i < count_; i++) lists_[i] = enclose(i);
+    const List all = {lists_, count_, lists_ + count_ + N, 0};
+    for (int group = 0; group < view_.mesh_bounds.packets.size(); group++) {
+      const CasterBounds& bounds = view_.mesh_bounds.packets[group];
+      Boxes boxes;
+      for (int lane = 0; lane < kPacket; lane += N) {
+        boxes.put(lane,
+                  {load(bounds.x0 + lane), load(bounds.y0 + lane), load(bounds.x1 + lane),
+                   load(bounds.y1 + lane), load(bounds.z0 + lane), F{}},
+                  ~Mask{}, view_);
       }
+      each_child(
+          boxes, all, [](int) {},
+          [&](int child, List& list) {
+            caster_ = &view_.meshes[group * kPacket + child];
+            descend(caster_->geometry.mesh->nodes[0], boxes, child, list);
+          });
     }
   }
 
  private:
-  struct Boxes : CasterBounds {
-    INLINE Bounds at(int i) const { return {x0[i], y0[i], x1[i], y1[i], z0[i], 0}; }
+  // A bundle falls apart in a node whose longer side is less than this many times its own.
+  static constexpr float kLeastRoom = 6;
+
+  struct List {
+    uint32_t* bundles;
+    int bundle_count;
+    uint32_t* probes;
+    int probe_count;
   };
 
-  // Returns the nodes that exist and reach past the near plane.
-  INLINE unsigned project(const Group& group, Boxes& out) const {
-    unsigned found = 0;
-    for (int lane = 0; lane < kPacket; lane += N) {
-      const Vec size = load(group.half, lane);
-      const Vec center = to_light_.point(load(group.center, lane));
-      const Vec half = to_light_.spread(size);
-      const Vec low = center - half;
-      const Vec high = center + half;
-      const F a = projection_.orthographic ? splat(1.0f) : inverse(max(low.z, projection_.near));
-      const F b = projection_.orthographic ? a : inverse(high.z);
-      const float per = 1 / projection_.sx;
-      store(out.x0 + lane, (min(low.x * a, low.x * b) - projection_.ox) * per);
-      store(out.y0 + lane, (min(low.y * a, low.y * b) - projection_.oy) * per);
-      store(out.x1 + lane, (max(high.x * a, high.x * b) - projection_.ox) * per);
-      store(out.y1 + lane, (max(high.y * a, high.y * b) - projection_.oy) * per);
-      store(out.z0 + lane, low.z);
-      found |= bits(le(0, size.x) & le(projection_.near, high.z)) << lane;
+  struct alignas(64) Boxes {
+    float x0[kPacket], y0[kPacket], x1[kPacket], y1[kPacket], key[kPacket];
+
+    INLINE void put(int lane, const Rectangles& r, Mask casts, const ShadowView& view) {
+      const F z = max(r.z0, view.projection.near);
+      store(x0 + lane, r.x0);
+      store(y0 + lane, r.y0);
+      store(x1 + lane, r.x1);
+      store(y1 + lane, r.y1);
+      store(key + lane, select(casts, orthographic ? -z : inverse(z), splat(-kInfinity)));
     }
-    return found;
+    // Those that have a part before this box.
+    INLINE unsigned before(const Bundle& b) const {
+      return bits_of_packet([&](int lane) {
+        return le(load(x0 + lane), b.x1) & le(b.x0, load(x1 + lane)) & le(load(y0 + lane), b.y1) &
+               le(b.y0, load(y1 + lane)) & lt(b.key, load(key + lane));
+      });
+    }
+  };
+
+  // Each level of the tree holds a list of bundles and one of probes. Few pages are ever touched.
+  INLINE size_t list_room() const {
+    return size_t{kMaxTreeDepth + 2} * (count_ + 4) * (kPacket + 1);
   }
 
-  // Linear functions of the texel, measured from one nearby so that tiny triangles stay exact.
-  // Homogeneous edges need no clipping.
+  INLINE uint32_t enclose(int index) {
+    F x0 = splat(kInfinity), y0 = x0, x1 = -x0, y1 = -x0, key = x0;
+    for (int i = index * kPacket; i < (index + 1) * kPacket; i += N) {
+      const Mask open = lt(load(key_ + i), kSettled);
+      x0 = select(open, min(x0, load(x_ + i)), x0);
+      y0 = select(open, min(y0, load(y_ + i)), y0);
+      x1 = select(open, max(x1, load(x_ + i)), x1);
+      y1 = select(open, max(y1, load(y_ + i)), y1);
+      key = min(key, load(key_ + i));
+    }
+    const Float4 box = least_of_each(x0, y0, -x1, -y1);
+    const Bundle& b = bundles_[index] = {box[0], box[1], -box[2], -box[3], least(key)};
+    const float size = max(b.x1 - b.x0, b.y1 - b.y0);
+    return (load_as<uint32_t>(&size) & ~kBundleIndex) | index;
+  }
+
+  // Calls `announce` for each box that has a part of the list behind it, and then `visit` with
+  // that part.
+  template <class Announce, class Visit>
+  INLINE void each_child(const Boxes& boxes, const List& list, Announce announce, Visit visit) {
+    uint32_t* const bundle_marks = marks_;
+    uint32_t* const probe_marks = marks_ + list.bundle_count + N;
+    unsigned children = 0;
+    for (int i = 0; i < list.bundle_count; i++) {
+      children |= bundle_marks[i] = boxes.before(bundles_[list.bundles[i] & kBundleIndex]);
+    }
+    for (int i = 0; i < list.probe_count; i++) {
+      const uint32_t p = list.probes[i];
+      children |= probe_marks[i] = boxes.before({x_[p], y_[p], x_[p], y_[p], key_[p]});
+    }
+    for (unsigned set = children; set;) announce(pop(set));
+    marks_ = probe_marks + list.probe_count + N;
+
+    const auto choose = [](const uint32_t* from, const uint32_t* marks, int count, int child,
+                           uint32_t* to) {
+      int kept = 0, i = 0;
+      do {
+        const Mask keep = first_lanes(count - i) & ~eq(load(marks + i) & (1u << child), U{});
+        store(to + kept, compress(keep, load(from + i)));
+        kept += raster::count(keep);
+      } while ((i += N) < count);
+      return kept;
+    };
+    while (children) {
+      const int child = pop(children);
+      List part;
+      part.bundles = list.probes + list.probe_count + N;
+      part.bundle_count =
+          choose(list.bundles, bundle_marks, list.bundle_count, child, part.bundles);
+      part.probes = part.bundles + part.bundle_count + N;
+      part.probe_count = choose(list.probes, probe_marks, list.probe_count, child, part.probes);
+      visit(child, part);
+    }
+    marks_ = bundle_marks;
+  }
+
+  // Replaces the bundles that are large beside a box with those of their probes that are behind it.
+  INLINE void unbundle(const Boxes& boxes, int box, List& list) {
+    const float x0 = boxes.x0[box], y0 = boxes.y0[box], x1 = boxes.x1[box], y1 = boxes.y1[box];
+    const float limit = max(x1 - x0, y1 - y0) / kLeastRoom;
+    int kept = 0;
+    for (int i = 0; i < list.bundle_count; i += N) {
+      const U bundles = load(list.bundles + i);
+      const Mask listed = first_lanes(list.bundle_count - i);
+      const Mask large = listed & lt(limit, F(bundles));
+      for (unsigned set = bits(large); set;) {
+        const int first = (list.bundles[i + pop(set)] & kBundleIndex) * kPacket;
+        for (int p = first; p < first + kPacket; p += N) {
+          const Mask behind = between(load(x_ + p), x0, x1) & between(load(y_ + p), y0, y1) &
+                              lt(load(key_ + p), boxes.key[box]);
+          store(list.probes + list.probe_count, compress(behind, lanes() + p));
+          list.probe_count += count(behind);
+        }
+      }
+      store(list.bundles + kept, compress(listed & ~large, bundles));
+      kept += count(listed & ~large);
+    }
+    list.bundle_count = kept;
+  }
+
+  // `node` is the one inside box `box` of `outer`.
+  void descend(const Node& node, const Boxes& outer, int box, List& list) {
+    unbundle(outer, box, list);
+    if (!(list.bundle_count | list.probe_count)) return;
+    Boxes boxes;
+    for (int lane = 0; lane < kPacket; lane += N) {
+      const Rectangles r = project_boxes(node, lane, caster_->to_texels, orthographic);
+      boxes.put(lane, r, mask_of(node.children >> lane) & le(view_.projection.near, r.z1), view_);
+    }
+    const Mesh& mesh = *caster_->geometry.mesh;
+    if (node.leaf) {
+      const Packet* packets = &mesh.packets[node.first];
+      each_child(
+          boxes, list, [&](int child) { prefetch(packets[child]); },
+          [&](int child, List& part) { cast_packet(packets[child], boxes, child, part); });
+    } else {
+      const Node* nodes = &mesh.nodes[node.first];
+      each_child(
+          boxes, list,
+          [&](int child) {
+            prefetch(nodes[child].center);
+            prefetch(nodes[child].half);
+            prefetch(nodes[child].first);
+          },
+          [&](int child, List& part) { descend(nodes[child], boxes, child, part); });
+    }
+  }
+
+  // Linear functions of the texel. Homogeneous edges need no clipping. Keys include the offset.
   struct Triangles {
     Vec edge[3], key;
-    F bias;
+    F nearest;  // the key at the near plane
   };
 
+  // Measured from a texel nearby, so that tiny triangles stay exact.
   INLINE Triangles prepare(const Packet& packet, int lane, float x, float y) const {
-    const bool parallel = projection_.orthographic;
-    Vec p[3], h[3];
+    Vec p[3];
     for (int k = 0; k < 3; k++) {
-      p[k] = to_texels_.point(load(packet.corner[k], lane));
-      const F w = parallel ? splat(1.0f) : p[k].z;
+      p[k] = caster_->to_texels.point(load(packet.corner[k], lane));
+      const F w = orthographic ? splat(1.0f) : p[k].z;
       p[k].x -= w * x;
       p[k].y -= w * y;
-      h[k] = {p[k].x, p[k].y, w};
     }
     const Vec n = cross(p[1] - p[0], p[2] - p[0]);
-    const F offset = dot(n, p[0]), toward = parallel ? n.z : offset;
+    const F offset = dot(n, p[0]), toward = orthographic ? n.z : offset;
     Triangles t;
     for (int k = 0; k < 3; k++) {
-      const Vec e = cross(h[(k + 1) % 3], h[(k + 2) % 3]);
+      const Vec &a = p[(k + 1) % 3], &b = p[(k + 2) % 3];
+      const Vec e = orthographic ? Vec{a.y - b.y, b.x - a.x, a.x * b.y - a.y * b.x} : cross(a, b);
       t.edge[k] = {flip_by_sign(e.x, toward), flip_by_sign(e.y, toward), flip_by_sign(e.z, toward)};
     }
     // Without an area the key is NaN, which blocks nothing.
-    t.key = Vec{n.x, n.y, parallel ? -offset : n.z} * inverse(toward);
-    t.bias = kSlopeBias * max(abs(t.key.x), abs(t.key.y));
-    if (back_faces_only_) t.bias = two_sided_ ? F{} : select(lt(toward, 0), F{}, splat(kInfinity));
+    t.key = Vec{n.x, n.y, orthographic ? -offset : n.z} * inverse(toward);
+    F bias = kSlopeBias * max(abs(t.key.x), abs(t.key.y));
+    if (view_.back_faces_only) {
+      bias = caster_->geometry.two_sided ? F{} : select(lt(toward, 0), F{}, splat(kInfinity));
+    }
+    t.key.z -= bias;
+    t.nearest = near_key_ - bias;
     return t;
   }
 
-  // One probe against a vector of triangles, or the reverse. `get` picks the lanes of a member of
-  // `t`.
+  // One probe against a vector of triangles, or the reverse. `get` picks the lanes of a member.
   template <class Get>
-  INLINE Mask blocks(const Triangles& t, Get get, F x, F y, F key) const {
-    const auto at = [&](const Vec& f) { return get(f.x) * x + (get(f.y) * y + get(f.z)); };
-    const F own = at(t.key);
-    return le(0, min(at(t.edge[0]), at(t.edge[1]), at(t.edge[2]))) & le(own, near_key_) &
-           lt(key, own - get(t.bias));
-  }
-
-  INLINE F key_of(F z) const {
-    z *= 1 - kDepthBias;
-    return projection_.orthographic ? -z : inverse(z);
-  }
-
-  // For probes that are sparse beside the triangles.
-  INLINE unsigned each_probe(const Triangles& t, F x, F y, F key, int size) const {
-    unsigned blocked = 0;
-    for (int i = 0; i < size; i++)
-      blocked |=
-          any(blocks(t, [](F v) { return v; }, splat(x[i]), splat(y[i]), splat(key[i]))) << i;
-    return blocked;
-  }
-
-  // For a full vector of probes, whose box few of the triangles reach.
-  INLINE unsigned each_triangle(const Triangles& t, F x, F y, F key) const {
-    const float x0 = least(x);
-    const float x1 = greatest(x);
-    const float y0 = least(y);
-    const float y1 = greatest(y);
-    const auto most = [&](const Vec& f) {
-      return max(f.x * x0, f.x * x1) + max(f.y * y0, f.y * y1) + f.z;
+  static INLINE Mask hides(const Triangles& t, Get get, F x, F y, F key) {
+    const auto at = [&](const Vec& f) {
+      return multiply_add(get(f.x), x, multiply_add(get(f.y), y, get(f.z)));
     };
-    unsigned set = bits(le(0, min(most(t.edge[0]), most(t.edge[1]), most(t.edge[2]))) &
-                        lt(least(key), most(t.key) - t.bias));
-    Mask blocked = {};
-    while (set) {
-      const int i = pop(set);
-      blocked = blocked | blocks(t, [i](const F& v) { return splat(v[i]); }, x, y, key);
-    }
-    return bits(blocked);
+    const F own = at(t.key);
+    return le(0, min(at(t.edge[0]), at(t.edge[1]), at(t.edge[2]))) & lt(key, own) &
+           le(own, get(t.nearest));
   }
 
-  INLINE void cast_packet(const Packet& packet, const Bounds& box) {
-    const int size = cull_probes<true>(near_group_, box, near_packet_);
-    if (!size) return;
-    const Probes& probes = near_packet_;
-    const float x0 = probes.x[0], y0 = probes.y[0];
+  INLINE void cast_packet(const Packet& packet, const Boxes& boxes, int box, const List& list) {
+    const float x = clamp(0.5f * (boxes.x0[box] + boxes.x1[box]), 0, view_.size);
+    const float y = clamp(0.5f * (boxes.y0[box] + boxes.y1[box]), 0, view_.size);
     for (int lane = 0; lane < kPacket; lane += N) {
-      const Triangles triangles = prepare(packet, lane, x0, y0);
-      for (int i = 0; i < size; i += N) {
-        const F x = load(&probes.x[i]) - x0;
-        const F y = load(&probes.y[i]) - y0;
-        const F key = key_of(load(&probes.z[i]));
-        unsigned blocked = i + N <= size ? each_triangle(triangles, x, y, key)
-                                         : each_probe(triangles, x, y, key, size - i);
-        while (blocked) {
-          const int j = probes.tag[i + pop(blocked)];
-          near_group_.z[j] = all_.z[near_group_.tag[j]] = kBlocked;
-        }
+      const Triangles t = prepare(packet, lane, x, y);
+      for (int i = 0; i < list.probe_count; i++) {
+        const uint32_t p = list.probes[i];
+        const Mask hit =
+            hides(t, [](F v) { return v; }, splat(x_[p]) - x, splat(y_[p]) - y, splat(key_[p]));
+        *(any(hit) ? key_ + p : &spare_) = kSettled;
       }
+      if (list.bundle_count) cast_on_bundles(t, x, y, list);
     }
   }
 
-  const Mesh& mesh_;
-  const Projection& projection_;
-  const bool back_faces_only_, two_sided_;
-  const Affine to_light_, to_texels_;
+  // Lists the pairs of a bundle and a triangle that reaches its box, and then tests those.
+  INLINE void cast_on_bundles(const Triangles& t, float x, float y, const List& list) {
+    uint32_t* const pairs = list.probes + list.probe_count;  // bundle * N + triangle
+    int size = 0;
+    for (int i = 0; i < list.bundle_count; i++) {
+      const uint32_t index = list.bundles[i] & kBundleIndex;
+      const Bundle& b = bundles_[index];
+      const F x0 = splat(b.x0) - x, x1 = splat(b.x1) - x, y0 = splat(b.y0) - y,
+              y1 = splat(b.y1) - y;
+      const auto most = [&](const Vec& f) {
+        return multiply_add(f.x, select_by_sign(f.x, x0, x1),
+                            multiply_add(f.y, select_by_sign(f.y, y0, y1), f.z));
+      };
+      const Mask reaches =
+          le(0, min(most(t.edge[0]), most(t.edge[1]), most(t.edge[2]))) & lt(b.key, most(t.key));
+      store(pairs + size, compress(reaches, lanes() + index * N));
+      size += count(reaches);
+    }
+    const Triangles kept = t;
+    for (int i = 0; i < size; i++) {
+      const uint32_t index = pairs[i] / N, triangle = pairs[i] % N;
+      const auto get = [triangle](const F& v) { return splat(v[triangle]); };
+      Mask open = {};
+      for (uint32_t lane = 0; lane < kPacket; lane += N) {
+        const uint32_t p = index * kPacket + lane;
+        const F old = load(key_ + p);
+        const F key =
+            select(hides(kept, get, load(x_ + p) - x, load(y_ + p) - y, old), splat(kSettled), old);
+        store(key_ + p, key);
+        open = open | lt(key, kSettled);
+      }
+      *(any(open) ? &spare_ : &bundles_[index].key) = kSettled;
+    }
+  }
+
+  const ShadowView& view_;
+  const float *const x_, *const y_;
+  float* const key_;
+  const int count_;  // of bundles
   const float near_key_;
-  Probes &all_, &near_mesh_, &near_group_, &near_packet_;
+  Bundle* const bundles_;
+  uint32_t* marks_;  // a stack: for each entry of a list, the children that it is behind
+  uint32_t* const lists_;
+  const Caster* caster_ = nullptr;
+  float spare_;  // takes the stores that would else need a branch
 };
 
-// Adds the pending light that no mesh stops.
-void resolve_mesh_shadows(Canvas& canvas, const ShadowView& view, Pending& pending,
-                          Workspace& workspace) {
-  Probes& probes = pending.probes;
+// Adds the light of the probes that no mesh hides.
+void resolve_mesh_shadows(const ShadowView& view, Probes& probes, Workspace& workspace) {
   if (!probes.x.size()) return;
-  seal(probes);
-  for (const Caster& caster : view.meshes)
-    MeshCaster(caster, view, probes, workspace).cast(caster.bounds);
-  for (int i = 0; i < probes.x.size(); i += N) {
-    for (unsigned set = bits(lt(kBlocked, load(&probes.z[i]))); set;) {
-      const int j = i + pop(set);
-      canvas.add_color(probes.tag[j], pending.color[j]);
-    }
+  if (view.projection.orthographic) {
+    MeshShadows<true>(view, probes, workspace).cast();
+  } else {
+    MeshShadows<false>(view, probes, workspace).cast();
+  }
+  for (int i = 0; i < probes.targets.size(); i++) {
+    uint32_t* const colors = probes.targets[i];
+    const Mask lit = lt(load(&probes.key[i * N]), kSettled);
+    if (colors)
+      store(colors, add_bytes(load(colors), select(lit, load(&probes.color[i * N]), U{})));
   }
 }
 

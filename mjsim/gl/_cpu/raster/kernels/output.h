@@ -22,82 +22,113 @@ INLINE U average(const uint32_t* samples) {
   return (even >> 2 & kRedAndBlue) | (odd << 6 & ~kRedAndBlue);
 }
 
-void write_colors(const Canvas& canvas) {
-  typedef uint64_t Pairs __attribute__((vector_size(4 * N)));
+// Where the first of a run of a tile's pixels is in the picture's arrays.
+INLINE ptrdiff_t pixel_index(const Canvas& canvas, int x, int y) {
   const Picture& picture = canvas.frame.picture;
-  const Blocks& blocks = canvas.blocks;
-  const ptrdiff_t pitch = 3 * ptrdiff_t{picture.width};
-  const int width = canvas.width, height = canvas.height;
-  unsigned char* const corner =
-      picture.rgb + (picture.height - 1 - canvas.tile.y) * pitch + 3 * canvas.tile.x;
-  for (int y = 0; y < height; y += 4) {
-    unsigned char* to = corner - y * pitch;
-    for (int x = 0, block = y / 4 * kAcross; x < width; x += 4, block++, to += 12) {
-      // Two pixels side by side become six bytes.
-      alignas(64) uint64_t pairs[8];
-      for (int i = 0; i < 16; i += N) {
-        const Pairs p = Pairs(blocks.samples[block] ? average(blocks.samples[block]->color + 4 * i)
-                                                    : load(blocks.flat[block] + i));
-        const Pairs packed = (p & 0xffffff) | (p >> 8 & 0xffffff000000);
-        __builtin_memcpy(pairs + i / 2, &packed, sizeof packed);
-      }
-      const bool inner = x + 4 < width && y + 4 <= height;
-      for (int i = 0; i < 8; i++) {
-        const int dx = i & 2, dy = (i & 1) + (i >> 1 & 2);
-        unsigned char* pair = to - dy * pitch + 3 * dx;
-        if (__builtin_expect(inner, 1)) {
-          // The two bytes too many are written again by the pair to the right.
-          __builtin_memcpy(pair, pairs + i, 8);
-        } else if (y + dy < height) {
-          if (x + dx + 1 < width) __builtin_memcpy(pair, pairs + i, 6);
-          if (x + dx + 1 == width) __builtin_memcpy(pair, pairs + i, 3);
-        }
-      }
-    }
-  }
+  return ptrdiff_t{picture.height - 1 - canvas.tile.y - y} * picture.width + canvas.tile.x + x;
 }
 
-// For a canvas whose samples are the centres of the picture's pixels.
-void write_geometry(Canvas& canvas) {
-  const Picture& picture = canvas.frame.picture;
-  const Tile& tile = canvas.tile;
-  Blocks& blocks = canvas.blocks;
-
-  // Keys become depths, and colours the number of the span that owns the sample, counted from 1.
+void write_colors(const Canvas& canvas) {
+  const Blocks& blocks = canvas.blocks;
+  const ptrdiff_t pitch = 3 * ptrdiff_t{canvas.frame.picture.width};
+  const int width = canvas.width, height = canvas.height;
+  unsigned char* const corner = canvas.frame.picture.rgb + 3 * pixel_index(canvas, 0, 0);
   canvas.each_block([&](int block) {
-    if (!blocks.samples[block]) canvas.mix(block);
-    Samples& samples = *blocks.samples[block];
-    for (int i = 0; i < 64; i += N) {
-      store(samples.key + i, select(eq(load(samples.id + i), U{}), splat(canvas.projection.far),
-                                    canvas.depth(load(samples.key + i))));
-      store(samples.color + i, U{});
+    alignas(64) uint32_t means[16];
+    const uint32_t* pixels = blocks.flat[block];
+    if (const Samples* samples = blocks.samples[block]) {
+      for (int i = 0; i < 16; i += N) store(means + i, average(samples->color + 4 * i));
+      pixels = means;
+    }
+    const int x = block % kAcross * 4, y = block / kAcross * 4;
+    unsigned char* const to = corner - y * pitch + 3 * x;
+    if (__builtin_expect(x + 4 <= width && y + 4 <= height, 1))
+      return store_rgb_rows(pixels, to, -pitch);
+    unsigned char rows[4][12];
+    store_rgb_rows(pixels, rows[0], 12);
+    for (int row = 0; row < min(height - y, 4); row++) {
+      for (int i = 0; i < 3 * min(width - x, 4); i++) to[i - row * pitch] = rows[row][i];
     }
   });
-  for (int s = 0; picture.segmentation && s < blocks.spans.size(); s++) {
+}
+
+// Copies `count` of a row's 8 values.
+template <class T>
+INLINE void copy_row(const T* from, int count, T* to) {
+  if (count == 8) return void(__builtin_memcpy(to, from, 8 * sizeof(T)));
+  for (int i = 0; i < count; i++) to[i] = from[i];
+}
+
+// Calls `write(index, count, row)` for each row of a block whose samples are 8x8 pixels.
+template <class Write>
+INLINE void each_row(const Canvas& canvas, int block, Write write) {
+  const int x = block % kAcross * 8, y = block / kAcross * 8;
+  const int count = min(canvas.tile.width - x, 8), rows = min(canvas.tile.height - y, 8);
+  for (int row = 0; row < rows; row++) write(pixel_index(canvas, x, y + row), count, row);
+}
+
+// Where in its block the sample of that pixel is.
+INLINE int sample_of(int column, int row) {
+  return (row & 4) << 3 | (column & 4) << 2 | (row & 2) << 2 | (column & 2) << 1 | (row & 1) << 1 |
+         (column & 1);
+}
+
+void write_depth(const Canvas& canvas) {
+  const Blocks& blocks = canvas.blocks;
+  canvas.each_block([&](int block) {
+    const Samples* samples = blocks.samples[block];
+    const Linear plane = {blocks.per_x[block], blocks.per_y[block], blocks.key[block]};
+    alignas(64) float depths[64];
+    for (int i = 0; i < 64; i += N) {
+      const F key = samples ? load(samples->key + i) : canvas.key_in_block(plane, i);
+      const U id = samples ? load(samples->id + i) : splat(blocks.id[block]);
+      store(depths + i, select(eq(id, U{}), splat(canvas.projection.far), canvas.depth(key)));
+    }
+    each_row(canvas, block, [&](ptrdiff_t at, int count, int row) {
+      const float* first = depths + sample_of(0, row);
+      float values[8];
+      for (int i = 0; i < 8; i += 2) __builtin_memcpy(values + i, first + sample_of(i, 0), 8);
+      copy_row(values, count, canvas.frame.picture.depth + at);
+    });
+  });
+}
+
+void write_segmentation(Canvas& canvas) {
+  // Colours become the number of the span that owns them, counted from 1.
+  Blocks& blocks = canvas.blocks;
+  canvas.each_block([&](int block) {
+    blocks.flat[block][0] = 0;
+    for (int i = 0; blocks.samples[block] && i < 64; i += N)
+      store(blocks.samples[block]->color + i, U{});
+  });
+  Identity* const identities = blocks.identities.reset(blocks.spans.size() + 1);
+  identities[0] = {-1, -1};
+  for (int s = 0; s < blocks.spans.size(); s++) {
     const Blocks::Span& span = blocks.spans[s];
+    const uint32_t first = span.item->id, count = span.item->geometry.ids();
+    identities[s + 1] = span.item->identity;
     for (int t = span.begin; t < span.end; t++) {
-      Samples& samples = *blocks.samples[blocks.touched[t]];
-      for (int i = 0; i < 64; i += N) {
-        const Mask own = lt(load(samples.id + i) - span.item->id, splat(span.item->geometry.ids()));
-        store(samples.color + i, select(own, splat(s + 1u), load(samples.color + i)));
+      const int block = blocks.touched[t];
+      if (blocks.id[block] - first < count) blocks.flat[block][0] = s + 1;
+      Samples* samples = blocks.samples[block];
+      for (int i = 0; samples && i < 64; i += N) {
+        const Mask own = lt(load(samples->id + i) - first, splat(count));
+        store(samples->color + i, select(own, splat(s + 1u), load(samples->color + i)));
       }
     }
   }
 
-  for (int y = 0; y < tile.height; y++) {
-    const ptrdiff_t row = ptrdiff_t{picture.height - 1 - tile.y - y} * picture.width + tile.x;
-    Samples* const* band = blocks.samples + y / 8 * kAcross;
-    const int line = (y & 4) << 3 | (y & 2) << 2 | (y & 1) << 1;
-    const auto at = [&](int x) { return line | (x & 4) << 2 | (x & 2) << 1 | (x & 1); };
-    for (int x = 0; picture.depth && x < tile.width; x++)
-      picture.depth[row + x] = band[x / 8]->key[at(x)];
-    for (int x = 0; picture.segmentation && x < tile.width; x++) {
-      const uint32_t span = band[x / 8]->color[at(x)];
-      const Item* item = span ? blocks.spans[span - 1].item : nullptr;
-      picture.segmentation[2 * (row + x)] = item ? item->identity.id : -1;
-      picture.segmentation[2 * (row + x) + 1] = item ? item->identity.type : -1;
-    }
-  }
+  Identity* const picture = reinterpret_cast<Identity*>(canvas.frame.picture.segmentation);
+  canvas.each_block([&](int block) {
+    const Samples* samples = blocks.samples[block];
+    Identity values[8];
+    for (Identity& value : values) value = identities[blocks.flat[block][0]];
+    each_row(canvas, block, [&](ptrdiff_t at, int count, int row) {
+      for (int i = 0; samples && i < 8; i++)
+        values[i] = identities[samples->color[sample_of(i, row)]];
+      copy_row(values, count, picture + at);
+    });
+  });
 }
 
 }  // namespace

@@ -9,6 +9,9 @@ namespace {
 // Widens an edge by this many pixels, so that rounding opens no crack beside a neighbour.
 constexpr float kSeam = 2e-4f;
 
+// Of a key: more than rounding changes it by, wherever it is computed.
+constexpr float kKeyRounding = 2e-6f;
+
 // The key beyond which a point of this tile may be outside the sky.
 INLINE float sky_key(const Canvas& canvas) {
   const Projection& projection = canvas.projection;
@@ -16,6 +19,49 @@ INLINE float sky_key(const Canvas& canvas) {
   const float y = max(abs(projection.oy), abs(projection.oy + projection.sy * 4 * canvas.rows));
   const float radius = canvas.frame.sky_radius;
   return projection.orthographic ? x + y - radius : length({x, y, 1}) / radius;
+}
+
+// Draws sample by sample. `key` is measured from the block's centre.
+template <bool by_id>
+INLINE void draw_in_block(Canvas& canvas, const Linear (&edges)[4], Linear key, int block,
+                          uint32_t id) {
+  const float x = block % kAcross * 4 + 2, y = block / kAcross * 4 + 2;
+  F sides[64 / N], inmost = splat(-1.0f);
+  for (int k = 0; k < 4; k++) {
+    const Linear edge = {edges[k].x, edges[k].y, edges[k].at(x, y)};
+#pragma GCC unroll 16
+    for (int i = 0; i < 64 / N; i++) {
+      // The quads share their columns and rows.
+      const F side =
+          edge.at(load(canvas.block_x + (i * N & 31)), load(canvas.block_y + (i * N & 47)));
+      sides[i] = k ? min(sides[i], side) : side;
+    }
+  }
+  for (const F side : sides) inmost = max(side, inmost);
+  if (!any(le(0, inmost))) return;
+
+  Samples& samples = canvas.touch(block);
+  if (!canvas.overlay && !canvas.restricted) {
+#pragma GCC unroll 16
+    for (int i = 0; i < 64; i += N) {
+      const F depth = canvas.key_in_block(key, i);
+      canvas.put<by_id>(samples, i, le(0, sides[i / N]) & le(depth, canvas.near_key), depth,
+                        splat(id), true);
+    }
+    return;
+  }
+  for (int quad = 0; quad < 4; quad++) {
+    unsigned shown = 0;
+    for (int lane = 0, i = 16 * quad; lane < 16; lane += N, i += N) {
+      const F depth = canvas.key_in_block(key, i);
+      const Mask covered = canvas.admit(le(0, sides[i / N]), load(canvas.block_x + i) + x,
+                                        load(canvas.block_y + i) + y, depth);
+      shown |= bits(canvas.overlay ? canvas.put<false>(samples, i, covered, depth, splat(id), false)
+                                   : canvas.put<by_id>(samples, i, covered, depth, splat(id), true))
+               << lane;
+    }
+    if (canvas.overlay) canvas.list_shown(block, quad, shown, id);
+  }
 }
 
 // Covers the part of `rect` where all four edges are positive.
@@ -27,18 +73,15 @@ void draw_polygon(Canvas& canvas, const Linear (&sides)[4], Linear key, Rect rec
   const float nearest = canvas.near_key - key.reach(2);
   const float farthest = canvas.past_sky ? sky_key(canvas) + key.reach(2) : -kInfinity;
   const Linear below_mirror = canvas.in_mirror ? canvas.mirror_key - key : Linear{0, 0, 1};
-  const auto shape = [&](F x, F y, F& depth) {
-    depth = key.at(x, y);
-    return le(0, edges[0].at(x, y)) & le(0, edges[1].at(x, y)) & le(0, edges[2].at(x, y)) &
-           le(0, edges[3].at(x, y));
-  };
+  const float tie = canvas.ties_by_id ? kKeyRounding : 0;
 
   for (int row = rect.y0 / 4; row <= rect.y1 / 4; row++) {
     for (int column = rect.x0 / 4 / N * N; column <= rect.x1 / 4; column += N) {
       const int first = row * kAcross + column;
       const F x = to_float(lanes() + column) * 4 + 2;
       const float y = 4 * row + 2;
-      Mask touched = between(x, rect.x0 / 4 * 4, rect.x1 / 4 * 4 + 4);
+      Mask touched = between(x, rect.x0 / 4 * 4, rect.x1 / 4 * 4 + 4) &
+                     mask_of(canvas.open.rows[row] >> column);
       Mask inside = touched;
       for (const Linear& edge : edges) {
         touched = touched & le(-edge.reach(2), edge.at(x, y));
@@ -51,8 +94,9 @@ void draw_polygon(Canvas& canvas, const Linear (&sides)[4], Linear key, Rect rec
       const F old_x = load(blocks.per_x + first);
       const F old_y = load(blocks.per_y + first);
       const F tilt = 2 * (abs(old_x - key.x) + abs(old_y - key.y));
-      touched = touched & le(old, center + tilt);
-      inside = inside & le(old, center - tilt) & between(center, farthest, nearest) &
+      touched = touched & le(old, center + tilt + abs(center) * kKeyRounding);
+      inside = inside & le(old, center - tilt - abs(center) * tie) &
+               between(center, farthest, nearest) &
                le(below_mirror.reach(2), below_mirror.at(x, y));
       unsigned partial = bits(touched);
       if (!canvas.overlay) {
@@ -66,9 +110,13 @@ void draw_polygon(Canvas& canvas, const Linear (&sides)[4], Linear key, Rect rec
         for (unsigned set = bits(taken); set;) canvas.claim(first + pop(set));
       }
       while (partial) {
-        const int qx = 2 * (column + pop(partial));
-        for (int quad = 0; quad < 4; quad++)
-          canvas.draw_quad<true>(qx + quad % 2, 2 * row + quad / 2, id, shape);
+        const int lane = pop(partial);
+        const Linear plane = {key.x, key.y, center[lane]};
+        if (canvas.ties_by_id) {
+          draw_in_block<true>(canvas, edges, plane, first + lane, id);
+        } else {
+          draw_in_block<false>(canvas, edges, plane, first + lane, id);
+        }
       }
     }
   }

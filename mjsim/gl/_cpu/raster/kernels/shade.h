@@ -2,6 +2,7 @@
 #pragma once
 
 #include "mesh_shadows.h"
+#include "stale.h"
 #include "surfaces.h"
 
 namespace raster {
@@ -51,11 +52,12 @@ struct Batch {
 template <class Source>
 class Shader {
  public:
-  INLINE Shader(const Canvas& canvas, const Item& item, const Lighting& lighting, Pending* pending)
-      : frame_(canvas.frame),
+  INLINE Shader(const Canvas& canvas, const Item& item, const Lighting& lighting, Probes* probes)
+      : canvas_(canvas),
+        frame_(canvas.frame),
         item_(item),
         passes_(lighting.passes),
-        pending_(pending),
+        probes_(probes),
         source_(canvas, item, lighting) {}
 
   __attribute__((noinline)) void operator()(const Batch& batch) {
@@ -107,42 +109,70 @@ class Shader {
       added[i] = select(solid[i], pack(saturate(surfaces[i].light[pass]) * tints[i]), U{});
       points[i].find(view, item_, surfaces[i].position, surfaces[i].normal, ~eq(added[i], U{}));
     }
-    for (int i = 0; i < size; i++) {
-      const Receivers& p = points[i];
-      const Mask lit = p.lit(view, item_), unsure = lit & p.near_meshes;
-      if (any(unsure)) {
-        Pending& pending = pending_[pass - 1];
-        append(pending.probes.x, unsure, p.x);
-        append(pending.probes.y, unsure, p.y);
-        append(pending.probes.z, unsure, p.z);
-        append(pending.probes.tag, unsure, batch.fragments[i]);
-        append(pending.color, unsure, added[i]);
-      }
-      store(batch.colors[i],
-            add_bytes(load(batch.colors[i]), select(lit & ~unsure, added[i], U{})));
+    for (int i = 0; frame_.receivers && !item_.moving && i < size; i++) {
+      note_receivers(canvas_, pass - 1, batch.fragments[i], points[i].x, points[i].y,
+                     ~eq(added[i], U{}));
     }
+
+    Probes& probes = probes_[pass - 1];
+    float* xs = probes.x.room(kBatch * N);
+    float* ys = probes.y.room(kBatch * N);
+    float* keys = probes.key.room(kBatch * N);
+    uint32_t* colors = probes.color.room(kBatch * N);
+    uint32_t** targets = probes.targets.room(kBatch);
+    int kept = 0;
+    for (int first = 0; first < size; first += kPerQuad) {
+      bool wanted = false;
+      for (int i = first, at = kept; i < first + kPerQuad; i++, at++) {
+        if (i >= size) {
+          store(keys + at * N, splat(kSettled));
+          targets[at] = nullptr;
+          continue;
+        }
+        const Receivers& p = points[i];
+        const Mask lit = p.lit(view, item_), unsure = lit & p.near_meshes;
+        store(batch.colors[i],
+              add_bytes(load(batch.colors[i]), select(lit & ~unsure, added[i], U{})));
+        if (!view.meshes.size()) continue;
+        const F z = p.z * (1 - kDepthBias);
+        store(xs + at * N, p.x);
+        store(ys + at * N, p.y);
+        store(keys + at * N,
+              select(unsure, view.projection.orthographic ? -z : inverse(z), splat(kSettled)));
+        store(colors + at * N, added[i]);
+        targets[at] = batch.colors[i];
+        wanted |= any(unsure);
+      }
+      kept += wanted * kPerQuad;
+    }
+    probes.x.commit(kept * N);
+    probes.y.commit(kept * N);
+    probes.key.commit(kept * N);
+    probes.color.commit(kept * N);
+    probes.targets.commit(kept);
   }
 
+  const Canvas& canvas_;
   const Frame& frame_;
   const Item& item_;
   const int passes_;
-  Pending* const pending_;
+  Probes* const probes_;  // for each light with shadows
   Source source_;
 };
 
 // Calls `run` with the item's shader.
 template <class Run>
 INLINE void with_shader(const Canvas& canvas, const Item& item, const Lighting& lighting,
-                        Pending* pending, Run run) {
+                        Probes* probes, Run run) {
   switch (item.geometry.shape) {
     case Shape::kFace:
-      return run(Shader<FaceSurface>(canvas, item, lighting, pending));
+      return run(Shader<FaceSurface>(canvas, item, lighting, probes));
     case Shape::kMesh:
-      return run(Shader<MeshSurface>(canvas, item, lighting, pending));
+      return run(Shader<MeshSurface>(canvas, item, lighting, probes));
     case Shape::kLine:
-      return run(Shader<LineSurface>(canvas, item, lighting, pending));
+      return run(Shader<LineSurface>(canvas, item, lighting, probes));
     default:
-      return run(Shader<CurvedSurface>(canvas, item, lighting, pending));
+      return run(Shader<CurvedSurface>(canvas, item, lighting, probes));
   }
 }
 
@@ -233,16 +263,21 @@ INLINE void list_block(Fragments& list, int block, uint64_t wanted, uint32_t id,
   }
 }
 
-// Paints the samples that a range of ids owns, block by block.
+// Shades the samples that a range of ids owns, block by block. Plain blocks get their colours at
+// once, and the others when `paint` is called for the list.
 template <class Shade>
 class Painter {
  public:
   // With `whole`, the shader reads its neighbours, so it is given whole quads.
   INLINE Painter(Canvas& canvas, Fragments& list, Shade& shade, uint32_t first, uint32_t size,
                  bool whole)
-      : canvas_(canvas), list_(list), shade_(shade), first_(first), size_(size), whole_(whole) {
-    clear(list);
-  }
+      : canvas_(canvas),
+        list_(list),
+        shade_(shade),
+        first_(first),
+        size_(size),
+        whole_(whole),
+        start_(list.fragment.size()) {}
 
   INLINE void add(int block, uint64_t allowed) {
     Blocks& blocks = canvas_.blocks;
@@ -260,10 +295,12 @@ class Painter {
   }
 
   INLINE void finish() {
-    shade_list(list_, 0, shade_, batch_);
-    const uint32_t *fragments = list_.fragment.begin(), *colors = list_.color.begin();
-    for (int i = 0, size = list_.fragment.size(); i < size; i++)
-      canvas_.paint(fragments[i], colors[i]);
+    shade_list(list_, start_, shade_, batch_);
+    // The last vector stays whole, since light may be added to it later.
+    const int padding = -list_.fragment.size() & (N - 1);
+    list_.fragment.commit(padding);
+    list_.id.commit(padding);
+    list_.color.commit(padding);
   }
 
  private:
@@ -272,8 +309,22 @@ class Painter {
   Shade& shade_;
   const uint32_t first_, size_;
   const bool whole_;
+  const int start_;
   Batch batch_;
 };
+
+// Makes all the room that the opaque items can need, so that the colours never move.
+INLINE void start_painting(const Canvas& canvas, Fragments& list) {
+  constexpr int kMostInBlock = 64 * 4;  // each sample has another face, which lists its whole quad
+  clear(list);
+  list.color.room(kMostInBlock * canvas.columns * canvas.rows +
+                  N * (canvas.blocks.spans.size() + 2));
+}
+
+INLINE void paint(Canvas& canvas, const Fragments& list) {
+  const uint32_t *fragments = list.fragment.begin(), *colors = list.color.begin();
+  for (int i = 0, size = list.fragment.size(); i < size; i++) canvas.paint(fragments[i], colors[i]);
+}
 
 // `allowed(block)` gives the samples that are worth a colour.
 template <class Allowed>
@@ -282,7 +333,10 @@ INLINE void shade_items(Canvas& canvas, const Lighting& lighting, Workspace& wor
   const Blocks& blocks = canvas.blocks;
   for (const Blocks::Span& span : blocks.spans) {
     const Item& item = *span.item;
-    with_shader(canvas, item, lighting, workspace.pending, [&](auto&& shade) {
+    for (int i = span.begin; item.moving && lighting.passes > 1 && i < span.end; i++) {
+      if (canvas.open.has(blocks.touched[i])) note_receivers_everywhere(canvas, blocks.touched[i]);
+    }
+    with_shader(canvas, item, lighting, workspace.probes, [&](auto&& shade) {
       Painter painter(canvas, workspace.fragments, shade, item.id, item.geometry.ids(),
                       item.geometry.shape == Shape::kFace);
       for (int i = span.begin; i < span.end; i++)

@@ -67,8 +67,8 @@ class Receivers {
     if (item.closed && !view.back_faces_only)
       asked = asked & (lt(toward(projection, view.from_eye.vector(normal)), 0) | ~mapped());
     unshaded_ = asked;
-    near_solids_ = asked & within(view.around_solids, x, y, z);
-    near_meshes = view.meshes.size() ? within(view.around_meshes, x, y, z) : Mask{};
+    near_solids_ = asked & within(view.solid_bounds.around, x, y, z);
+    near_meshes = view.meshes.size() ? within(view.mesh_bounds.around, x, y, z) : Mask{};
     beyond_planes_ = Mask{};
     for (const Caster& plane : view.planes) {
       if (casts(view, plane, item))
@@ -127,21 +127,21 @@ class Receivers {
                                 const Mask asked) const {
     const Vec through = ray(view.projection);
     const F far = splat(kInfinity);
-    const float x0 = least(select(asked, x, far));
-    const float x1 = greatest(select(asked, x, -far));
-    const float y0 = least(select(asked, y, far));
-    const float y1 = greatest(select(asked, y, -far));
+    const Float4 box = least_of_each(select(asked, x, far), select(asked, y, far),
+                                     select(asked, -x, far), select(asked, -y, far));
+    const float x0 = box[0], y0 = box[1], x1 = -box[2], y1 = -box[3];
     Mask open = asked;
     for (int first = 0; first < view.solids.size(); first += N) {
-      const CasterBounds& b = view.solid_bounds[first / kPacket];
+      const CasterBounds& b = view.solid_bounds.packets[first / kPacket];
       const int lane = first % kPacket;
       unsigned set = bits(le(load(b.x0 + lane), x1) & le(x0, load(b.x1 + lane)) &
                           le(load(b.y0 + lane), y1) & le(y0, load(b.y1 + lane)));
       while (set) {
         const Caster& caster = view.solids[first + pop(set)];
         if (caster.part == item.part && !view.back_faces_only) continue;
-        const Mask exposed = caster.part == item.part ? open & own : open;
-        if (!any(exposed & within(caster.bounds, x, y, limit))) continue;
+        const Mask exposed =
+            (caster.part == item.part ? open & own : open) & within(caster.bounds, x, y, limit);
+        if (!any(exposed)) continue;
         const auto test = [&](auto tag) {
           return blocked_by<decltype(tag)::shape>(caster, view, through, limit);
         };

@@ -112,12 +112,12 @@ class FaceSurface {
     const Grid& grid = item_.geometry.grid[axis];
     return clamp(index * grid.step + grid.start, -grid.half, grid.half);
   }
-  INLINE void locate(int axis, F position, F& cell, F& fraction) const {
+  INLINE void locate(int axis, F position, F& cell, F& part) const {
     const Axis& a = axes_[axis];
     const F steps = position * a.per_step + a.origin;
     cell = clamp(floor(steps), 0, a.last);
     const F low = max(cell, a.low);
-    fraction = (steps - low) * rough_inverse(min(cell + 1, a.high) - low);
+    part = (steps - low) * rough_inverse(min(cell + 1, a.high) - low);
   }
   __attribute__((noinline)) void light(F i, F j, Vec* out) const {
     const Vec normal = splat(normal_);

@@ -11,14 +11,14 @@ namespace {
 
 void draw_item(Canvas& canvas, const Item& item) {
   const Rect rect = canvas.clip(item.bounds);
-  if (rect.empty()) return;
+  if (rect.empty() || !canvas.open.meets(rect)) return;
   canvas.begin(item);
   switch (item.geometry.shape) {
     case Shape::kFace:
       draw_face(canvas, item, rect);
       break;
     case Shape::kMesh:
-      MeshDrawer(canvas, item, rect).draw();
+      draw_mesh(canvas, item, rect);
       break;
     case Shape::kLine:
       draw_line(canvas, item.to_eye.origin, item.to_eye.origin + item.to_eye.z,
@@ -89,22 +89,32 @@ void add_reflection(Canvas& canvas, Workspace& workspace) {
   for (const Item& item : layer.items) shows = shows || !canvas.clip(item.bounds).empty();
   if (!shows || canvas.clip(mirror.bounds).empty()) return;
 
-  Canvas image(frame, canvas.tile, canvas.pattern, workspace.mirrored);
+  const auto on_mirror = [&](int block) { return owned(canvas.blocks, block, mirror.id, 1); };
+  BlockSet seen = {};
+  for (const Blocks::Span& span : canvas.blocks.spans) {
+    for (int i = span.begin; span.item == &mirror && i < span.end; i++) {
+      if (on_mirror(canvas.blocks.touched[i])) seen.add(canvas.blocks.touched[i]);
+    }
+  }
+  if (seen.empty()) return;
+
+  Canvas image(frame, canvas.tile, canvas.pattern, seen, workspace.mirrored);
   image.in_mirror = true;
   image.mirror_key = face_planes(canvas, mirror).key;
   for (const int index : layer.opaque) draw_item(image, layer.items[index]);
   const bool everywhere = layer.transparent.size();
   const auto drawn = [&](int block) { return everywhere || image.blocks.id[block]; };
-  const auto on_mirror = [&](int block) { return owned(canvas.blocks, block, mirror.id, 1); };
   image.each_block([&](int block) {
     if (drawn(block)) clear_color(image, block);
   });
+  start_painting(image, workspace.fragments);
   shade_items(image, {layer.lights, frame.light_count, 1, frame.ambient}, workspace, on_mirror);
+  paint(image, workspace.fragments);
   if (layer.transparent.size()) draw_transparent(image, layer, -1, workspace);
 
   image.painted = true;
   image.each_block([&](int block) {
-    if (!image.blocks.id[block] || !on_mirror(block)) return;
+    if (!image.blocks.id[block]) return;
     Samples* const& to = canvas.blocks.samples[block];
     Samples* const& from = image.blocks.samples[block];
     if (!to && !from) {
@@ -122,22 +132,24 @@ void add_reflection(Canvas& canvas, Workspace& workspace) {
   });
 }
 
-void draw_colors(const Frame& frame, const Tile& tile, Workspace& workspace) {
+void draw_colors(const Frame& frame, const Tile& tile, const BlockSet& stale,
+                 Workspace& workspace) {
   const Layer& layer = frame.direct;
-  Canvas canvas(frame, tile, frame.multisample ? kMultisample : kCenter, workspace.direct);
+  Canvas canvas(frame, tile, frame.multisample ? kMultisample : kCenter, stale, workspace.direct);
   for (const int index : layer.opaque) draw_item(canvas, layer.items[index]);
 
-  for (int i = 0; i < frame.shadow_count; i++) {
-    clear(workspace.pending[i].probes);
-    workspace.pending[i].color.clear();
-  }
+  for (int i = 0; i < frame.shadow_count; i++) clear(workspace.probes[i]);
+  start_painting(canvas, workspace.fragments);
   shade_background(canvas, workspace);
   shade_items(
       canvas,
       {layer.lights, frame.light_count - frame.shadow_count, 1 + frame.shadow_count, frame.ambient},
       workspace, [](int) { return ~uint64_t{0}; });
-  for (int i = 0; i < frame.shadow_count; i++)
-    resolve_mesh_shadows(canvas, frame.shadows[i], workspace.pending[i], workspace);
+
+  for (int i = 0; i < frame.shadow_count; i++) {
+    resolve_mesh_shadows(frame.shadows[i], workspace.probes[i], workspace);
+  }
+  paint(canvas, workspace.fragments);
 
   canvas.painted = true;
   if (frame.mirror >= 0) add_reflection(canvas, workspace);
@@ -146,9 +158,14 @@ void draw_colors(const Frame& frame, const Tile& tile, Workspace& workspace) {
 }
 
 // Depth and segmentation are those of the centre of each pixel, with nothing transparent.
-void draw_geometry(const Frame& frame, const Tile& tile, Workspace& workspace) {
+void draw_geometry(const Frame& frame, const Tile& tile, const BlockSet& stale,
+                   Workspace& workspace) {
   const Layer& layer = frame.direct;
-  Canvas canvas(frame, tile, kFourCenters, workspace.direct);
+  BlockSet open = {};
+  for (int row = 0; row < kAcross; row++) {
+    for (unsigned set = stale.rows[row]; set;) open.add(row / 2 * kAcross + pop(set) / 2);
+  }
+  Canvas canvas(frame, tile, kFourCenters, open, workspace.direct);
   // Of two surfaces in one place, the later in the scene wins.
   for (int faces = 1; faces >= 0; faces--) {
     for (int i = 0; i < layer.items.size(); i++) {
@@ -156,12 +173,16 @@ void draw_geometry(const Frame& frame, const Tile& tile, Workspace& workspace) {
         draw_item(canvas, layer.items[i]);
     }
   }
-  write_geometry(canvas);
+  if (frame.picture.depth) write_depth(canvas);
+  if (frame.picture.segmentation) write_segmentation(canvas);
 }
 
 void draw_tile(const Frame& frame, const Tile& tile, Workspace& workspace) {
-  if (frame.picture.rgb) draw_colors(frame, tile, workspace);
-  if (frame.picture.depth || frame.picture.segmentation) draw_geometry(frame, tile, workspace);
+  const BlockSet stale = stale_blocks(frame, tile);
+  if (stale.empty()) return;
+  if (frame.picture.rgb) draw_colors(frame, tile, stale, workspace);
+  if (frame.picture.depth || frame.picture.segmentation)
+    draw_geometry(frame, tile, stale, workspace);
 }
 
 }  // namespace

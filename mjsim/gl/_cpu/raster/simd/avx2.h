@@ -5,16 +5,19 @@
 
 #define RASTER_LANES 8
 #include "masks.h"
+#include "x86.h"
 
 namespace raster {
 namespace {
 
 INLINE unsigned bits(Mask a) { return _mm256_movemask_ps(F(a.m)); }
 
+INLINE F multiply_add(F a, F b, F c) { return _mm256_fmadd_ps(a, b, c); }
 INLINE F min(F a, F b) { return _mm256_min_ps(a, b); }
 INLINE F max(F a, F b) { return _mm256_max_ps(a, b); }
 INLINE F floor(F a) { return _mm256_floor_ps(a); }
 INLINE F ceil(F a) { return _mm256_ceil_ps(a); }
+INLINE F fraction(F a) { return a - floor(a); }
 INLINE I nearest(F a) { return I(_mm256_cvtps_epi32(a)); }
 INLINE F inverse(F a) { return 1 / a; }
 INLINE F rough_inverse(F a) { return 1 / a; }
@@ -83,6 +86,9 @@ INLINE void gather_fours(const float* const* rows, int offset, F* out) {
   out[3] = _mm256_shuffle_ps(c, d, 0xee);
 }
 
+INLINE Float4 least_of_fours(F v) {
+  return _mm_min_ps(_mm256_castps256_ps128(v), _mm256_extractf128_ps(v, 1));
+}
 INLINE float least(F v) {
   v = min(v, F(_mm256_permute2f128_ps(v, v, 1)));
   v = min(v, within_fours<2, 3, 0, 1>(v));

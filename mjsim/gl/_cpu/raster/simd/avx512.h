@@ -12,6 +12,7 @@
 
 #define RASTER_LANES 16
 #include "types.h"
+#include "x86.h"
 
 namespace raster {
 namespace {
@@ -24,6 +25,8 @@ INLINE Mask operator|(Mask a, Mask b) { return {_kor_mask16(a.m, b.m)}; }
 INLINE Mask operator~(Mask a) { return {_knot_mask16(a.m)}; }
 INLINE unsigned bits(Mask a) { return a.m; }
 
+INLINE Mask mask_of(unsigned set) { return {__mmask16(set)}; }
+
 INLINE Mask lt(F a, F b) { return {_mm512_cmp_ps_mask(a, b, _CMP_LT_OQ)}; }
 INLINE Mask le(F a, F b) { return {_mm512_cmp_ps_mask(a, b, _CMP_LE_OQ)}; }
 INLINE Mask lt(U a, U b) { return {_mm512_cmplt_epu32_mask(__m512i(a), __m512i(b))}; }
@@ -33,10 +36,16 @@ INLINE U select(Mask m, U a, U b) {
   return U(_mm512_mask_blend_epi32(m.m, __m512i(b), __m512i(a)));
 }
 
+INLINE F select_by_sign(F sign, F negative, F positive) {
+  return select({_mm512_movepi32_mask(__m512i(sign))}, negative, positive);
+}
+
+INLINE F multiply_add(F a, F b, F c) { return _mm512_fmadd_ps(a, b, c); }
 INLINE F min(F a, F b) { return _mm512_min_ps(a, b); }
 INLINE F max(F a, F b) { return _mm512_max_ps(a, b); }
 INLINE F floor(F a) { return _mm512_roundscale_ps(a, _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC); }
 INLINE F ceil(F a) { return _mm512_roundscale_ps(a, _MM_FROUND_TO_POS_INF | _MM_FROUND_NO_EXC); }
+INLINE F fraction(F a) { return _mm512_reduce_ps(a, _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC); }
 INLINE I nearest(F a) { return I(_mm512_cvtps_epi32(a)); }
 INLINE F rough_inverse(F a) { return _mm512_rcp14_ps(a); }
 INLINE F inverse(F a) {
@@ -94,6 +103,10 @@ INLINE void gather_fours(const float* const* rows, int offset, F* out) {
   out[3] = _mm512_shuffle_ps(c, d, 0xee);
 }
 
+INLINE Float4 least_of_fours(F v) {
+  const __m256 half = _mm256_min_ps(_mm512_castps512_ps256(v), _mm512_extractf32x8_ps(v, 1));
+  return _mm_min_ps(_mm256_castps256_ps128(half), _mm256_extractf128_ps(half, 1));
+}
 INLINE float least(F v) { return _mm512_reduce_min_ps(v); }
 
 }  // namespace

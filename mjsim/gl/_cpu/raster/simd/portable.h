@@ -48,11 +48,15 @@ INLINE Halves high_product(Halves a, Halves b) {
 }
 #endif
 
+// Rounds alike wherever it is used, which the compiler does not promise of `a * b + c`.
+INLINE F multiply_add(F a, F b, F c) { return a * b + c; }
+
 INLINE F floor(F a) {
   const F whole = __builtin_convertvector(
       __builtin_convertvector(min(max(a, splat(-2e9f)), splat(2e9f)), I), F);
   return whole - select(lt(a, whole), splat(1.0f), F{});
 }
+INLINE F fraction(F a) { return a - floor(a); }
 INLINE F ceil(F a) { return -floor(-a); }
 
 // The rough one and the root need only 14 bits.
@@ -100,6 +104,26 @@ INLINE void gather_fours(const float* const* rows, int offset, F* out) {
     out[k] = F{rows[0][offset + k], rows[1][offset + k], rows[2][offset + k], rows[3][offset + k]};
 }
 
+// Writes a block's 16 colours, which come quad by quad, as four rows of 12 bytes.
+INLINE void store_rgb_rows(const uint32_t* pixels, unsigned char* to, ptrdiff_t pitch) {
+  for (int row = 0; row < 4; row++, to += pitch) {
+    const uint32_t* left = pixels + (row & 2) * 4 + (row & 1) * 2;
+    const uint32_t a = left[0] & 0xffffff, b = left[1] & 0xffffff, c = left[4] & 0xffffff,
+                   d = left[5];
+    const uint32_t words[3] = {a | b << 24, b >> 8 | c << 16, c >> 16 | d << 8};
+    __builtin_memcpy(to, words, sizeof words);
+  }
+}
+
+// One bit for each of 32.
+INLINE uint32_t nonzero_bytes(const uint8_t* bytes) {
+  uint32_t set = 0;
+  for (int i = 0; i < 32; i++) set |= uint32_t{bytes[i] != 0} << i;
+  return set;
+}
+
+// Lane by lane, over the runs of four lanes.
+INLINE Float4 least_of_fours(F v) { return v; }
 INLINE float least(F v) { return min(min(v[0], v[1]), min(v[2], v[3])); }
 
 }  // namespace

@@ -24,6 +24,13 @@ INLINE bool any(Mask m) { return bits(m); }
 INLINE bool all(Mask m) { return bits(m) == kAllLanes; }
 INLINE int count(Mask m) { return __builtin_popcount(bits(m)); }
 
+template <class T>
+INLINE void prefetch(const T& object) {
+  for (size_t line = 0; line < sizeof object; line += 64) {
+    __builtin_prefetch(reinterpret_cast<const char*>(&object) + line);
+  }
+}
+
 // Removes the lowest set bit and returns its position.
 INLINE int pop(unsigned& set) {
   const int position = __builtin_ctz(set);
@@ -48,6 +55,15 @@ INLINE F abs(F a) { return F(U(a) & 0x7fffffff); }
 INLINE F flip_by_sign(F a, F sign) { return F(U(a) ^ (U(sign) & 0x80000000)); }
 INLINE float greatest(F v) { return -least(-v); }
 INLINE U compress(Mask m, U v) { return U(compress(m, F(v))); }
+
+// The least lane of each of four vectors.
+INLINE Float4 least_of_each(F a, F b, F c, F d) {
+  const U lane = lanes();
+  const Mask even = eq(lane & 1, U{}), low = eq(lane & 2, U{});
+  const F ab = min(select(even, a, b), within_fours<1, 0, 3, 2>(select(even, b, a)));
+  const F cd = min(select(even, c, d), within_fours<1, 0, 3, 2>(select(even, d, c)));
+  return least_of_fours(min(select(low, ab, cd), within_fours<2, 3, 0, 1>(select(low, cd, ab))));
+}
 
 // NaN becomes `low`, so the result is safe to index with.
 INLINE F clamp(F a, float low, float high) { return min(max(a, low), high); }

@@ -2,6 +2,7 @@
 // it all has internal linkage and uses no template of the standard library.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
 #include "../linear.h"

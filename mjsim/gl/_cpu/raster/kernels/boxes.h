@@ -1,0 +1,63 @@
+// The children of a mesh's node as a camera or a light sees them.
+#pragma once
+
+#include "../frame.h"
+#include "../simd/simd.h"
+
+namespace raster {
+namespace {
+
+// One bit for each of 16 lanes, from `test(first lane)` for each vector of them.
+template <class Test>
+INLINE unsigned bits_of_packet(Test test) {
+  unsigned found = 0;
+#pragma GCC unroll 4
+  for (int lane = 0; lane < kPacket; lane += N) found |= bits(test(lane)) << lane;
+  return found;
+}
+
+struct Rectangles {
+  F x0, y0, x1, y1, z0, z1;
+};
+
+// Around boxes in pixels and depth. One that reaches the eye's own plane is everywhere.
+INLINE Rectangles project_boxes(const Node& node, int lane, const Affine& to_pixels,
+                                bool orthographic) {
+  constexpr float kSlack = 1.001f;  // covers the rounding of corners, and the rough inverse
+  const Affine& m = to_pixels;
+  const Vec half = load(node.half, lane), center = m.point(load(node.center, lane));
+  const F deep = dot(half, abs(Vec3{m.x.z, m.y.z, m.z.z})) * kSlack;
+  F x = center.x, y = center.y, wide, high;
+  if (orthographic) {
+    wide = dot(half, abs(Vec3{m.x.x, m.y.x, m.z.x}));
+    high = dot(half, abs(Vec3{m.x.y, m.y.y, m.z.y}));
+  } else {
+    // Measured across the ray through the centre, and scaled as at the nearest corner.
+    const F w = inverse(max(center.z, 1e-12f)), per = rough_inverse(center.z - deep) * kSlack;
+    const Mask ahead = lt(deep * kSlack, center.z);
+    x *= w;
+    y *= w;
+    wide = abs(m.x.x - x * m.x.z) * half.x + abs(m.y.x - x * m.y.z) * half.y +
+           abs(m.z.x - x * m.z.z) * half.z;
+    high = abs(m.x.y - y * m.x.z) * half.x + abs(m.y.y - y * m.y.z) * half.y +
+           abs(m.z.y - y * m.z.z) * half.z;
+    wide = select(ahead, wide * per, splat(kInfinity));
+    high = select(ahead, high * per, splat(kInfinity));
+  }
+  return {x - wide, y - high, x + wide, y + high, center.z - deep, center.z + deep};
+}
+
+// The children that may have a triangle with its front (side 1) or its back (-1) to the eye.
+// `to_local` is from the eye's space.
+INLINE Mask may_face(const Node& node, int lane, const Affine& to_local, bool orthographic,
+                     float side) {
+  const Vec axis = load(node.axis, lane);
+  const F sine = load(node.sine + lane);
+  if (orthographic) return le(dot(axis, unit(to_local.z) * side), sine);
+  const Vec view = load(node.center, lane) - to_local.origin, half = load(node.half, lane);
+  return le(dot(view, axis) * side,
+            sine * rough_root(dot(view, view)) + rough_root(dot(half, half)));
+}
+
+}  // namespace
+}  // namespace raster
