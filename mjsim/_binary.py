@@ -7,6 +7,11 @@ from typing import Any
 
 import mujoco
 import numpy as np
+from numpy.typing import NDArray
+
+from mjsim._core.release import UNPICKLES_DATA
+
+_WHOLE_STATE = int(mujoco.mjtState.mjSTATE_INTEGRATION)
 
 
 class _OnLoad:
@@ -55,6 +60,32 @@ def guard(
         _Room(datas),
         *(_OnLoad(mend, data, model_apart(model)) for data in datas),
     )
+
+
+def model_and_data(kind: str, model: mujoco.MjModel, data: mujoco.MjData) -> dict[str, Any]:
+    """Returns the entries that store both, behind their guard."""
+    if UNPICKLES_DATA:
+        return {"guard": guard(kind, model, [data]), "data": data, "model": model_apart(model)}
+    return {"guard": guard(kind), "data": _DataByState(model, data), "model": model}
+
+
+class _DataByState:
+    """Is copied or unpickled as a new data with the same state."""
+
+    def __init__(self, model: mujoco.MjModel, data: mujoco.MjData) -> None:
+        self.model, self.state = model, np.empty(mujoco.mj_stateSize(model, _WHOLE_STATE))
+        mujoco.mj_getState(model, data, self.state, _WHOLE_STATE)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return data_in_state, (self.model, self.state)
+
+
+def data_in_state(model: mujoco.MjModel, state: NDArray[np.float64]) -> mujoco.MjData:
+    data = mujoco.MjData(model)
+    mujoco.mj_setState(model, data, state, _WHOLE_STATE)
+    mujoco.mj_forward(model, data)
+    mujoco.mj_setState(model, data, state, _WHOLE_STATE)  # that changed the warm start
+    return data
 
 
 def guarded(kind: str, reduced: Any) -> tuple[Any, ...]:

@@ -185,9 +185,7 @@ cdef class MjSim:
         self._guard.require_available()
         stored = {
             "format": FORMATS["MjSim"],
-            "guard": _binary.guard("MjSim", self.model, [self.data]),
-            "data": self.data,
-            "model": _binary.model_apart(self.model),
+            **_binary.model_and_data("MjSim", self.model, self.data),
             "nsubsteps": self.substeps,
             "backend": self.backend,
             "look": self.look,

@@ -80,6 +80,7 @@ def load(folder: Path) -> tuple[Headers, Table]:
 
 
 HEADERS, TABLE = load(_header_folder())
+UNPICKLES_DATA = VERSION != (3, 0, 0)  # which crashes on its own pickle of any MjData
 
 
 @functools.cache
