@@ -56,11 +56,16 @@ cdef class BatchRenderContext(RenderContext):
 
     def upload_texture(self, texture, ids=None):
         """Shows edits of `tex_data` for this texture; if it is expanded, only those of `ids`."""
-        self.upload("texture", capi.mjOBJ_TEXTURE, texture, self.slots.select(ids))
+        self.upload("texture", capi.mjOBJ_TEXTURE, texture, self._sims_with("tex_data", ids))
 
     def upload_hfield(self, hfield, ids=None):
         """Shows edits of `hfield_data` for this field; if it is expanded, only those of `ids`."""
-        self.upload("height field", capi.mjOBJ_HFIELD, hfield, self.slots.select(ids))
+        self.upload("height field", capi.mjOBJ_HFIELD, hfield, self._sims_with("hfield_data", ids))
+
+    def _sims_with(self, field, ids):
+        """Returns the simulations that see the values that `ids` have in a field of the model."""
+        ids = self.slots.select(ids)
+        return ids if field in self.slots.parameters.arrays else self.slots.everyone
 
     @property
     def is_native(self):

@@ -42,6 +42,10 @@ cdef class BatchShots(Shots):
         self.receive, self.receiver = receive, receiver
         self.own_textures = "tex_data" in self.slots.parameters.arrays
         self.own_hfields = "hfield_data" in self.slots.parameters.arrays
+        # The size is part of the prepared mesh, so a shared one would be rebuilt for each picture.
+        sizes = self.slots.parameters.arrays.get("hfield_size")
+        if sizes is not None and not self.own_hfields:
+            self.own_hfields = (sizes != sizes[0]).any()
         if self.scenes is None:
             self.scenes = [self.scene]
 

@@ -68,6 +68,7 @@ def test_ids_cameras_and_out(pair):
         ("cam_pos", (0, 2), [0.8, 0.9, 1, 1.1, 1.2]),
         ("cam_fovy", 0, [30, 40, 50, 60, 70]),
         ("hfield_data", 4, [0, 0.2, 0.5, 0.8, 1]),
+        ("hfield_size", (0, 2), [0.1, 0.15, 0.25, 0.3, 0.35]),
         ("tex_data", slice(300), [0, 50, 100, 150, 250]),
     ],
 )
@@ -81,6 +82,20 @@ def test_each_simulations_parameters_show_in_its_picture(pair, field, index, val
         batch.render_context.upload_texture("tiles")
     after = assert_same_pictures(batch, sims, camera_id=0)
     assert (after != before).any(axis=(1, 2, 3)).sum() >= 4
+
+
+def test_an_upload_of_shared_heights_shows_in_all_that_differ_in_size(pair):
+    batch, sims = pair
+    for row, sim, top in zip(
+        batch.expand("hfield_size"), sims, np.linspace(0.1, 0.3, 5), strict=True
+    ):
+        row[0, 2] = sim.model.hfield_size[0, 2] = top
+    before = batch.render(47, 33, camera_id=0)
+    for model in (batch.model, *(sim.model for sim in sims)):
+        model.hfield_data[:] = 1
+    batch.render_context.upload_hfield("hill", ids=[0])
+    after = assert_same_pictures(batch, sims, camera_id=0)
+    assert (after != before).any(axis=(1, 2, 3)).all()
 
 
 def test_uploads_for_some_ids(pair):

@@ -16,7 +16,7 @@ from originals import (
     state_of,
     suite_original,
 )
-from support import quick_if
+from support import quick_if, run
 
 import mjsim.envs
 
@@ -257,3 +257,15 @@ def test_a_generator_that_was_assigned_is_used():
     ours.np_random, theirs.np_random = (np.random.Generator(np.random.SFC64(1)) for _ in range(2))
     assert_same(ours.reset(), theirs.reset(), START)
     assert ours.np_random.random() == theirs.np_random.random()
+
+
+@pytest.mark.slow
+def test_the_originals_of_the_oldest_release(tmp_path):
+    import installs
+
+    then = ["mujoco==3.3.0", "dm_control==1.0.28", "gymnasium==1.1.1", "numpy<2.3"]
+    python = installs.environment("originals-3.3.0", [*then, "imageio", "packaging", "pytest"])
+    bare = "-q", "--tb=short", "--noconftest", "-p", "no:cacheprovider"
+    run(
+        python, "-m", "pytest", *bare, "-m", "not slow", __file__, cwd=tmp_path, MUJOCO_GL="disable"
+    )
