@@ -24,7 +24,8 @@ class _Fields:
         vars(self).update(expanded)
 
     def __getattr__(self, name: str) -> Any:
-        return getattr(self._model, name)
+        # Not through compat's subclass, which has other layouts, and None for an empty array.
+        return getattr(mujoco.MjModel, name).__get__(self._model)
 
 
 class Rule(NamedTuple):
@@ -203,8 +204,8 @@ class References(Watch):
     def __init__(
         self, model: mujoco.MjModel, rules: list[Rule], expanded: Mapping[str, Any] | None = None
     ) -> None:
-        self._model, self._fields = model, _Fields(model, expanded or {})
-        self._rules = [rule for rule in rules if np.size(getattr(model, rule.field, ()))]
+        self._model, self._fields = _Fields(model, {}), _Fields(model, expanded or {})
+        self._rules = [rule for rule in rules if np.size(getattr(self._model, rule.field, ()))]
         self._found: dict[Rule, dict[int, str]] = {}
         self.faults: dict[int, str] = {}
         names = {name for rule in self._rules for name in (rule.field, *rule.depends)}
