@@ -43,10 +43,10 @@ def quick_if(is_quick, values):
 
 
 def environment(**variables):
-    """This process's variables without those of OpenGL and Python's path. None unsets one."""
-    merged = (
-        os.environ | dict.fromkeys(("MUJOCO_GL", "PYOPENGL_PLATFORM", "PYTHONPATH")) | variables
-    )
+    """This process's variables without those of OpenGL and Python's own. None unsets one."""
+    # Without bytecode, each process would compile its imports again.
+    dropped = "MUJOCO_GL", "PYOPENGL_PLATFORM", "PYTHONPATH", "PYTHONDONTWRITEBYTECODE"
+    merged = os.environ | dict.fromkeys(dropped) | variables
     return {name: str(value) for name, value in merged.items() if value is not None}
 
 
