@@ -64,8 +64,8 @@ def register() -> None:
         gymnasium.register(
             name,
             _ENTRY_POINT,
-            reward_threshold=original and original.reward_threshold,
-            max_episode_steps=original and original.max_episode_steps,
+            reward_threshold=original.reward_threshold if original else None,
+            max_episode_steps=original.max_episode_steps if original else None,
             vector_entry_point="mjsim.envs:VectorEnv",
             kwargs={"task": name},
         )
