@@ -319,9 +319,12 @@ class Clock:
 @pytest.mark.parametrize("timestep", [0.0005, 0.01, 0.1])
 def test_without_go_fast_the_run_keeps_to_real_time(viewer, monkeypatch, timestep):
     viewer.render()
+    viewer.screenshot()  # waits for that frame, which some drivers take seconds over
     clock = Clock(monkeypatch)
-    clock.now = start = time.perf_counter()
-    swaps = []
+    clock.now, swaps = time.perf_counter(), []
+    viewer.render()  # the pace counts from here
+    viewer.screenshot()
+    start = clock.now
     monkeypatch.setattr(viewer._surface, "swap", swaps.append)
     for _ in range(round(3 / timestep)):
         viewer.data.time += timestep
@@ -367,8 +370,8 @@ def test_resets_and_jumps_in_time_do_not_stall_the_run(viewer, monkeypatch):
 
 
 def test_the_real_clock_paces_too(viewer):
+    start = time.perf_counter()  # the pace counts from the first call, however long that takes
     viewer.render()
-    start = time.perf_counter()
     while viewer.data.time < 0.5:
         viewer.sim.step()
         viewer.render()

@@ -15,7 +15,7 @@ import weakref
 from mjsim._core.release import require
 from mjsim.gl._opengl.thread import GlThread
 from mjsim.gl._opengl.tuning import OverlapTuner
-from mjsim.gl._opengl.platforms import fork, lifecycle
+from mjsim.gl._opengl.platforms import fork, lifecycle, osmesa
 
 cdef int MAX_ROWS = 64  # that are drawn before Python gets to see signals
 
@@ -59,8 +59,9 @@ cdef class Session:
             asked = context.name
             while True:
                 load_gl(&painter.gl, context)
-                if painter.reaches_mujoco():
-                    break
+                with osmesa.standing_by():
+                    if painter.reaches_mujoco():
+                        break
                 if not context.reroute():
                     raise RuntimeError(
                         f"MuJoCo cannot draw with {asked} here. It keeps to the first OpenGL "

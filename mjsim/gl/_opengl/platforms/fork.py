@@ -8,7 +8,6 @@ from pathlib import Path
 _started = False
 _inherited = False
 _libc = ctypes.CDLL(None)
-_joins_at_exit = False
 
 
 def _notice_other_libraries() -> None:
@@ -22,16 +21,11 @@ def _notice_other_libraries() -> None:
 def _inherit() -> None:
     global _inherited
     _inherited = _started
-    if _joins_at_exit and hasattr(_libc, "on_exit"):
+    if _started and hasattr(_libc, "on_exit"):
+        # A driver's exit handler may wait for its threads, as OSMesa's and Zink's do.
         # C's exit handlers run last first, after Python's: flush, then leave with the status.
         _libc.on_exit(_libc._exit, None)
         _libc["__cxa_atexit"](_libc.fflush, None, None)
-
-
-def skip_exit_handlers() -> None:
-    """For a library whose own handler would wait in a child for its threads."""
-    global _joins_at_exit
-    _joins_at_exit = True
 
 
 def inherited() -> bool:

@@ -4,19 +4,19 @@ import contextlib
 import ctypes
 import functools
 import os
+from collections.abc import Iterator
 from ctypes import c_char_p, c_int, c_ubyte, c_uint, c_void_p
 
-from mjsim.gl._opengl.platforms import egl, fork
+from mjsim.gl._opengl.platforms import egl
 from mjsim.gl._opengl.platforms.base import Context, declare, is_global, is_loaded, load
 
 _REMEDY = 'Run `apt install libosmesa6`, or use backend="egl" or "cpu".'
-_GL_RGBA, _GL_UNSIGNED_BYTE = 0x1908, 0x1401
+_GL_RGBA, _GL_UNSIGNED_BYTE, _GL_VERSION = 0x1908, 0x1401, 0x1F02
 
 
 class _OsMesa:
     def __init__(self) -> None:
         mesa = load("OSMesa", _REMEDY)
-        fork.skip_exit_handlers()
         self.address = declare(mesa, "OSMesaGetProcAddress", c_void_p, c_char_p)
         self.create_context = declare(
             mesa, "OSMesaCreateContextExt", c_void_p, c_uint, c_int, c_int, c_int, c_void_p
@@ -85,3 +85,22 @@ class OsMesaContext(Context):
         if self._carrier is not None:
             self._carrier.free()
             self._carrier = None
+
+
+@contextlib.contextmanager
+def standing_by() -> Iterator[None]:
+    """Surrounds MuJoCo's first call, beside another platform's context.
+
+    MuJoCo may take the functions of an OSMesa that another library has loaded. If those then find
+    no context, it never tries again, and so OSMesa is lost to the process too.
+    """
+    spare = None
+    if is_global("OSMesaGetProcAddress"):
+        with contextlib.suppress(RuntimeError):
+            get_string = ctypes.CFUNCTYPE(c_char_p, c_uint)(_osmesa().address(b"glGetString"))
+            spare = None if get_string(_GL_VERSION) else OsMesaContext()
+    try:
+        yield
+    finally:
+        if spare is not None:
+            spare.free()
