@@ -127,7 +127,8 @@ class Staging:
         return {os.path.basename(key.replace("\\", "/")): assets[key] for key in chosen.values()}
 
     def _edited(self, file: XmlFile) -> bytes:
-        pieces, position = [], 0
+        pieces: list[str] = []
+        position = 0
         for (start, end), value in sorted(self._edits[file].items()):
             pieces += file.text[position:start], quote(value)
             position = end

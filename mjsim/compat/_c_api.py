@@ -163,7 +163,7 @@ def mjv_makeConnector(geom: Any, type: int, width: float, *ends: float) -> None:
     """`ends` are the three coordinates of each end."""
     if len(ends) != 6:
         raise TypeError("mjv_makeConnector takes geom, type, width, a0, a1, a2, b0, b1, b2.")
-    _trapped(mujoco.mjv_connector, geom, type, width, *np.reshape(np.float64(ends), (2, 3)))
+    _trapped(mujoco.mjv_connector, geom, type, width, *np.array(ends, float).reshape(2, 3))
 
 
 def mjv_select(
