@@ -9,6 +9,7 @@ from mjsim._batch.slots cimport Worker, ids_in
 from mjsim._core cimport capi
 from mjsim._core.checks cimport Actions, copy_action, read_actions, read_camera, read_cameras, whole
 from mjsim._core.stepping cimport advance, divergence, refresh, reset_data
+from mjsim.gl._frames cimport Channels
 from mjsim.gl._shots cimport Cameras
 
 import copy
@@ -331,23 +332,24 @@ cdef class MjSimBatch:
         return self.get_context()
 
     def render(
-        self, width, height, *, camera_name=None, camera_id=None, depth=False,
+        self, width, height, *, camera_name=None, camera_id=None, rgb=True, depth=False,
         segmentation=False, ids=None, out=None,
     ):
         """As `MjSim.render`, but each result has a leading axis with a picture for each id."""
         cdef int camera = read_camera(self.model, self.slots.m, camera_name, camera_id)
         return self.get_context().render(
-            width, height, Cameras(&camera, 1), (), ids, depth, segmentation, out
+            width, height, Cameras(&camera, 1), (), ids, Channels(rgb, depth, segmentation), out
         )
 
     def render_cameras(
-        self, width, height, cameras, *, depth=False, segmentation=False, ids=None, out=None
+        self, width, height, cameras, *, rgb=True, depth=False, segmentation=False, ids=None,
+        out=None,
     ):
         """As `render`, for a list of camera names or ids: results begin `(ids, cameras)`."""
         cdef cnp.ndarray numbers = read_cameras(self.model, cameras)
         cdef Cameras chosen = Cameras(<int*>cnp.PyArray_DATA(numbers), len(numbers))
         return self.get_context().render(
-            width, height, chosen, (chosen.count,), ids, depth, segmentation, out
+            width, height, chosen, (chosen.count,), ids, Channels(rgb, depth, segmentation), out
         )
 
     def close(self):

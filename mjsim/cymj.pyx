@@ -4,6 +4,7 @@ from mjsim._core cimport capi
 from mjsim._core.checks cimport Actions, copy_action, read_actions, whole
 from mjsim._core.engine cimport call, data_pointer, model_pointer
 from mjsim._core.stepping cimport advance, refresh, reset_data
+from mjsim.gl._frames cimport Channels
 
 import copy
 
@@ -146,17 +147,20 @@ cdef class MjSim:
         return self.get_context()
 
     def render(
-        self, width, height, *, camera_name=None, camera_id=None, depth=False,
+        self, width, height, *, camera_name=None, camera_id=None, rgb=True, depth=False,
         segmentation=False, out=None,
     ):
         """Draws the current state. See `MjRenderContextOffscreen.render`."""
         return self.get_context().render_one(
-            width, height, camera_name, camera_id, depth, segmentation, out
+            width, height, camera_name, camera_id, Channels(rgb, depth, segmentation), out
         )
 
-    def render_cameras(self, width, height, cameras, *, depth=False, segmentation=False, out=None):
+    def render_cameras(
+        self, width, height, cameras, *, rgb=True, depth=False, segmentation=False, out=None
+    ):
         """Draws several cameras in one call. See `MjRenderContextOffscreen.render_cameras`."""
-        return self.get_context().render_many(width, height, cameras, depth, segmentation, out)
+        cdef Channels channels = Channels(rgb, depth, segmentation)
+        return self.get_context().render_many(width, height, cameras, channels, out)
 
     def close(self):
         """Frees the renderer, as soon as no call is using it.

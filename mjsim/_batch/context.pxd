@@ -1,7 +1,7 @@
 from mjsim._batch.shots cimport Receive
 from mjsim._batch.slots cimport Ids, Slots
 from mjsim.gl._context cimport RenderContext
-from mjsim.gl._frames cimport Frames
+from mjsim.gl._frames cimport Channels, Frames
 from mjsim.gl._shots cimport Cameras
 
 
@@ -16,6 +16,5 @@ cdef class BatchRenderContext(RenderContext):
         void* receiver,
     ) except -1
     cdef object render(
-        self, width, height, Cameras cameras, tuple camera_axis, ids, bint depth,
-        bint segmentation, out,
+        self, width, height, Cameras cameras, tuple camera_axis, ids, Channels channels, out
     )

@@ -43,14 +43,13 @@ cdef class BatchRenderContext(RenderContext):
         return 0
 
     cdef object render(
-        self, width, height, Cameras cameras, tuple camera_axis, ids, bint depth,
-        bint segmentation, out,
+        self, width, height, Cameras cameras, tuple camera_axis, ids, Channels channels, out
     ):
         cdef Frames frames
         with self.claim():
             ids = self.slots.select(ids)
             axes = (len(ids), *camera_axis)
-            result = make_frames(width, height, axes, depth, segmentation, out, &frames)
+            result = make_frames(width, height, axes, channels, out, &frames)
             self.draw_rows(ids_in(ids), cameras, &frames, 0, NULL, NULL)
         return result
 

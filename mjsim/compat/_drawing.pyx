@@ -5,6 +5,7 @@ from libc.string cimport memcpy
 
 from mjsim._core cimport capi
 from mjsim.gl._context cimport RenderContext
+from mjsim.gl._frames cimport Channels
 from mjsim.gl._offscreen cimport MjRenderContextOffscreen
 
 import numpy as np
@@ -26,6 +27,7 @@ cdef as_int(size):
 
 cpdef draw(MjRenderContextOffscreen context, width, height, camera_id, depth, segmentation):
     """Renders the stored poses. `cam` keeps the camera that `camera_id`, unless None, chooses."""
+    cdef Channels channels = Channels(True, depth, segmentation)
     cdef capi.mjvCamera* camera = context.view.camera
     show_stored_poses(context)
     try:
@@ -35,7 +37,7 @@ cpdef draw(MjRenderContextOffscreen context, width, height, camera_id, depth, se
             camera.fixedcamid = camera_id
             camera.type = capi.mjCAMERA_FREE if camera.fixedcamid < 0 else capi.mjCAMERA_FIXED
         width, height = as_int(width), as_int(height)
-        return context.render_one(width, height, None, None, depth, segmentation, None)
+        return context.render_one(width, height, None, None, channels, None)
     finally:
         context.end_frame()
 

@@ -5,7 +5,7 @@ from libc.string cimport memcpy, memmove
 
 from mjsim._core.checks cimport read_cameras
 from mjsim.batch cimport MjSimBatch
-from mjsim.gl._frames cimport check_size, make_frames
+from mjsim.gl._frames cimport Channels, check_size, make_frames
 
 import numpy as np
 
@@ -71,7 +71,8 @@ cdef class PixelObserver:
         fitting = BUFFER_PIXELS // (self.raw.width * self.raw.height * self.cameras.count)
         self.buffered_rows = min(self.slots.count, max(self.slots.threads, fitting))
         axes = (self.buffered_rows, self.cameras.count)
-        self.scratch = make_frames(width, height, axes, options.depth, False, None, &self.raw)
+        cdef Channels channels = Channels(True, options.depth, False)
+        self.scratch = make_frames(width, height, axes, channels, None, &self.raw)
         self.empty = np.zeros(self.slots.count, np.int8)
         self.rows, self.drawn = np.zeros((2, self.slots.count), np.intc)
         self.stacks = {}

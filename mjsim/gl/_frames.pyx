@@ -45,14 +45,14 @@ cdef void* channel(list results, given, str name, tuple shape, dtype) except? NU
     return memory
 
 
-cdef object make_frames(
-    width, height, tuple axes, bint depth, bint segmentation, out, Frames* frames
-):
+cdef object make_frames(width, height, tuple axes, Channels channels, out, Frames* frames):
     """Returns what `render` returns, and points `frames` at it. `axes` lead each shape."""
     check_size(width, height, frames)
     cdef tuple shape = axes + (frames.height, frames.width)
-    cdef int outputs = 1 + depth + segmentation
+    cdef int outputs = channels.rgb + channels.depth + channels.segmentation
     cdef list results = []
+    if not outputs:
+        raise ValueError("With rgb=False there is nothing to draw. Add depth or segmentation.")
     if out is not None:
         if not isinstance(out, tuple):
             out = (out,)
@@ -61,12 +61,14 @@ cdef object make_frames(
                 f"out must hold {outputs} array(s), as a tuple in the order of the results "
                 f"(colour, depth, segmentation), not {len(out)}."
             )
-    frames.rgb = <unsigned char*>channel(results, out, "colour", shape + (3,), UINT8)
+    frames.rgb = NULL
     frames.depth = NULL
     frames.segmentation = NULL
-    if depth:
+    if channels.rgb:
+        frames.rgb = <unsigned char*>channel(results, out, "colour", shape + (3,), UINT8)
+    if channels.depth:
         frames.depth = <float*>channel(results, out, "depth", shape, FLOAT32)
-    if segmentation:
+    if channels.segmentation:
         frames.segmentation = <int*>channel(results, out, "segmentation", shape + (2,), INT32)
     return results[0] if outputs == 1 else tuple(results)
 
@@ -74,7 +76,8 @@ cdef object make_frames(
 cdef Frames frame_at(const Frames* frames, Py_ssize_t index) noexcept nogil:
     cdef Frames frame = frames[0]
     cdef Py_ssize_t pixels = index * frame.width * frame.height
-    frame.rgb += 3 * pixels
+    if frame.rgb:
+        frame.rgb += 3 * pixels
     if frame.depth:
         frame.depth += pixels
     if frame.segmentation:

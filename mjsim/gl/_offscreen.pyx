@@ -39,28 +39,26 @@ cdef class MjRenderContextOffscreen(RenderContext):
         self.go_fast = go_fast
         self.backend = make_backend(backend, self.model, device_id, threads, look)
 
-    cdef object render_one(
-        self, width, height, camera_name, camera_id, bint depth, bint segmentation, out
-    ):
+    cdef object render_one(self, width, height, camera_name, camera_id, Channels channels, out):
         cdef Frames frames
         cdef int camera
         with self.claim():
             camera = read_camera(self.model, self.m, camera_name, camera_id)
-            result = make_frames(width, height, (), depth, segmentation, out, &frames)
+            result = make_frames(width, height, (), channels, out, &frames)
             self.draw(Cameras(&camera, 1), &frames)
         return result
 
-    cdef object render_many(self, width, height, cameras, bint depth, bint segmentation, out):
+    cdef object render_many(self, width, height, cameras, Channels channels, out):
         cdef Frames frames
         cdef cnp.ndarray ids
         with self.claim():
             ids = read_cameras(self.model, cameras)
-            result = make_frames(width, height, (len(ids),), depth, segmentation, out, &frames)
+            result = make_frames(width, height, (len(ids),), channels, out, &frames)
             self.draw(Cameras(<int*>cnp.PyArray_DATA(ids), len(ids)), &frames)
         return result
 
     def render(
-        self, width, height, *, camera_name=None, camera_id=None, depth=False,
+        self, width, height, *, camera_name=None, camera_id=None, rgb=True, depth=False,
         segmentation=False, out=None,
     ):
         """Draws the current state from one camera, or from `cam` if none is named.
@@ -69,15 +67,20 @@ cdef class MjRenderContextOffscreen(RenderContext):
         `segmentation` it returns a tuple: colour, then float32 `(height, width)` metres along
         the optical axis, then int32 `(height, width, 2)` of `(objid, objtype)`, -1 where nothing
         is hit. `out` is an array to draw into, or a tuple of them in the same order.
-        """
-        return self.render_one(width, height, camera_name, camera_id, depth, segmentation, out)
 
-    def render_cameras(self, width, height, cameras, *, depth=False, segmentation=False, out=None):
+        `rgb=False` leaves out the colour, and all shading with it. A lone output comes bare.
+        """
+        cdef Channels channels = Channels(rgb, depth, segmentation)
+        return self.render_one(width, height, camera_name, camera_id, channels, out)
+
+    def render_cameras(
+        self, width, height, cameras, *, rgb=True, depth=False, segmentation=False, out=None
+    ):
         """As `render`, for a list of camera names or ids: each result gains a leading axis.
 
         Poses, skins and flexes are computed once for all the cameras.
         """
-        return self.render_many(width, height, cameras, depth, segmentation, out)
+        return self.render_many(width, height, cameras, Channels(rgb, depth, segmentation), out)
 
     def camera_matrices(self, width, height, *, camera_name=None, camera_id=None):
         """Returns the camera's `CameraMatrices` for the current state and this picture size."""

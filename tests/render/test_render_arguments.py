@@ -103,3 +103,20 @@ def test_a_lens_that_the_reference_ignores_is_named(lens, reference):
     with pytest.warns(mjsim.MujocoWarning, match="Fisheye projection and lens distortion"):
         ours = sim.render(32, 32, camera_id=0)
     assert np.abs(ours.astype(int) - reference.render(sim, 32, 32, 0).rgb).mean() < 0.5
+
+
+@pytest.mark.parametrize("backend", ["cpu", "egl"])
+def test_without_colour_depth_and_ids_are_the_same(tabletop, backend):
+    tabletop.model.vis.quality.shadowsize = 64
+    sim = mjsim.MjSim(tabletop.model, backend=backend)
+    batch = mjsim.MjSimBatch(tabletop.model, 2, backend=backend)
+    _, depth, ids = sim.render(33, 20, camera_id=0, depth=True, segmentation=True)
+    sim.render_context.add_overlay("topleft", "no colour to write on")
+    assert np.array_equal(sim.render(33, 20, camera_id=0, rgb=False, depth=True), depth)
+    assert np.array_equal(sim.render_cameras(33, 20, [0], rgb=False, segmentation=True), [ids])
+    out = np.empty((2, 1, 20, 33), np.float32), np.empty((2, 1, 20, 33, 2), np.int32)
+    batch.render_cameras(33, 20, [0], rgb=False, depth=True, segmentation=True, out=out)
+    assert (out[0] == depth).all() and (out[1] == ids).all() and len(np.unique(ids)) > 3
+    for thing in (sim, batch):
+        with pytest.raises(ValueError, match="nothing to draw"):
+            thing.render(33, 20, rgb=False)

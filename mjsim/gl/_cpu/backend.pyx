@@ -58,7 +58,7 @@ cdef void draw_shot(void* renderer, const Shot* shot, Frames out) noexcept nogil
         mju_error("%s", error)
     cdef const Overlay* overlays = (<Scene>shot.scene).view.overlays
     cdef int i
-    for i in range((<Scene>shot.scene).view.noverlay):
+    for i in range((<Scene>shot.scene).view.noverlay if out.rgb else 0):
         mjsim_raster_overlay(&picture, overlays[i].gridpos, overlays[i].left, overlays[i].right)
 
 

@@ -135,9 +135,9 @@ cdef class Painter:
         """Draws a view of a strip of `views`. A lone one is read from where it is, if it can be."""
         cdef int width = strip.out.width, height = strip.out.height, mask = 0
         cdef capi.mjvGLCamera* eye = &scene.scn.camera[0]
-        cdef unsigned int drawn = self.paint_colour(scene, width, height)
+        cdef unsigned int drawn = self.paint_colour(scene, width, height) if strip.out.rgb else 0
         strip.colour, strip.ids = drawn, 0
-        if views > 1 or self.samples > 0:
+        if strip.out.rgb and (views > 1 or self.samples > 0):
             strip.colour = self.buffers.fit(framebuffers.COLOUR_STRIP, width, views * height, 0)
             self.buffers.copy(
                 drawn, strip.colour, width, height, view * height, api.GL_COLOR_BUFFER_BIT

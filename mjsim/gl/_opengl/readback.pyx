@@ -79,7 +79,8 @@ cdef unsigned char* id_colours(const Strip* strip) noexcept nogil:
 cdef void convert(const Strip* strip) noexcept nogil:
     cdef Py_ssize_t area = <Py_ssize_t>strip.out.width * strip.out.height
     cdef int view
-    flip(strip, strip.out.rgb, 3)
+    if strip.out.rgb:
+        flip(strip, strip.out.rgb, 3)
     if strip.out.depth:
         flip(strip, strip.out.depth, 4)
         for view in range(strip.count):
@@ -91,8 +92,9 @@ cdef void convert(const Strip* strip) noexcept nogil:
 
 cdef void read(const Gl* gl, const Strip* strip, void* rgb, void* depth, void* ids) noexcept nogil:
     cdef int width = strip.out.width, rows = strip.count * strip.out.height
-    gl.BindFramebuffer(api.GL_READ_FRAMEBUFFER, strip.colour)
-    gl.ReadPixels(0, 0, width, rows, api.GL_RGB, api.GL_UNSIGNED_BYTE, rgb)
+    if strip.out.rgb:
+        gl.BindFramebuffer(api.GL_READ_FRAMEBUFFER, strip.colour)
+        gl.ReadPixels(0, 0, width, rows, api.GL_RGB, api.GL_UNSIGNED_BYTE, rgb)
     if strip.ids:
         gl.BindFramebuffer(api.GL_READ_FRAMEBUFFER, strip.ids)
     if strip.out.depth:
@@ -126,7 +128,8 @@ cdef void begin_read(const Gl* gl, Strip* strip) noexcept nogil:
 cdef void end_read(const Gl* gl, const Strip* strip) noexcept nogil:
     cdef Py_ssize_t pixels = pixel_count(strip), part = 4 * pixels
     gl.BindBuffer(api.GL_PIXEL_PACK_BUFFER, strip.pixel_buffer)
-    gl.GetBufferSubData(api.GL_PIXEL_PACK_BUFFER, 0, 3 * pixels, strip.out.rgb)
+    if strip.out.rgb:
+        gl.GetBufferSubData(api.GL_PIXEL_PACK_BUFFER, 0, 3 * pixels, strip.out.rgb)
     if strip.out.depth:
         gl.GetBufferSubData(api.GL_PIXEL_PACK_BUFFER, part, part, strip.out.depth)
     if strip.out.segmentation:
