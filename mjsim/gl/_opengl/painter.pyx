@@ -148,7 +148,9 @@ cdef class Painter:
             mask |= api.GL_COLOR_BUFFER_BIT
         if not mask:
             return
-        strip.lenses[view] = readback.Lens(eye.frustum_near, eye.frustum_far, eye.orthographic)
+        strip.depth_ranges[view] = readback.DepthRange(
+            eye.frustum_near, eye.frustum_far, eye.orthographic
+        )
         strip.ids = drawn = self.paint_ids(scene, &strip.out)
         if views > 1:
             strip.ids = self.buffers.fit(framebuffers.ID_STRIP, width, views * height, 0)

@@ -5,7 +5,7 @@ from mjsim.gl._opengl.api cimport Gl
 cdef enum:
     MAX_VIEWS = 256  # in one strip
 
-cdef struct Lens:  # what turns a depth buffer into metres
+cdef struct DepthRange:  # what turns a depth buffer into metres
     float near
     float far
     bint orthographic
@@ -13,7 +13,7 @@ cdef struct Lens:  # what turns a depth buffer into metres
 cdef struct Strip:  # views that are read back together
     Frames out
     int count
-    Lens lenses[MAX_VIEWS]
+    DepthRange depth_ranges[MAX_VIEWS]
     unsigned int colour  # framebuffers
     unsigned int ids
     unsigned int pixel_buffer

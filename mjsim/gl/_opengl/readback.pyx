@@ -35,19 +35,19 @@ cdef void decode_ids(const unsigned char* colours, int* out, Py_ssize_t pixels) 
         out[2 * i + 1] = -1 if code < 0 else code & ((1 << TYPE_BITS) - 1)
 
 
-cdef void to_metres(float* depth, Py_ssize_t pixels, Lens lens) noexcept nogil:
+cdef void to_metres(float* depth, Py_ssize_t pixels, DepthRange clip) noexcept nogil:
     """Undoes MuJoCo's reversed projection, with its terms rounded as the driver rounds them."""
-    cdef float span = lens.far - lens.near, half = 0.5
-    cdef float offset = half * ((lens.far + lens.near) / span) - half
-    cdef float scale = lens.far * lens.near / span
+    cdef float span = clip.far - clip.near, half = 0.5
+    cdef float offset = half * ((clip.far + clip.near) / span) - half
+    cdef float scale = clip.far * clip.near / span
     cdef Py_ssize_t i
     for i in range(pixels):
         if depth[i] <= 0:
-            depth[i] = lens.far
-        elif lens.orthographic:
-            depth[i] = lens.far - <double>depth[i] * span
+            depth[i] = clip.far
+        elif clip.orthographic:
+            depth[i] = clip.far - <double>depth[i] * span
         else:
-            depth[i] = min(lens.far, scale / (<double>depth[i] + offset))
+            depth[i] = min(clip.far, scale / (<double>depth[i] + offset))
 
 
 cdef void flip(const Strip* strip, void* views, int pixel_bytes) noexcept nogil:
@@ -84,7 +84,7 @@ cdef void convert(const Strip* strip) noexcept nogil:
     if strip.out.depth:
         flip(strip, strip.out.depth, 4)
         for view in range(strip.count):
-            to_metres(strip.out.depth + view * area, area, strip.lenses[view])
+            to_metres(strip.out.depth + view * area, area, strip.depth_ranges[view])
     if strip.out.segmentation:
         flip(strip, id_colours(strip), 4)
         decode_ids(id_colours(strip), strip.out.segmentation, pixel_count(strip))

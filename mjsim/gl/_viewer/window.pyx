@@ -88,12 +88,12 @@ cdef class MjRenderContextWindow(RenderContext):
         self.sim_time = self.d.time
         try:
             if not (self.dismissed or self.go_fast and now < self.next_look and not self._paused):
-                self.attend(now)
+                self.draw_until_due(now)
         finally:
             self.end_frame()
         return not self.dismissed
 
-    cdef int attend(self, double now) except -1:
+    cdef int draw_until_due(self, double now) except -1:
         """Handles events and draws, until this state's time has come and nothing holds it."""
         cdef double due = -INFINITY
         cdef bint stale = True, owed = False, held = False
@@ -146,10 +146,10 @@ cdef class MjRenderContextWindow(RenderContext):
     cdef bint ready(self, double now, bint hurried) except -1:
         if self.drawing is not None and not self.drawing.finished:
             return False
-        self.settle()
+        self.await_frame()
         return not hurried or now >= self.rested
 
-    cdef int settle(self) except -1:
+    cdef int await_frame(self) except -1:
         """Waits for the frame that is being drawn, and raises its error."""
         drawing, self.drawing = self.drawing, None
         if drawing is not None:
@@ -182,7 +182,7 @@ cdef class MjRenderContextWindow(RenderContext):
                 memcpy(self.view.overlays, own, count * sizeof(Overlay))
                 self.view.noverlay = count
         self._frames += 1
-        return self.settle() if self.blocking else 0
+        return self.await_frame() if self.blocking else 0
 
     def _due(self, sim_time, now):
         """Returns when the state of this time is due, or None to let the display set the pace."""
@@ -209,7 +209,7 @@ cdef class MjRenderContextWindow(RenderContext):
         """The pyglfw handle. Its holder may destroy it, so frames now end before `render` does."""
         self.settings()
         self.blocking = True
-        self.settle()
+        self.await_frame()
         return self._surface.window
 
     def screenshot(self, path=None):
@@ -219,7 +219,7 @@ cdef class MjRenderContextWindow(RenderContext):
         """
         cdef Frames frames
         with self.claim():
-            self.settle()
+            self.await_frame()
             width, height = self._surface.size()
             if not (width and height):
                 raise RuntimeError("The window is minimised or gone. Use sim.render instead.")
