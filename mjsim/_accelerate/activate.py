@@ -5,7 +5,7 @@ import sys
 import threading
 from pathlib import Path
 
-from mjsim._accelerate import frontends, mjr, surfaces
+from mjsim._accelerate import frontends, routing, surfaces
 from mjsim._imports import Interceptor
 
 _STARTUP = str(Path(__file__).parent / "startup")
@@ -33,7 +33,7 @@ def accelerate() -> None:
         if _active:
             return
         _active = True
-        mjr.install()
+        routing.install()
         hooks = {"glfw": surfaces.watch_glfw}
         for frontend in frontends.ALL:
             hooks |= frontend.HOOKS

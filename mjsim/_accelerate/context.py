@@ -3,6 +3,7 @@
 import collections
 import copy
 import time
+import weakref
 from typing import Any
 
 import mujoco
@@ -10,25 +11,19 @@ import numpy as np
 
 from mjsim._accelerate import assets, check, report
 from mjsim._accelerate.framebuffer import PLANES, Array, Framebuffer, Layer, Rect, blank
+from mjsim._accelerate.layers import rectangle
 from mjsim._core import names
 from mjsim._core.checks import MAX_SIDE
 from mjsim.gl._cpu.backend import COLOR, Recorder
 
 _SEGMENT = int(mujoco.mjtRndFlag.mjRND_SEGMENT)
 
+# What stands behind each accelerated MjrContext, or None once that is freed.
+CONTEXTS: weakref.WeakKeyDictionary[mujoco.MjrContext, Any] = weakref.WeakKeyDictionary()
+
 # The recorders of the last few contexts that drew. They keep prepared meshes and textures alive for
 # programs that compile the same ones into a new model at each reset.
 _retired: collections.deque[Recorder] = collections.deque(maxlen=3)
-
-
-def rectangle(rect: Rect, color: Any, alpha: float) -> Layer:
-    added, alpha = 255 * np.clip(color, 0, 1), min(max(alpha, 0), 1)
-
-    def paint(plane: int, picture: Array) -> None:
-        if plane == COLOR:
-            picture[:] = np.rint(picture * (1 - alpha) + added * alpha)
-
-    return Layer(rect, paint=paint)
 
 
 def check_model(model: mujoco.MjModel) -> mujoco.MjModel:
@@ -56,6 +51,7 @@ class Context:
         self.frontend = frontend
         self.offscreen, self.window = Framebuffer(), Framebuffer()
         self.buffer = self.offscreen
+        self.viewport: Rect = (0, 0, 0, 0)  # the last one, in which mjr_text places text
         self.unwanted: tuple[int, ...] = ()  # planes that the front end is known to throw away
         self._recorder = Recorder(look)
         self._uploads: dict[tuple[str, int], dict[str, Array]] = {}
@@ -68,8 +64,12 @@ class Context:
         """As `mjr_render`. `segmented` has the effect of the flag mjRND_SEGMENT."""
         start = time.perf_counter()
         left, bottom, width, height = check_size(rect)
-        if width <= 0 or height <= 0:
+        if not isinstance(scene, mujoco.MjvScene):
+            raise TypeError(f"The scene must be a mujoco.MjvScene, not {type(scene).__name__}.")
+        never_updated = not scene.ngeom and not scene.camera[0].frustum_near
+        if width <= 0 or height <= 0 or never_updated:
             return
+        self.viewport = rect
         buffer, multisample = self.buffer, self.buffer is self.offscreen
         buffer.clear(rect)
         if self._uploads:
@@ -145,8 +145,8 @@ class Context:
 
     def _apply_uploads(self) -> None:
         # By now the scenes that were recorded with the old assets are usually covered, and gone.
-        self.offscreen.flatten()
-        self.window.flatten()
+        self.offscreen.draw_scenes()
+        self.window.draw_scenes()
         for (kind, index), values in self._uploads.items():
             for name, span in assets.spans(self.model, kind, index).items():
                 getattr(self.model, name)[span] = values[name]

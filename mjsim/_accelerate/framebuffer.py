@@ -72,12 +72,14 @@ class Framebuffer:
         if layer.rect[2] > 0 and layer.rect[3] > 0:
             self._layers.append(layer)
             if len(self._layers) > _MAX_LAYERS:
-                self.flatten()
+                self._flatten()
 
-    def flatten(self) -> None:
-        """Draws the layers now, so that they no longer depend on the assets."""
-        if not self._layers:
-            return
+    def draw_scenes(self) -> None:
+        """Draws the recorded scenes now, so that they no longer depend on the assets."""
+        if any(layer.recording for layer in self._layers):
+            self._flatten()
+
+    def _flatten(self) -> None:
         # Nothing lies left of or below a framebuffer.
         width = max(0, *(layer.rect[0] + layer.rect[2] for layer in self._layers))
         height = max(0, *(layer.rect[1] + layer.rect[3] for layer in self._layers))

@@ -15,6 +15,29 @@ _FIXED = int(mujoco.mjtCamera.mjCAMERA_FIXED)
 _ALL = int(mujoco.mjtCatBit.mjCAT_ALL)
 
 
+def _check_data(data: mujoco.MjData, model: mujoco.MjModel) -> None:
+    """That of a copy of the model will do."""
+    if not isinstance(data, mujoco.MjData):
+        raise TypeError(f"data must be a mujoco.MjData, not {type(data).__name__}.")
+    sizes = len(data.qpos), len(data.xpos), len(data.geom_xpos), len(data.site_xpos)
+    if sizes != (model.nq, model.nbody, model.ngeom, model.nsite):
+        raise ValueError("This data belongs to another model. Make it with mujoco.MjData(model).")
+
+
+def _camera(model: mujoco.MjModel, key: int | str) -> mujoco.MjvCamera:
+    try:
+        (index,) = read_cameras(model, [key]).tolist()
+    except ValueError as error:  # programs look for the official words
+        fault = f'"{key}" does not exist' if isinstance(key, str) else f"id {key} is out of range"
+        raise ValueError(f"The camera {fault}. {error}") from None
+    camera = mujoco.MjvCamera()
+    if index < 0:
+        mujoco.mjv_defaultFreeCamera(model, camera)
+    else:
+        camera.type, camera.fixedcamid = _FIXED, index
+    return camera
+
+
 class Renderer:
     """`mujoco.Renderer` on the CPU renderer, with its arguments, methods and results.
 
@@ -95,15 +118,9 @@ class Renderer:
     ) -> None:
         """Fills `scene` from the poses stored in `data`. The camera -1 is the default free one."""
         model = self._model
-        if not isinstance(data, mujoco.MjData):
-            raise TypeError(f"data must be a mujoco.MjData, not {type(data).__name__}.")
+        _check_data(data, model)
         if not isinstance(camera, mujoco.MjvCamera):
-            index = read_cameras(model, [camera])[0]
-            camera = mujoco.MjvCamera()
-            if index < 0:
-                mujoco.mjv_defaultFreeCamera(model, camera)
-            else:
-                camera.type, camera.fixedcamid = _FIXED, index
+            camera = _camera(model, camera)
         option = scene_option or self._scene_option
         mujoco.mjv_updateScene(model, data, option, None, camera, _ALL, self._scene)
         if self._look != INSTALLED:

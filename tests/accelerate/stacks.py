@@ -13,7 +13,7 @@ from support import python_path, run
 WORKLOAD = Path(__file__).with_name("workload.py")
 
 # robosuite's own requirements include keyboards, inverse kinematics and more that is not used here.
-_ROBOSUITE = ["numba", "scipy", "termcolor", "pillow", "tqdm"]
+_ROBOSUITE = ["numba", "scipy", "termcolor", "pillow", "tqdm", "h5py"]
 _ENVIRONMENTS = {
     "metaworld": (["metaworld==3.1.2"], []),
     "aloha": (["gym-aloha==0.1.5", "dm_control==1.0.41", "mujoco==3.8.1"], []),
@@ -71,25 +71,34 @@ def without_opengl(folder):
     """Returns variables under which no graphics library loads, and there is no display."""
     folder = Path(folder, "no-opengl")
     folder.mkdir(exist_ok=True)
-    for name in ("GL.so.1", "EGL.so.1", "OSMesa.so.8", "OpenGL.so.0", "GLX.so.0"):
-        (folder / f"lib{name}").touch()
-        (folder / f"lib{name.partition('.')[0]}.so").touch()
+    for name in ("GL", "EGL", "OSMesa", "OpenGL", "GLX"):
+        for version in ("", *(f".{number}" for number in range(10))):  # PyOpenGL tries them all
+            (folder / f"lib{name}.so{version}").touch()
     return {"LD_LIBRARY_PATH": folder, "DISPLAY": None, "WAYLAND_DISPLAY": None}
 
 
-def play(stack, episodes, steps, accelerated):
-    """Returns the moments of a workload: a reset and then its steps, for each episode."""
+def results_of(program, environment, accelerated):
+    """Runs a program, whose last argument is the file that it pickles its results to."""
     with tempfile.TemporaryDirectory() as folder:
-        output = Path(folder, "moments")
-        program = WORKLOAD, stack.workload, episodes, steps, output
+        output = Path(folder, "results")
         if accelerated:
             program, variables = ("-m", "mjsim", "run", *program), without_opengl(folder)
         else:
             variables = {"MUJOCO_GL": "osmesa"}
-        path = None if stack.environment else python_path()
-        run(interpreter(stack.environment), *program, cwd=folder, PYTHONPATH=path, **variables)
-        moments = pickle.loads(output.read_bytes())
-    return [
-        Moment({k: np.frombuffer(b, t).reshape(s) for k, (b, t, s) in kept.items()}, state, *times)
-        for kept, state, times in moments
-    ]
+        variables["PYTHONPATH"] = None if environment else python_path()
+        run(interpreter(environment), *program, output, cwd=folder, **variables)
+        return pickle.loads(output.read_bytes())
+
+
+def arrays(plain):
+    return {
+        name: np.frombuffer(values, dtype).reshape(shape)
+        for name, (values, dtype, shape) in plain.items()
+    }
+
+
+def play(stack, episodes, steps, accelerated):
+    """Returns the moments of a workload: a reset and then its steps, for each episode."""
+    program = WORKLOAD, stack.workload, episodes, steps
+    moments = results_of(program, stack.environment, accelerated)
+    return [Moment(arrays(plain), state, *seconds) for plain, state, seconds in moments]

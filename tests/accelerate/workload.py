@@ -102,6 +102,7 @@ def ogbench(episodes, steps):
 
     # Its resets take random steps, from a space that it makes anew and does not seed.
     gymnasium.spaces.Box.sample = lambda space: np.zeros(space.shape)
+    np.random.seed(0)
     env = gymnasium.make("visual-cube-single-v0")
     return _gymnasium(env, episodes, steps, lambda rgb: {"rgb": rgb})
 
@@ -111,7 +112,9 @@ def aloha(episodes, steps):
     import gymnasium
 
     env = gymnasium.make("gym_aloha/AlohaTransferCube-v0")
-    return _gymnasium(env, episodes, steps, dict, lambda env: env._env.physics.data)
+    return _gymnasium(
+        env, episodes, steps, lambda seen: {"rgb": seen["top"]}, lambda env: env._env.physics.data
+    )
 
 
 def make_lift(size, **options):
@@ -149,16 +152,24 @@ def lift_128(episodes, steps):
     return _robosuite(make_lift(128), episodes, steps)
 
 
+def lift_geometry(episodes, steps):
+    env = make_lift(128, camera_depths=True, camera_segmentations="element")
+    return _robosuite(env, episodes, steps)
+
+
 def lift_randomized(episodes, steps):
+    import mujoco
     from robosuite.wrappers import DomainRandomizationWrapper
 
-    env = make_lift(128, camera_depths=True, camera_segmentations="element")
+    env = make_lift(128, hard_reset=False)  # as the wrapper needs
     wrapped = DomainRandomizationWrapper(env, seed=0, randomize_dynamics=False)
     for pictures, data in _robosuite(wrapped, episodes, steps):
         yield pictures, data
         # The wrapper edits the textures, and leaves it to the program to upload them.
         for texture in range(env.sim.model.ntex):
-            env.sim._render_context_offscreen.upload_texture(texture)
+            mujoco.mjr_uploadTexture(
+                env.sim.model._model, env.sim._render_context_offscreen.con, texture
+            )
 
 
 def main(name, episodes, steps, output):

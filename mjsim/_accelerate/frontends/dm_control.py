@@ -129,7 +129,7 @@ def _patch_engine(engine: Any, execute: Callable[[], None]) -> None:
             as_new = SceneSettings(camera._scene)
         else:
             as_new.restore()
-            camera._physics, camera._rgb_buffer = self, np.empty_like(camera._rgb_buffer)
+            camera._physics, camera._rgb_buffer = self, np.empty((height, width, 3), np.uint8)
             if camera_id == -1:
                 mujoco.mjv_defaultFreeCamera(self.model.ptr, camera._render_camera)
         camera._scene_callback = scene_callback
@@ -140,7 +140,8 @@ def _patch_engine(engine: Any, execute: Callable[[], None]) -> None:
             scene_option=scene_option,
             render_flag_overrides=render_flag_overrides,
         )
-        camera._physics = camera._scene_callback = None  # or the physics would be in a cycle
+        # The picture is the caller's, and the physics must not be kept alive by a cycle.
+        camera._physics = camera._scene_callback = camera._rgb_buffer = None
         if len(idle) >= _MAX_CAMERAS:
             idle.clear()
         idle[key] = camera, as_new

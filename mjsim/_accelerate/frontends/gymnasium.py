@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable
 from typing import Any
 
+from mjsim._accelerate.context import CONTEXTS
 from mjsim._accelerate.surfaces import GLContext
 from mjsim.gl._cpu.backend import COLOR, ZERO_FAR, ZERO_NEAR
 
@@ -31,11 +32,9 @@ def _is_known(render: Any) -> bool:
 
 
 def _skip_unwanted(render: Any) -> Any:
-    from mjsim._accelerate.mjr import context_of
-
     @functools.wraps(render)
     def patched(self: Any, render_mode: str, *arguments: Any, **keywords: Any) -> Any:
-        context = context_of(self.con)
+        context = CONTEXTS.get(self.con)
         if context is None:
             return render(self, render_mode, *arguments, **keywords)
         context.unwanted = _UNWANTED.get(render_mode, ())

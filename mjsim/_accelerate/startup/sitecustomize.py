@@ -45,6 +45,8 @@ def _wait_for_mujoco(imports) -> None:  # type: ignore[no-untyped-def]
     # dm_control chooses a platform before it imports mujoco.
     interceptor = imports.Interceptor(dict.fromkeys(("mujoco", "dm_control", "mjsim"), load))
     interceptor.install()
+    if "mujoco" in sys.modules:  # through a .pth file
+        load(None, lambda: None)
 
 
 def _run_the_hidden_one() -> None:

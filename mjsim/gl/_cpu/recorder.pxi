@@ -33,6 +33,10 @@ cdef extern from "mjsim/gl/_cpu/adapter.h" nogil:
     const char* mjsim_raster_replay(void* renderer, void* recording, const mjsim_plane* plane)
     void mjsim_raster_discard(void* recording)
 
+
+cdef extern from "mjsim/gl/_cpu/raster/assets.h" nogil:
+    long long count_of_prepared "raster::prepared_meshes"()
+
 COLOR, IDENTITY = MJSIM_COLOR, MJSIM_IDENTITY
 ZERO_NEAR, ZERO_FAR, METRES = MJSIM_ZERO_NEAR, MJSIM_ZERO_FAR, MJSIM_METRES
 
@@ -132,6 +136,11 @@ cdef class SceneSettings:
 
     def restore(self):
         self.target[0] = self.saved
+
+
+def prepared_meshes():
+    """Returns how many of the models' meshes this process has had to prepare."""
+    return count_of_prepared()
 
 
 def draw_overlay(cnp.ndarray rgb not None, int gridpos, bytes left not None, bytes right not None):

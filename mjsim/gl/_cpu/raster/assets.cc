@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include <atomic>
 #include <cstring>
 #include <mutex>
 #include <unordered_map>
@@ -142,6 +143,8 @@ Slot& slot_of(std::vector<Slot>& slots, size_t id) {
   return slots[id];
 }
 
+std::atomic<int64_t> prepared = 0;
+
 enum MeshKind { kIndexed, kHeightField, kSolid, kHaze };
 
 template <int width>
@@ -161,6 +164,8 @@ const T* Assets::current(Slot<T>& slot, uint64_t settings, Load load) {
   return slot.asset.get();
 }
 
+int64_t prepared_meshes() { return prepared; }
+
 const Texture* Assets::texture(AssetSource& source, TextureRef texture) {
   return current(slot_of(textures_, texture.id), texture.revision, [&] {
     const ImageView image = source.texture(texture.id);
@@ -177,7 +182,10 @@ const Mesh* Assets::mesh(AssetSource& source, int id, bool hull) {
     add_attribute(view.positions, view.triangles, content);
     add_attribute(view.normals, view.triangles, content);
     add_attribute(view.uvs, view.triangles, content);
-    return share_mesh(content, view.uvs.values, [&](auto& out) { tessellate_mesh(view, out); });
+    return share_mesh(content, view.uvs.values, [&](auto& out) {
+      prepared++;
+      tessellate_mesh(view, out);
+    });
   });
 }
 

@@ -14,6 +14,9 @@
 
 namespace raster {
 
+// How many of its callers' meshes this process has built, and not found in the library.
+int64_t prepared_meshes();
+
 // Results stay valid until `forget`, or until that asset's settings change.
 class Assets {
  public:

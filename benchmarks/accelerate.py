@@ -1,0 +1,106 @@
+"""Times other people's programs with `python -m mjsim run` and on Mesa, and each front end's frame.
+
+The first run installs their packages under build/, and robosuite compiles its controllers.
+"""
+
+import argparse
+import functools
+import os
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import mujoco
+import numpy as np
+
+import mjsim
+
+TESTS = Path(__file__).parent.parent / "tests"
+sys.path += [str(TESTS), str(TESTS / "accelerate")]
+
+import stacks  # noqa: E402
+from scenes.reference import psnr  # noqa: E402
+
+OUR_STEPS, MESA_STEPS = 100, 10
+
+
+def whole_steps(words: list[str]) -> None:
+    print("| A whole step | Mesa | Accelerated | Ratio | By CPU time | Least dB | Median dB |")
+    print("|---|--:|--:|--:|--:|--:|--:|")
+    for stack in stacks.REACH:
+        if words and not any(word in stack.title for word in words):
+            continue
+        ours, theirs = (
+            stacks.play(stack, 1, OUR_STEPS, True),
+            stacks.play(stack, 1, MESA_STEPS, False),
+        )
+        pairs = list(zip(ours, theirs, strict=False))
+        assert all(a.state == b.state for a, b in pairs), "The physics differs."
+        decibels = [
+            psnr(a.pictures[name], b.pictures[name]) for a, b in pairs for name in b.pictures
+        ]
+        # The reset and the first step load and compile.
+        (wall, cpu), (mesa_wall, mesa_cpu) = (
+            np.median([(m.wall_seconds, m.cpu_seconds) for m in side[2:]], axis=0)
+            for side in (ours, theirs)
+        )
+        print(
+            f"| {stack.title} | {1e3 * mesa_wall:.0f} ms | {1e3 * wall:.2f} ms "
+            f"| {mesa_wall / wall:.1f}x | {mesa_cpu / cpu:.1f}x "
+            f"| {min(decibels):.1f} | {np.median(decibels):.1f} |",
+            flush=True,
+        )
+
+
+def frame_cost(physics: Any, states: list[Any], draw: Callable[[], object]) -> float:
+    """Mean seconds of this thread for a frame of each state."""
+    total = 0.0
+    for state in states:
+        physics.set_state(state)
+        physics.forward()
+        start = time.thread_time()
+        draw()
+        total += time.thread_time() - start
+    return total / len(states)
+
+
+def front_ends() -> None:
+    mjsim.accelerate()
+    from dm_control import suite
+    from gymnasium.envs.mujoco.mujoco_rendering import MujocoRenderer
+
+    physics = suite.load("cheetah", "run", task_kwargs={"random": 0}).physics
+    model, data, states = physics.model.ptr, physics.data.ptr, []
+    for control in np.random.default_rng(0).uniform(-1, 1, (20, model.nu)):
+        physics.set_control(control)
+        physics.step(5)
+        states.append(physics.get_state())
+
+    def update_and_render(renderer: Any) -> None:
+        renderer.update_scene(data, 0)
+        renderer.render()
+
+    names = "`sim.render` | `mjsim.Renderer` | `mujoco.Renderer` | dm_control | Gymnasium"
+    print(f"\n| A frame of cheetah, in µs | {names} |\n|---|--:|--:|--:|--:|--:|")
+    for width, height in ((84, 84), (256, 256), (640, 480)):
+        viewer = MujocoRenderer(model, data, width=width, height=height, camera_id=0)
+        jobs: list[Callable[[], object]] = [
+            functools.partial(mjsim.MjSim(model, data).render, width, height, camera_id=0),
+            functools.partial(update_and_render, mjsim.Renderer(model, height, width)),
+            functools.partial(update_and_render, mujoco.Renderer(model, height, width)),
+            functools.partial(physics.render, height, width, 0),
+            functools.partial(viewer.render, "rgb_array"),
+        ]
+        rounds = [[frame_cost(physics, states, job) for job in jobs] for _ in range(15)]
+        cells = " | ".join(f"{1e6 * seconds:.0f}" for seconds in np.median(rounds, axis=0))
+        print(f"| {width}x{height} | {cells} |", flush=True)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("words", nargs="*", help="time only the rows with one of these")
+    os.environ.pop("LP_NUM_THREADS", None)  # Mesa gets every core
+    whole_steps(parser.parse_args().words)
+    front_ends()
