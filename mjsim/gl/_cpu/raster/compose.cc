@@ -12,6 +12,9 @@ constexpr int kTopSide = 4;
 constexpr int kDuplicateReach = 16;  // in the order of drawing
 constexpr float kRounding = 2e-6f;   // of its depth, how far rounding moves a mesh
 
+// Of the range of keys: the constant offset of shadow maps on Mesa, measured on a concave mesh.
+constexpr float kShadowOffset = 8.0f / (1 << 24);
+
 // These are MuJoCo's.
 constexpr float kOpaque = 0.995f;  // the least alpha
 constexpr float kPlaneBackAlpha = 0.3f;
@@ -227,6 +230,9 @@ void Composer::add_shadow(const SceneLight& light, ShadowView& view) {
                      orthographic};
   view.per_texel = view.size / (2 * half);
 
+  const Projection& projection = view.projection;
+  view.key_offset =
+      kShadowOffset * (projection.key(projection.near) - projection.key(projection.far));
   view.back_faces_only = scene_->look.back_face_shadows;
 
   view.planes.clear();

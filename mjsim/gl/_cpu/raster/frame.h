@@ -190,6 +190,7 @@ struct ShadowView {
   Affine from_eye;
   Projection projection;
   float size, per_texel;  // the scale at which MuJoCo reads the map
+  float key_offset;       // by which every mesh is pushed away from the light
   bool back_faces_only;   // and with no offset, as Look::back_face_shadows says
   Buffer<Caster> planes, solids, meshes;
   BoundsList solid_bounds, mesh_bounds;

@@ -103,8 +103,11 @@ Affine box_side_to_texture(const Material& material, int side) {
   return material.to_texture * Affine{{0.5f, 0, 0}, {0, 0.5f * flip, 0}, {}, {0.5f, 0.5f, 0}};
 }
 
-void Parts::gather(const Scene& scene) {
+void Parts::gather(const Scene& scene, int picture_height) {
   scene_ = &scene;
+  const Camera& camera = scene.camera;
+  pixel_size_ =
+      (camera.top - camera.bottom) / picture_height / (camera.orthographic ? 1 : camera.near);
   slices = std::clamp(scene.detail.slices, 3, kMaxDetail);
   stacks_ = std::clamp(scene.detail.stacks, 2, kMaxDetail);
   quads_ = std::clamp(scene.detail.quads, 1, kMaxDetail);
@@ -263,12 +266,25 @@ void Parts::add_box(const Affine& pose) {
   }
 }
 
+// Whether MuJoCo's facets are too fine, or too small in the picture, to tell from the true curve.
+bool Parts::looks_smooth(const Affine& pose, Vec3 size) const {
+  if (slices >= kSmoothSlices && stacks_ >= kSmoothStacks) return true;
+  constexpr float kUnseenGap = 0.1f;     // in pixels, between a facet and the curve
+  constexpr float kUnseenRadius = 1.5f;  // in pixels, within which no shape can be made out
+  const Camera& camera = scene_->camera;
+  const float reach = max(max(size.x, size.y), size.z * length(pose.z));
+  const float distance = camera.orthographic ? 1 : length(pose.origin - camera.position) - reach;
+  const float pixel = pixel_size_ * distance, radius = max(size.x, size.y);
+  const float half_facet = kPi / min(slices, 2 * stacks_);
+  return radius <= kUnseenRadius * pixel ||
+         radius * half_facet * half_facet / 2 <= kUnseenGap * pixel;
+}
+
 void Parts::add_curved(Shape shape, const Affine& pose, Vec3 size) {
   if (size.x == 0 && size.y == 0) return;
   size = thickened(size);
   const float cap = (size.x + size.y) / 2;
-  if (!exact_triangles_ && slices >= kSmoothSlices && stacks_ >= kSmoothStacks &&
-      next_.material.mapping != Mapping::kUv &&
+  if (!exact_triangles_ && looks_smooth(pose, size) && next_.material.mapping != Mapping::kUv &&
       !facets_visible(shape, pose, size, scene_->camera.position)) {
     // MuJoCo's polygons lie inside the true curve; this is their mean width.
     const float around = 1 - kPi * kPi / (6 * slices * slices);

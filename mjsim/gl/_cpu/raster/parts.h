@@ -27,7 +27,7 @@ Affine box_side_to_texture(const Material& material, int side);
 class Parts {
  public:
   // Throws std::runtime_error.
-  void gather(const Scene& scene);
+  void gather(const Scene& scene, int picture_height);
 
   Assets assets;
   Buffer<Part> list;
@@ -39,6 +39,7 @@ class Parts {
   void add_plane(const Geom& geom, const Affine& pose);
   void add_box(const Affine& pose);
   void add_curved(Shape shape, const Affine& pose, Vec3 size);
+  bool looks_smooth(const Affine& pose, Vec3 size) const;
   void add_arrow(GeomKind kind, const Affine& pose, Vec3 size);
   void add_line(const Affine& pose, Vec3 from, Vec3 to, float width);
   void add_deformable(const Geom& geom);
@@ -55,6 +56,7 @@ class Parts {
   Power blurred_ = {};  // the last one made
   Vec3 triangle_normal_ = {};
   int stacks_ = 0, quads_ = 0;
+  float pixel_size_ = 0;  // at a distance of 1
   bool exact_triangles_ = false;
 
   // Meshes that last one frame. Those that follow the state alone are kept apart, so that their

@@ -46,7 +46,7 @@ Workspace& ready(std::unique_ptr<Workspace>& workspace) {
 bool Renderer::draw(const Scene& scene, const Picture& picture) {
   const FlushDenormals mode;
   frame_.picture = picture;
-  parts_.gather(scene);
+  parts_.gather(scene, picture.height);
   composer_.compose(scene, parts_, frame_);
   history_.begin(scene, parts_, frame_);
   draw_tiles();

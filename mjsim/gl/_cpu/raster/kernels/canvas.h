@@ -249,7 +249,7 @@ class Canvas {
     const F old = load(samples.key + first);
     const U old_id = load(samples.id + first);
     covered = covered & le(old, key);
-    if (by_id) covered = covered & (lt(old, key) | lt(old_id, id));
+    if (by_id) covered = covered & (lt(old, key) | lt(I(old_id), I(id)));
     if (hides) {
       store(samples.key + first, select(covered, key, old));
       store(samples.id + first, select(covered, id, old_id));

@@ -10,15 +10,7 @@ namespace {
 constexpr int kMaxPasses = 1 + kMaxLights;
 
 // For bases within 0..1.
-INLINE F power_of(F base, const Power& power) {
-  if (power.whole >= 0) {
-    F result = power.whole & 1 ? base : splat(1.0f);
-    for (int left = power.whole >> 1; left; left >>= 1) {
-      base *= base;
-      if (left & 1) result *= base;
-    }
-    return result;
-  }
+INLINE F fractional_power(F base, const Power& power) {
   // The logarithm is a series in (m - 1) / (m + 1), which stays exact as the base nears 1.
   // Both polynomials are fits: of log2 for m within a factor of sqrt(2) of 1, and of 2^f on 0..1.
   constexpr int32_t kBitsOfRootHalf = 0x3f3504f3;
@@ -30,57 +22,120 @@ INLINE F power_of(F base, const Power& power) {
   return F(U(1 + f * (0.6951f + f * (0.2268f + f * 0.0781f))) + (U(truncate(whole)) << 23));
 }
 
+// Calls `run` for 0 to count - 1, with no loop left, so that its arrays stay in registers.
+template <int count, class Run>
+INLINE void unrolled(Run run) {
+#pragma GCC unroll 4
+  for (int k = 0; k < count; k++) run(k);
+}
+
+template <int count>
+INLINE void raise_to(const Power& power, F (&bases)[count]) {
+  if (power.whole < 0)
+    return unrolled<count>([&](int k) { bases[k] = fractional_power(bases[k], power); });
+  F squares[count];
+  unrolled<count>([&](int k) {
+    squares[k] = bases[k];
+    if (!(power.whole & 1)) bases[k] = splat(1.0f);
+  });
+  for (int left = power.whole >> 1; left; left >>= 1) {
+    unrolled<count>([&](int k) { squares[k] *= squares[k]; });
+    if (left & 1) unrolled<count>([&](int k) { bases[k] *= squares[k]; });
+  }
+}
+
 // MuJoCo draws one pass for the lights without shadows, then adds a pass for each of the others.
 struct Lighting {
   const Light* lights;
   int plain, passes;  // the lights in the first pass, and the number of passes
   float ambient;
 
-  // Fills out[0..passes). `normal` is a unit vector. The diffuse light is continued in a straight
-  // line to where the normal would be `leaning`.
-  INLINE void at(const Material& material, const Vec& position, const Vec& normal,
-                 const Vec& leaning, Vec* out) const {
+  // Lights `count` vectors of points together, since each is one long chain of operations. It calls
+  // `emit(pass, colours)` for each pass. Normals are unit vectors. The diffuse light is continued
+  // in a straight line to where the normal would be `leaning`, unless that is null.
+  template <int count, class Emit>
+  INLINE void at(const Material& material, const Vec* positions, const Vec* normals,
+                 const Vec* leaning, Emit emit) const {
     const bool shiny = material.specular != 0;
-    const Vec view = shiny ? -unit(position) : Vec{};
-    const F facing = dot(normal, view);
+    Vec views[count] = {};
+    F facing[count] = {};
+    if (shiny) {
+      unrolled<count>([&](int k) {
+        views[k] = -unit(positions[k]);
+        facing[k] = dot(normals[k], views[k]);
+      });
+    }
     const Light* light = lights;
     for (int pass = 0; pass < passes; pass++) {
-      const F base = splat(pass ? ambient : ambient + material.emission);
-      Vec diffuse = {base, base, base}, specular = {};
+      Vec sums[count];
+      unrolled<count>([&](int k) {
+        sums[k] = splat(material.color * (pass ? ambient : ambient + material.emission));
+      });
       for (; light < lights + plain + pass; light++) {
-        Vec way = splat(-light->direction);
-        F strength = splat(1.0f);
-        if (light->positional && !aim(*light, position, way, strength)) continue;
-        const F cosine = dot(normal, way);
-        diffuse = diffuse + (light->ambient +
-                             light->diffuse * select(lt(0, cosine), dot(leaning, way), F{})) *
-                                strength;
-        if (!shiny) continue;
-        const F half = (cosine + facing) * inverse_root(max(2 + 2 * dot(way, view), 1e-12f));
-        const Mask highlighted = lt(0, cosine) & lt(material.shininess.threshold, half);
-        if (!any(highlighted)) continue;
-        specular =
-            specular + light->specular *
-                           select(highlighted,
-                                  power_of(clamp(half, 0, 1), material.shininess) * strength, F{});
+        const auto add = [&](const Vec* ways, auto scaled) {
+          const Vec3 diffuse = light->diffuse * material.color,
+                     even = light->ambient * material.color;
+          F cosines[count];
+          unrolled<count>([&](int k) {
+            cosines[k] = dot(normals[k], ways[k]);
+            const F share = leaning ? select(lt(0, cosines[k]), dot(leaning[k], ways[k]), F{})
+                                    : max(cosines[k], 0);
+            sums[k] = sums[k] + scaled(k, even + diffuse * share);
+          });
+          if (!shiny) return;
+          F halves[count];
+          Mask highlighted[count], some = {};
+          unrolled<count>([&](int k) {
+            const F half = (cosines[k] + facing[k]) *
+                           inverse_root(max(2 + 2 * dot(ways[k], views[k]), 1e-12f));
+            highlighted[k] = lt(0, cosines[k]) & lt(material.shininess.threshold, half);
+            some = some | highlighted[k];
+            halves[k] = clamp(half, 0, 1);
+          });
+          if (!any(some)) return;
+          raise_to(material.shininess, halves);
+          const Vec3 specular = light->specular * material.specular;
+          unrolled<count>([&](int k) {
+            sums[k] = sums[k] + specular * scaled(k, select(highlighted[k], halves[k], F{}));
+          });
+        };
+        Vec ways[count];
+        F strengths[count];
+        if (!light->positional) {
+          unrolled<count>([&](int k) { ways[k] = splat(-light->direction); });
+          add(ways, [](int, const auto& value) { return value; });
+        } else if (aim(*light, positions, ways, strengths)) {
+          add(ways, [&](int k, const auto& value) { return value * strengths[k]; });
+        }
       }
-      out[pass] = saturate(diffuse * material.color + specular * material.specular);
+      unrolled<count>([&](int k) { sums[k] = saturate(sums[k]); });
+      emit(pass, sums);
     }
   }
 
   // Finds the way to a spot light and how much of it arrives. Returns false if none does.
-  static INLINE bool aim(const Light& light, const Vec& position, Vec& way, F& strength) {
-    way = light.position - position;
-    const F square = dot(way, way) + 1e-30f, per = inverse_root(square);
-    way = way * per;
-    if (light.cos_cutoff >= -1) {
-      const F cosine = -dot(way, light.direction);
-      const Mask within = le(light.cos_cutoff, cosine);
-      if (!any(within)) return false;
-      strength = select(within, power_of(clamp(cosine, 0, 1), light.falloff), F{});
-    }
+  template <int count>
+  static INLINE bool aim(const Light& light, const Vec* positions, Vec* ways,
+                         F (&strengths)[count]) {
+    F distances[count], cosines[count];
+    Mask some = {};
+    unrolled<count>([&](int k) {
+      const Vec way = light.position - positions[k];
+      const F square = dot(way, way) + 1e-30f, per = inverse_root(square);
+      ways[k] = way * per;
+      distances[k] = square * per;
+      cosines[k] = -dot(ways[k], light.direction);
+      some = some | le(light.cos_cutoff, cosines[k]);
+      strengths[k] = clamp(cosines[k], 0, 1);
+    });
+    if (!any(some)) return false;
+    raise_to(light.falloff, strengths);
     const Vec3& a = light.attenuation;
-    if (light.attenuated) strength *= rough_inverse(a.x + square * (a.y * per + a.z));
+    unrolled<count>([&](int k) {
+      if (light.attenuated)
+        strengths[k] *= rough_inverse(a.x + distances[k] * (a.y + distances[k] * a.z));
+      strengths[k] = select(le(light.cos_cutoff, cosines[k]), strengths[k], F{});
+    });
     return true;
   }
 };

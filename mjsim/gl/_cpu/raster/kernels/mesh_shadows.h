@@ -12,6 +12,7 @@
 namespace raster {
 namespace {
 
+constexpr float kOffsetDepthBias = 1e-6f;  // kDepthBias, where casters have an offset as well
 constexpr float kSettled = kInfinity;  // the key of a probe that is in shadow, or was not asked for
 
 INLINE void clear(Probes& probes) {
@@ -234,7 +235,7 @@ class MeshShadows {
     }
     // Without an area the key is NaN, which blocks nothing.
     t.key = Vec{n.x, n.y, orthographic ? -offset : n.z} * inverse(toward);
-    F bias = kSlopeBias * max(abs(t.key.x), abs(t.key.y));
+    F bias = kSlopeBias * max(abs(t.key.x), abs(t.key.y)) + view_.key_offset;
     if (view_.back_faces_only) {
       bias = caster_->geometry.two_sided ? F{} : select(lt(toward, 0), F{}, splat(kInfinity));
     }

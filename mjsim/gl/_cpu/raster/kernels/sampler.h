@@ -75,6 +75,7 @@ __attribute__((noinline)) void trilinear(const Texture& texture, TexCoords* at, 
                                          Texel* out) {
   Taps fine[kBatch], coarse[kBatch];
   Halves between[kBatch];
+  I levels[kBatch];
   const float coarsest = 1u << (2 * texture.levels - 2);
   U fractions = {};
   for (int i = 0; i < count; i++) {
@@ -82,12 +83,13 @@ __attribute__((noinline)) void trilinear(const Texture& texture, TexCoords* at, 
     // fraction.
     const I detail = (I(clamp(at[i].area, 1, coarsest)) - kBitsOfOne) >> 16;
     fine[i].aim<cube>(texture, detail >> 8, at[i]);
-    coarse[i].aim<cube>(texture, (detail >> 8) + 1, at[i]);
+    levels[i] = (detail >> 8) + 1;
     fractions |= U(between[i] = weight(detail));
   }
   const uint32_t* texels = texture.texels.begin();
   for (int i = 0; i < count; i++) out[i] = fine[i].read(texels);
   if (all(eq(fractions, U{}))) return;
+  for (int i = 0; i < count; i++) coarse[i].aim<cube>(texture, levels[i], at[i]);
   for (int i = 0; i < count; i++) out[i] = mix(out[i], coarse[i].read(texels), between[i]);
 }
 

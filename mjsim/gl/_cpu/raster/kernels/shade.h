@@ -60,13 +60,14 @@ class Shader {
         probes_(probes),
         source_(canvas, item, lighting) {}
 
-  __attribute__((noinline)) void operator()(const Batch& batch) {
+  __attribute__((noinline, flatten)) void operator()(const Batch& batch) {
     const Material& material = item_.material;
     const bool textured = material.mapping == Mapping::kLocal || material.mapping == Mapping::kUv;
     const int size = batch.count();
     Surface surfaces[kBatch];
     TexCoords coords[kBatch];
     typename Source::Interpolants interpolants[kBatch];
+    for (int i = 0; i < size; i++) source_.prefetch(batch.ids[i]);
     for (int i = 0; i < size; i++)
       interpolants[i] =
           source_.place(Pixels(batch.fragments[i]), batch.ids[i], surfaces[i], coords[i]);
@@ -134,7 +135,7 @@ class Shader {
         store(batch.colors[i],
               add_bytes(load(batch.colors[i]), select(lit & ~unsure, added[i], U{})));
         if (!view.meshes.size()) continue;
-        const F z = p.z * (1 - kDepthBias);
+        const F z = p.z * (1 - (view.back_faces_only ? kDepthBias : kOffsetDepthBias));
         store(xs + at * N, p.x);
         store(ys + at * N, p.y);
         store(keys + at * N,

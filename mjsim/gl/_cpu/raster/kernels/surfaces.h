@@ -54,6 +54,8 @@ class FaceSurface {
     F i, j, across, up;
   };
 
+  INLINE void prefetch(const uint32_t*) const {}
+
   INLINE Interpolants place(const Pixels& pixels, const uint32_t*, Surface& out,
                             TexCoords& texel) const {
     const F w = inverse(planes_.w.at(pixels.x, pixels.y));
@@ -119,9 +121,11 @@ class FaceSurface {
     const F low = max(cell, a.low);
     part = (steps - low) * rough_inverse(min(cell + 1, a.high) - low);
   }
-  __attribute__((noinline)) void light(F i, F j, Vec* out) const {
+  __attribute__((noinline, flatten)) void light(F i, F j, Vec* out) const {
     const Vec normal = splat(normal_);
-    lighting_.at(item_.material, point(line(0, i), line(1, j)), normal, normal, out);
+    const Vec position = point(line(0, i), line(1, j));
+    lighting_.at<1>(item_.material, &position, &normal, nullptr,
+                    [&](int pass, const Vec* lit) { out[pass] = *lit; });
   }
 
   // The light at 4x4 vertices is kept, since neighbouring blocks mostly need the same ones.
@@ -180,6 +184,8 @@ class CurvedSurface {
         rays_(canvas.projection, item.to_local, item.to_eye.origin) {}
 
   using Interpolants = Vec;  // the normal that the facets lean to
+
+  INLINE void prefetch(const uint32_t*) const {}
 
   INLINE Interpolants place(const Pixels& pixels, const uint32_t* ids, Surface& out,
                             TexCoords& texel) const {
@@ -243,7 +249,8 @@ class CurvedSurface {
   }
 
   INLINE void illuminate(const Interpolants& leaning, Mask, Surface& out) const {
-    lighting_.at(item_.material, out.position, out.normal, leaning, out.light);
+    lighting_.at<1>(item_.material, &out.position, &out.normal, &leaning,
+                    [&](int pass, const Vec* lit) { out.light[pass] = *lit; });
   }
 
  private:
@@ -253,91 +260,102 @@ class CurvedSurface {
   const RayField rays_;
 };
 
+// All that depends on the triangles alone is kept, since one that is large fills many vectors.
 class MeshSurface {
  public:
   INLINE MeshSurface(const Canvas& canvas, const Item& item, const Lighting& lighting)
       : canvas_(canvas), item_(item), lighting_(lighting), mesh_(*item.geometry.mesh) {}
 
-  struct Interpolants {
-    Vec corners[3], normals[3];
-    F s, t;
-  };
+  struct Interpolants {};
+
+  INLINE void prefetch(const uint32_t* ids) const {
+    if (ids[0] == ids[N - 1]) return;
+    for (int lane = 0; lane < N; lane++) {
+      const Facet& facet = mesh_.facets[ids[lane] - item_.id];
+      __builtin_prefetch(&facet);
+      __builtin_prefetch(&facet.normal[2]);
+    }
+  }
 
   INLINE Interpolants place(const Pixels& pixels, const uint32_t* ids, Surface& out,
-                            TexCoords& texel) const {
-    F f[12];
-    gather(mesh_.facets, ids, f);
-    const Vec origin = {f[0], f[1], f[2]};
-    const Vec edge1 = {f[3], f[4], f[5]};
-    const Vec edge2 = {f[6], f[7], f[8]};
-    const Vec p = item_.to_eye.point(origin);
-    const Vec a = item_.to_eye.vector(edge1);
-    const Vec b = item_.to_eye.vector(edge2);
+                            TexCoords& texel) {
+    if (!all(eq(load(ids), ids_))) set_up(ids);
+    const Material& material = item_.material;
     F s, t;
-    locate(p, a, b, pixels.x, pixels.y, s, t);
-    if (canvas_.frame.wireframe && item_.material.lit) {
+    locate(pixels.x, pixels.y, s, t);
+    if (canvas_.frame.wireframe && material.lit) {
       s = clamp(s, 0, 1);
       t = min(max(t, 0), 1 - s);
     }
-    out.position = p + a * s + b * t;
-    out.normal = item_.to_local.pull(cross(edge1, edge2));
+    out.position = position_.at(s, t);
+    out.normal = normal_;
+    for (int pass = 0; pass < lighting_.passes; pass++) out.light[pass] = light_[pass].at(s, t);
+    if (material.mapping == Mapping::kHaze) {
+      out.opacity = clamp(texture_.at(s, t).x, 0, 1);
+    } else if (material.mapping != Mapping::kNone) {
+      // The level of detail comes from the first pixel of the quad and its two neighbours.
+      const F x = to_float(fragment_x(pixels.fragment) & ~1u) + 0.5f;
+      const F y = to_float(fragment_y(pixels.fragment) & ~1u) + 0.5f;
+      F s0, t0, s1, t1, s2, t2;
+      locate(x, y, s0, t0);
+      locate(x + 1, y, s1, t1);
+      locate(x, y + 1, s2, t2);
+      texel = on_texture(*material.texture, {texture_.at(s, t), texture_.step(s1 - s0, t1 - t0),
+                                             texture_.step(s2 - s0, t2 - t0)});
+    }
+    return {};
+  }
+
+  INLINE void illuminate(Interpolants, Mask, Surface&) const {}
+
+ private:
+  // A value at each triangle's first corner, and its changes to the other two.
+  struct Varying {
+    Vec base, a, b;
+    INLINE Vec at(F s, F t) const { return base + a * s + b * t; }
+    INLINE Vec step(F s, F t) const { return a * s + b * t; }
+    INLINE Varying through(const Affine& m) const {
+      return {m.point(base), m.vector(a), m.vector(b)};
+    }
+  };
+
+  __attribute__((noinline, flatten)) void set_up(const uint32_t* ids) {
+    const Material& material = item_.material;
+    ids_ = load(ids);
+    F f[12];
+    gather(mesh_.facets, ids, f);
+    const Varying local = {{f[0], f[1], f[2]}, {f[3], f[4], f[5]}, {f[6], f[7], f[8]}};
+    const Varying eye = local.through(item_.to_eye);
+    position_ = eye;
+    normal_ = item_.to_local.pull(cross(local.a, local.b));
+    if (material.mapping == Mapping::kLocal) {
+      texture_ = local.through(material.to_texture);
+    } else if (material.mapping != Mapping::kNone) {
+      F uv[8];
+      gather(mesh_.uvs, ids, uv);
+      const Varying own = {{uv[0], uv[1], F{}},
+                           {uv[2] - uv[0], uv[3] - uv[1], F{}},
+                           {uv[4] - uv[0], uv[5] - uv[1], F{}}};
+      texture_ = own.through(material.to_texture);
+    }
+    if (material.mapping == Mapping::kHaze) {
+      light_[0] = {splat(material.color), Vec{}, Vec{}};
+      return;
+    }
+
     const auto normal = [&](F bits) {
       const auto axis = [&](int k) {
         return to_float(I(U(bits) << (32 - kNormalBits * (k + 1))) >> (32 - kNormalBits));
       };
       return unit(item_.to_local.pull(Vec{axis(0), axis(1), axis(2)}));
     };
-    const Interpolants at = {{p, p + a, p + b}, {normal(f[9]), normal(f[10]), normal(f[11])}, s, t};
-
-    const Material& material = item_.material;
-    if (material.mapping != Mapping::kNone) {
-      Vec base = origin, along_a = edge1, along_b = edge2;
-      if (material.mapping != Mapping::kLocal) {
-        F uv[8];
-        gather(mesh_.uvs, ids, uv);
-        base = {uv[0], uv[1], F{}};
-        along_a = Vec{uv[2], uv[3], F{}} - base;
-        along_b = Vec{uv[4], uv[5], F{}} - base;
-      }
-      const Vec here = base + along_a * s + along_b * t;
-      if (material.mapping == Mapping::kHaze) {
-        out.opacity = clamp(here.x, 0, 1);
-        return at;
-      }
-      // The level of detail comes from the first pixel of the quad and its two neighbours.
-      const F x = to_float(fragment_x(pixels.fragment) & ~1u) + 0.5f;
-      const F y = to_float(fragment_y(pixels.fragment) & ~1u) + 0.5f;
-      F s0, t0, s1, t1, s2, t2;
-      locate(p, a, b, x, y, s0, t0);
-      locate(p, a, b, x + 1, y, s1, t1);
-      locate(p, a, b, x, y + 1, s2, t2);
-      const Affine& m = material.to_texture;
-      along_a = m.vector(along_a);
-      along_b = m.vector(along_b);
-      texel =
-          on_texture(*material.texture, {m.point(here), along_a * (s1 - s0) + along_b * (t1 - t0),
-                                         along_a * (s2 - s0) + along_b * (t2 - t0)});
-    }
-
-    return at;
+    const Vec corners[3] = {eye.base, eye.base + eye.a, eye.base + eye.b};
+    const Vec normals[3] = {normal(f[9]), normal(f[10]), normal(f[11])};
+    lighting_.at<3>(material, corners, normals, nullptr, [&](int pass, const Vec* lit) {
+      light_[pass] = {lit[0], lit[1] - lit[0], lit[2] - lit[0]};
+    });
   }
 
-  INLINE void illuminate(const Interpolants& at, Mask, Surface& out) const {
-    const Material& material = item_.material;
-    if (material.mapping == Mapping::kHaze) {
-      out.light[0] = splat(material.color);
-      return;
-    }
-    Vec lit[3][kMaxPasses];
-    for (int k = 0; k < 3; k++)
-      lighting_.at(material, at.corners[k], at.normals[k], at.normals[k], lit[k]);
-    for (int pass = 0; pass < lighting_.passes; pass++) {
-      out.light[pass] = lit[0][pass] + (lit[1][pass] - lit[0][pass]) * at.s +
-                        (lit[2][pass] - lit[0][pass]) * at.t;
-    }
-  }
-
- private:
   template <class Record, int size>
   INLINE void gather(const Buffer<Record>& records, const uint32_t* ids, F (&out)[size]) const {
     const float* rows[N];
@@ -347,7 +365,8 @@ class MeshSurface {
   }
 
   // Solves for the point p + s a + t b that a pixel shows.
-  INLINE void locate(const Vec& p, const Vec& a, const Vec& b, F x, F y, F& s, F& t) const {
+  INLINE void locate(F x, F y, F& s, F& t) const {
+    const auto& [p, a, b] = position_;
     const bool parallel = canvas_.projection.orthographic;
     const Vec ray = canvas_.ray(x, y);
     const F lean_x = parallel ? F{} : ray.x;
@@ -367,6 +386,9 @@ class MeshSurface {
   const Item& item_;
   const Lighting& lighting_;
   const Mesh& mesh_;
+  U ids_ = {};  // of the triangles that the rest describes
+  Varying position_, texture_, light_[kMaxPasses];
+  Vec normal_;
 };
 
 class LineSurface {
@@ -375,6 +397,8 @@ class LineSurface {
       : canvas_(canvas), item_(item), passes_(lighting.passes) {}
 
   struct Interpolants {};
+
+  INLINE void prefetch(const uint32_t*) const {}
 
   // The point of the line that is nearest to the ray.
   INLINE Interpolants place(const Pixels& pixels, const uint32_t*, Surface& out, TexCoords&) const {

@@ -140,6 +140,7 @@ class MeshDrawer {
   }
 
   void walk(const Node& node) {
+    prefetch(node);
     alignas(64) float x0[kPacket], y0[kPacket], x1[kPacket], y1[kPacket], keys[kPacket];
     const float near = canvas_.projection.near;
     unsigned set =
@@ -171,6 +172,7 @@ class MeshDrawer {
       }
       return;
     }
+    for (unsigned left = set; left;) prefetch(mesh_.nodes[node.first + pop(left)].center);
     while (set) {
       F nearest = splat(-kInfinity);
       for (int lane = 0; lane < kPacket; lane += N) {

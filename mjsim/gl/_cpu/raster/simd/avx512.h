@@ -29,6 +29,7 @@ INLINE Mask mask_of(unsigned set) { return {__mmask16(set)}; }
 
 INLINE Mask lt(F a, F b) { return {_mm512_cmp_ps_mask(a, b, _CMP_LT_OQ)}; }
 INLINE Mask le(F a, F b) { return {_mm512_cmp_ps_mask(a, b, _CMP_LE_OQ)}; }
+INLINE Mask lt(I a, I b) { return {_mm512_cmplt_epi32_mask(__m512i(a), __m512i(b))}; }
 INLINE Mask lt(U a, U b) { return {_mm512_cmplt_epu32_mask(__m512i(a), __m512i(b))}; }
 INLINE Mask eq(U a, U b) { return {_mm512_cmpeq_epi32_mask(__m512i(a), __m512i(b))}; }
 INLINE F select(Mask m, F a, F b) { return _mm512_mask_blend_ps(m.m, b, a); }

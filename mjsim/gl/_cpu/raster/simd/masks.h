@@ -21,6 +21,7 @@ INLINE Mask mask_of(unsigned set) {
 
 INLINE Mask lt(F a, F b) { return {a < b}; }
 INLINE Mask le(F a, F b) { return {a <= b}; }
+INLINE Mask lt(I a, I b) { return {a < b}; }
 INLINE Mask lt(U a, U b) { return {a < b}; }
 INLINE Mask eq(U a, U b) { return {a == b}; }
 INLINE F select(Mask m, F a, F b) { return m.m < 0 ? a : b; }

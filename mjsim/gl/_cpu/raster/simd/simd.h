@@ -19,7 +19,7 @@ alignas(64) constexpr uint32_t kCounting[16] = {0, 1, 2,  3,  4,  5,  6,  7,
                                                 8, 9, 10, 11, 12, 13, 14, 15};
 
 INLINE U lanes() { return load(kCounting); }
-INLINE Mask first_lanes(int count) { return lt(lanes(), splat(uint32_t(count))); }
+INLINE Mask first_lanes(int count) { return lt(I(lanes()), count - I{}); }
 INLINE bool any(Mask m) { return bits(m); }
 INLINE bool all(Mask m) { return bits(m) == kAllLanes; }
 INLINE int count(Mask m) { return __builtin_popcount(bits(m)); }
