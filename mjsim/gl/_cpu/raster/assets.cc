@@ -157,10 +157,7 @@ void add_attribute(const Attribute<width>& attribute, size_t triangles, Digest& 
 
 template <class T, class Load>
 const T* Assets::current(Slot<T>& slot, uint64_t settings, Load load) {
-  if (slot.stale || slot.settings != settings) {
-    slot = {load(), settings, false};
-    generation_++;
-  }
+  if (slot.stale || slot.settings != settings) slot = {load(), settings, false};
   return slot.asset.get();
 }
 

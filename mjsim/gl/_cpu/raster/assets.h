@@ -28,9 +28,6 @@ class Assets {
 
   void forget(AssetKind kind, int id);
 
-  // Changes whenever an asset is read.
-  uint64_t generation() const { return generation_; }
-
  private:
   template <class T>
   struct Slot {
@@ -42,7 +39,6 @@ class Assets {
   template <class T, class Load>
   const T* current(Slot<T>& slot, uint64_t settings, Load load);
 
-  uint64_t generation_ = 0;
   std::vector<Slot<Texture>> textures_;
   std::vector<Slot<Mesh>> meshes_, hulls_, height_fields_;
   Slot<Mesh> solids_[static_cast<int>(Solid::kCount)], haze_;

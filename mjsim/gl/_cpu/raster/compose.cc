@@ -12,6 +12,8 @@ constexpr int kTopSide = 4;
 constexpr int kDuplicateReach = 16;  // in the order of drawing
 constexpr float kRounding = 2e-6f;   // of its depth, how far rounding moves a mesh
 
+constexpr float kFaintReflectance = 0.02f;  // adds at most five levels of 255
+
 // Of the range of keys: the constant offset of shadow maps on Mesa, measured on a concave mesh.
 constexpr float kShadowOffset = 8.0f / (1 << 24);
 
@@ -306,6 +308,7 @@ void Composer::add_mirror() {
   const Affine reflect = {
       kIdentity.x - normal * (2 * normal.x), kIdentity.y - normal * (2 * normal.y),
       kIdentity.z - normal * (2 * normal.z), normal * (2 * dot(normal, mirror.to_eye.origin))};
+  frame_->faint_mirror = parts_->list[mirror_part_].geom->reflectance <= kFaintReflectance;
   Bounds window = mirror.bounds;
   window.clip({0, 0, float(frame_->picture.width), float(frame_->picture.height), 0, 0});
   add_layer({reflect * to_eye, window, parts_->list[mirror_part_].geom->reflectance, mirror_part_},

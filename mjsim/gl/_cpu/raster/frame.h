@@ -144,7 +144,6 @@ struct Item {
   bool closed;             // belongs to a convex solid that casts shadows
   bool past_sky;           // reaches the skybox, which hides what is beyond it
   bool duplicate = false;  // a mesh that differs from an earlier one by rounding alone
-  bool moving = false;     // it has changed since the remembered picture
 };
 
 // The items of the direct view, or of the view in the mirror.
@@ -181,9 +180,6 @@ struct BoundsList {
   void add(const Bounds& bounds);
 };
 
-// Around the points of a block that asked for a light, in its view: x0, y0, -x1, -y1.
-using ReceiverBox = Float4;
-
 // The scene as one light sees it. No shadow map is drawn: its projection has a pixel for each texel
 // of MuJoCo's, and only the texels that visible points fall in are ever looked at.
 struct ShadowView {
@@ -194,15 +190,15 @@ struct ShadowView {
   bool back_faces_only;   // and with no offset, as Look::back_face_shadows says
   Buffer<Caster> planes, solids, meshes;
   BoundsList solid_bounds, mesh_bounds;
-  BoundsList moved;  // where casters have changed since the remembered picture
 };
 
 struct Frame {
   Picture picture;
   Projection projection;
   Layer direct, mirrored;
-  int mirror;  // the direct item that shows `mirrored`, or -1
-  int haze;    // the direct item that is the haze, or -1
+  int mirror;         // the direct item that shows `mirrored`, or -1
+  bool faint_mirror;  // so faint that its edges need no smoothing
+  int haze;           // the direct item that is the haze, or -1
 
   // The last `shadow_count` lights have shadows, and each is clamped and added on its own.
   int light_count, shadow_count;
@@ -216,13 +212,6 @@ struct Frame {
   bool multisample, additive, wireframe, fog;
   float line_width, fog_end, fog_scale;
   Vec3 fog_color;
-
-  // Both have an entry for each block of 4x4 pixels, in rows from the bottom.
-  const uint8_t* stale;    // whether a changed geom shows in it; null to draw every block
-  ReceiverBox* receivers;  // light after light; null unless the picture is to be remembered
-
-  INLINE int block_columns() const { return (picture.width + 3) / 4; }
-  INLINE int block_count() const { return block_columns() * ((picture.height + 3) / 4); }
 };
 
 }  // namespace raster

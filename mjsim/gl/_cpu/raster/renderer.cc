@@ -48,9 +48,7 @@ bool Renderer::draw(const Scene& scene, const Picture& picture) {
   frame_.picture = picture;
   parts_.gather(scene, picture.height);
   composer_.compose(scene, parts_, frame_);
-  history_.begin(scene, parts_, frame_);
   draw_tiles();
-  history_.finish(frame_);
   if (composer_.camera_usable && picture.rgb) draw_labels(scene, composer_.to_eye, frame_);
   return composer_.camera_usable && !parts_.skipped;
 }

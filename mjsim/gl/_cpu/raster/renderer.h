@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "compose.h"
-#include "history.h"
 #include "parts.h"
 #include "scene.h"
 #include "simd/targets.h"
@@ -33,7 +32,6 @@ class Renderer {
   std::vector<std::unique_ptr<Workspace>> helpers_;
   Parts parts_;
   Composer composer_;
-  History history_;
   Frame frame_;
 };
 

@@ -173,18 +173,13 @@ struct Effects {
 
 constexpr int kMaxLights = 8;  // OpenGL's limit, which MuJoCo's picture obeys
 
-// All of a scene but its geoms. Pictures are reused while its bytes stay the same, so it holds no
-// pointers.
-struct Stage {
+struct Scene {
   Camera camera;
   SceneLight lights[kMaxLights];
   int light_count;
   Effects effects;
   Detail detail;
   Look look;
-};
-
-struct Scene : Stage {
   Buffer<Geom> geoms;
   Buffer<DeformableView> deformables;
   bool same_deformables;  // as in the renderer's last scene

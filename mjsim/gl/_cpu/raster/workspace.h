@@ -37,7 +37,7 @@ struct Blocks {
     const Item* item;
     int begin, end;
   };
-  Buffer<uint16_t> touched;
+  Buffer<uint32_t> touched;
   Buffer<Span> spans;
   Buffer<Identity> identities;
 };

@@ -71,6 +71,13 @@ INLINE void list_quad(Fragments& out, int block, int quad, unsigned covered, uin
 struct BlockSet {
   uint32_t rows[kAcross];
 
+  // Those of a rectangle of pixels at the origin.
+  static INLINE BlockSet covering(int width, int height) {
+    BlockSet set = {};
+    for (int row = 0; 4 * row < height; row++) set.rows[row] = ~0u >> (kAcross - (width + 3) / 4);
+    return set;
+  }
+
   INLINE bool has(int block) const { return rows[block / kAcross] >> block % kAcross & 1; }
   INLINE void add(int block) { rows[block / kAcross] |= 1u << block % kAcross; }
   INLINE bool meets(Rect rect) const {
@@ -153,7 +160,7 @@ class Canvas {
   // An item is drawn between these two.
   INLINE void begin(const Item& item) {
     stamp_++;
-    next_touched_ = blocks.touched.room(kBlocks);
+    next_touched_ = blocks.touched.room(kBlocks + N);
     past_sky = item.past_sky && pattern.zoom == 1;
     ties_by_id = item.geometry.shape == Shape::kMesh;
     whole_quads_ = item.geometry.shape == Shape::kFace;
@@ -167,16 +174,21 @@ class Canvas {
     blocks.spans.push({&item, before, before + added});
   }
 
-  // Notes a plain block that the item has taken over.
-  INLINE void claim(int block) {
-    if (blocks.stamp[block] >> 1 != stamp_) *next_touched_++ = block;
-    blocks.stamp[block] = 2 * stamp_;
+  // Notes the plain blocks, of N from `first`, that the item has taken over.
+  INLINE void claim(int first, Mask taken) {
+    const U stamps = load(blocks.stamp + first);
+    const Mask added = taken & ~eq(stamps >> 1, splat(stamp_));
+    store(blocks.stamp + first, select(taken, splat(2 * stamp_), stamps));
+    store(next_touched_, compress(added, lanes() + first));
+    next_touched_ += count(added);
   }
 
   INLINE Samples& touch(int block) {
-    if (blocks.stamp[block] != 2 * stamp_ + 1) {
-      claim(block);
-      blocks.stamp[block]++;
+    const uint32_t stamp = blocks.stamp[block];
+    if (stamp != 2 * stamp_ + 1) {
+      *next_touched_ = block;
+      next_touched_ += stamp != 2 * stamp_;
+      blocks.stamp[block] = 2 * stamp_ + 1;
       if (!blocks.samples[block]) mix(block);
     }
     return *blocks.samples[block];
@@ -312,7 +324,7 @@ class Canvas {
 
  private:
   uint32_t stamp_ = 0;  // blocks hold twice this, plus one once the item may write their samples
-  uint16_t* next_touched_ = nullptr;
+  uint32_t* next_touched_ = nullptr;
   int used_ = 0;
   bool whole_quads_ = false;
 };

@@ -42,6 +42,8 @@ void write_colors(const Canvas& canvas) {
     }
     const int x = block % kAcross * 4, y = block / kAcross * 4;
     unsigned char* const to = corner - y * pitch + 3 * x;
+    // Rows are far apart, and too short for the processor to see what comes next.
+    __builtin_prefetch(to - (4 + block % 4) * pitch, 1);
     if (__builtin_expect(x + 4 <= width && y + 4 <= height, 1))
       return store_rgb_rows(pixels, to, -pitch);
     unsigned char rows[4][12];

@@ -107,7 +107,7 @@ void draw_polygon(Canvas& canvas, const Linear (&sides)[4], Linear key, Rect rec
         store(blocks.per_y + first, select(inside, splat(key.y), old_y));
         store(blocks.id + first, select(taken, splat(id), owner));
         partial &= ~bits(taken);
-        for (unsigned set = bits(taken); set;) canvas.claim(first + pop(set));
+        canvas.claim(first, taken);
       }
       while (partial) {
         const int lane = pop(partial);

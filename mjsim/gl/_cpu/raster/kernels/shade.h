@@ -2,7 +2,6 @@
 #pragma once
 
 #include "mesh_shadows.h"
-#include "stale.h"
 #include "surfaces.h"
 
 namespace raster {
@@ -53,8 +52,7 @@ template <class Source>
 class Shader {
  public:
   INLINE Shader(const Canvas& canvas, const Item& item, const Lighting& lighting, Probes* probes)
-      : canvas_(canvas),
-        frame_(canvas.frame),
+      : frame_(canvas.frame),
         item_(item),
         passes_(lighting.passes),
         probes_(probes),
@@ -110,11 +108,6 @@ class Shader {
       added[i] = select(solid[i], pack(saturate(surfaces[i].light[pass]) * tints[i]), U{});
       points[i].find(view, item_, surfaces[i].position, surfaces[i].normal, ~eq(added[i], U{}));
     }
-    for (int i = 0; frame_.receivers && !item_.moving && i < size; i++) {
-      note_receivers(canvas_, pass - 1, batch.fragments[i], points[i].x, points[i].y,
-                     ~eq(added[i], U{}));
-    }
-
     Probes& probes = probes_[pass - 1];
     float* xs = probes.x.room(kBatch * N);
     float* ys = probes.y.room(kBatch * N);
@@ -153,7 +146,6 @@ class Shader {
     probes.targets.commit(kept);
   }
 
-  const Canvas& canvas_;
   const Frame& frame_;
   const Item& item_;
   const int passes_;
@@ -334,9 +326,6 @@ INLINE void shade_items(Canvas& canvas, const Lighting& lighting, Workspace& wor
   const Blocks& blocks = canvas.blocks;
   for (const Blocks::Span& span : blocks.spans) {
     const Item& item = *span.item;
-    for (int i = span.begin; item.moving && lighting.passes > 1 && i < span.end; i++) {
-      if (canvas.open.has(blocks.touched[i])) note_receivers_everywhere(canvas, blocks.touched[i]);
-    }
     with_shader(canvas, item, lighting, workspace.probes, [&](auto&& shade) {
       Painter painter(canvas, workspace.fragments, shade, item.id, item.geometry.ids(),
                       item.geometry.shape == Shape::kFace);

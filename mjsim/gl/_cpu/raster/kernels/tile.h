@@ -98,7 +98,8 @@ void add_reflection(Canvas& canvas, Workspace& workspace) {
   }
   if (seen.empty()) return;
 
-  Canvas image(frame, canvas.tile, canvas.pattern, seen, workspace.mirrored);
+  Canvas image(frame, canvas.tile, frame.faint_mirror ? kCenter : canvas.pattern, seen,
+               workspace.mirrored);
   image.in_mirror = true;
   image.mirror_key = face_planes(canvas, mirror).key;
   for (const int index : layer.opaque) draw_item(image, layer.items[index]);
@@ -132,10 +133,10 @@ void add_reflection(Canvas& canvas, Workspace& workspace) {
   });
 }
 
-void draw_colors(const Frame& frame, const Tile& tile, const BlockSet& stale,
-                 Workspace& workspace) {
+void draw_colors(const Frame& frame, const Tile& tile, Workspace& workspace) {
   const Layer& layer = frame.direct;
-  Canvas canvas(frame, tile, frame.multisample ? kMultisample : kCenter, stale, workspace.direct);
+  const BlockSet all = BlockSet::covering(tile.width, tile.height);
+  Canvas canvas(frame, tile, frame.multisample ? kMultisample : kCenter, all, workspace.direct);
   for (const int index : layer.opaque) draw_item(canvas, layer.items[index]);
 
   for (int i = 0; i < frame.shadow_count; i++) clear(workspace.probes[i]);
@@ -158,14 +159,10 @@ void draw_colors(const Frame& frame, const Tile& tile, const BlockSet& stale,
 }
 
 // Depth and segmentation are those of the centre of each pixel, with nothing transparent.
-void draw_geometry(const Frame& frame, const Tile& tile, const BlockSet& stale,
-                   Workspace& workspace) {
+void draw_geometry(const Frame& frame, const Tile& tile, Workspace& workspace) {
   const Layer& layer = frame.direct;
-  BlockSet open = {};
-  for (int row = 0; row < kAcross; row++) {
-    for (unsigned set = stale.rows[row]; set;) open.add(row / 2 * kAcross + pop(set) / 2);
-  }
-  Canvas canvas(frame, tile, kFourCenters, open, workspace.direct);
+  const BlockSet all = BlockSet::covering((tile.width + 1) / 2, (tile.height + 1) / 2);
+  Canvas canvas(frame, tile, kFourCenters, all, workspace.direct);
   // Of two surfaces in one place, the later in the scene wins.
   for (int faces = 1; faces >= 0; faces--) {
     for (int i = 0; i < layer.items.size(); i++) {
@@ -178,11 +175,8 @@ void draw_geometry(const Frame& frame, const Tile& tile, const BlockSet& stale,
 }
 
 void draw_tile(const Frame& frame, const Tile& tile, Workspace& workspace) {
-  const BlockSet stale = stale_blocks(frame, tile);
-  if (stale.empty()) return;
-  if (frame.picture.rgb) draw_colors(frame, tile, stale, workspace);
-  if (frame.picture.depth || frame.picture.segmentation)
-    draw_geometry(frame, tile, stale, workspace);
+  if (frame.picture.rgb) draw_colors(frame, tile, workspace);
+  if (frame.picture.depth || frame.picture.segmentation) draw_geometry(frame, tile, workspace);
 }
 
 }  // namespace

@@ -75,13 +75,16 @@ INLINE void unzip(U low, U high, U& even, U& odd) {
   odd = U(_mm512_permutex2var_epi32(__m512i(low), __m512i(index + 1), __m512i(high)));
 }
 
-// Masked loads, since gathers are slow on AMD's processors and on Intel's patched ones.
+// Plain loads, since gathers are slow on AMD's processors and on Intel's patched ones.
 INLINE void gather_pairs(const uint32_t* base, const uint32_t* at, U& first, U& second) {
-  const auto pair = [&](int lane) { return load_as<long long>(base + at[lane]); };
+  const auto two = [&](int lane) {
+    const __m128 low = __m128(_mm_loadl_epi64(reinterpret_cast<const __m128i*>(base + at[lane])));
+    return _mm_loadh_pi(low, reinterpret_cast<const __m64*>(base + at[lane + 1]));
+  };
   const auto eight = [&](int lane) {
-    __m512i v = _mm512_set1_epi64(pair(lane));
-    for (int k = 1; k < 8; k++) v = _mm512_mask_set1_epi64(v, 1 << k, pair(lane + k));
-    return U(v);
+    const __m256 low = _mm256_set_m128(two(lane + 2), two(lane));
+    const __m256 high = _mm256_set_m128(two(lane + 6), two(lane + 4));
+    return U(_mm512_insertf32x8(_mm512_castps256_ps512(low), high, 1));
   };
   unzip(eight(0), eight(8), first, second);
 }

@@ -115,13 +115,6 @@ INLINE void store_rgb_rows(const uint32_t* pixels, unsigned char* to, ptrdiff_t 
   }
 }
 
-// One bit for each of 32.
-INLINE uint32_t nonzero_bytes(const uint8_t* bytes) {
-  uint32_t set = 0;
-  for (int i = 0; i < 32; i++) set |= uint32_t{bytes[i] != 0} << i;
-  return set;
-}
-
 // Lane by lane, over the runs of four lanes.
 INLINE Float4 least_of_fours(F v) { return v; }
 INLINE float least(F v) { return min(min(v[0], v[1]), min(v[2], v[3])); }

@@ -1,4 +1,4 @@
-// The kernels for any processor: four lanes, which is SSE2 or NEON.
+// The kernels for any processor, with four lanes.
 #include "portable.h"
 #include "../kernels/tile.h"
 #include "targets.h"

@@ -15,6 +15,8 @@ const Target* find_target(int index) {
                       __builtin_cpu_supports("avx512vl");
   if (index == 1 && avx2) return &kAvx2;
   if (index == 2 && avx2 && avx512) return &kAvx512;
+#elif defined(__aarch64__)
+  if (index == 1) return &kNeon;
 #endif
   return nullptr;
 }

@@ -12,7 +12,7 @@ struct Target {
   void (*draw_tile)(const Frame& frame, const Tile& tile, Workspace& workspace);
 };
 
-extern const Target kBaseline, kAvx2, kAvx512;
+extern const Target kBaseline, kAvx2, kAvx512, kNeon;
 
 // The index-th that this processor runs, slowest first; null past the last.
 const Target* find_target(int index);

@@ -10,7 +10,9 @@ INLINE void store_rgb_rows(const uint32_t* pixels, unsigned char* to, ptrdiff_t 
   const __m256i drop_alpha = _mm256_broadcastsi128_si256(
       _mm_setr_epi8(0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14, -1, -1, -1, -1));
   const auto store_row = [&](__m128i row) {
-    __builtin_memcpy(to, &row, 12);
+    _mm_storel_epi64(reinterpret_cast<__m128i*>(to), row);
+    const int last = _mm_extract_epi32(row, 2);
+    __builtin_memcpy(to + 8, &last, sizeof last);
     to += pitch;
   };
   for (int i = 0; i < 16; i += 8) {
@@ -19,10 +21,6 @@ INLINE void store_rgb_rows(const uint32_t* pixels, unsigned char* to, ptrdiff_t 
     store_row(_mm256_castsi256_si128(rows));
     store_row(_mm256_extracti128_si256(rows, 1));
   }
-}
-
-INLINE uint32_t nonzero_bytes(const uint8_t* bytes) {
-  return ~_mm256_movemask_epi8(_mm256_cmpeq_epi8(load_as<__m256i>(bytes), __m256i{}));
 }
 
 }  // namespace

@@ -1,0 +1,64 @@
+"""Meshes, their shadows, and the primitives that may stand in for them."""
+
+import numpy as np
+import pytest
+from scenes.features import FEATURES
+from scenes.reference import psnr
+from support import everything, same
+
+import mjsim
+
+
+def dish(side=40):
+    """A thin piece of a sphere, hollow towards the camera and the light."""
+    x, z = (axis.ravel() for axis in np.meshgrid(*[np.linspace(-0.7, 0.7, side)] * 2))
+    front = np.c_[x, np.sqrt(1.1 - x * x - z * z) - 0.5, z]
+    grid = np.arange(side * side).reshape(side, side)
+    a, b, c, d = (k.ravel() for k in (grid[:-1, :-1], grid[:-1, 1:], grid[1:, 1:], grid[1:, :-1]))
+    faces = np.r_[np.c_[a, b, c], np.c_[a, c, d]]
+    arrays = np.r_[front, front + np.array([0, 0.03, 0])], np.r_[faces, faces[:, ::-1] + grid.size]
+    vertex, face = (" ".join(map(str, array.ravel())) for array in arrays)
+    return mjsim.load_model_from_xml(f"""
+    <mujoco><statistic extent="5"/>
+      <asset><mesh name="dish" vertex="{vertex}" face="{face}" inertia="shell"/></asset>
+      <worldbody>
+        <light pos="1.5 -3 1" dir="-1.5 3 -1"/><camera pos="0 -2.5 0" xyaxes="1 0 0 0 0 1"/>
+        <geom type="mesh" mesh="dish"/>
+      </worldbody>
+    </mujoco>""")
+
+
+def capsules(quality=""):
+    random = np.random.default_rng(0)
+    geoms = "".join(
+        f'<geom type="capsule" size=".02 .03" pos="{x / 10} {y / 10} .1" '
+        f'euler="{random.uniform(0, 180)} {random.uniform(0, 180)} 0"/>'
+        for x in range(-15, 15)
+        for y in range(-15, 15)
+    )
+    return mjsim.load_model_from_xml(f"""
+    <mujoco><visual><quality {quality}/></visual><worldbody>
+      <light pos="1 1 5"/><camera pos="0 0 4"/><geom type="plane" size="2 2 .1"/>{geoms}
+    </worldbody></mujoco>""")
+
+
+@pytest.mark.parametrize("size", [64, 84])
+def test_a_concave_mesh_shades_itself_as_the_reference_does(reference, size):
+    sim = mjsim.MjSim(dish())
+    assert psnr(sim.render(size, size, camera_id=0), reference.render(sim, size, size, 0).rgb) > 40
+
+
+def test_small_coarse_capsules_look_like_the_reference(reference):
+    sim = mjsim.MjSim(capsules('numslices="16" numstacks="8"'))
+    assert psnr(sim.render(128, 128, camera_id=0), reference.render(sim, 128, 128, 0).rgb) > 33
+
+
+@pytest.mark.parametrize("name", ["meshes", "mirror", "height_field"])
+def test_a_frame_does_not_depend_on_those_before_it(name):
+    used, fresh = FEATURES[name].sim(), FEATURES[name].sim()
+    for size in (30, 141, 141):
+        everything(used, size, size)
+    for sim in (used, fresh):
+        sim.model.geom_sameframe[:] = 0
+        sim.model.geom_pos[1:] += 0.05
+    assert same(everything(used, 141, 141), everything(fresh, 141, 141))
