@@ -86,3 +86,14 @@ def test_text_larger_than_the_picture_stays_inside_it(sim, size):
     sim.render_context.add_marker(label="label " * 16)
     sim.render(*size, out=padded[1])
     assert (padded[::2] == 99).all()
+
+
+def test_a_disc_is_lit_on_both_sides():
+    sim = world('<geom size=".01" pos="1 0 0"/>')
+    pictures = []
+    for turn in (1, -1):
+        mat = np.diag([1, turn, turn])
+        sim.render_context.add_marker(type="disc", size=(0.5, 0, 0), pos=(0, 0, 0), mat=mat)
+        pictures.append(sim.render(9, 9, camera_id=0)[4, 4].astype(int))
+    assert pictures[0].max() > 60
+    assert np.abs(pictures[0] - pictures[1]).max() <= 1

@@ -219,10 +219,14 @@ void Parts::add_geom(const Geom& geom) {
                pose)
           .geometry.two_sided = true;
       return;
-    case GeomKind::kDisc:
-      add_mesh(transient(false, [&] { tessellate_disc(size.x, size.y, slices, triangles_); }), pose)
+    case GeomKind::kDisc: {
+      // Each side has its own normal.
+      const float side = dot(scene_->camera.position - pose.origin, pose.z) < 0 ? -1 : 1;
+      add_mesh(transient(false, [&] { tessellate_disc(size.x, size.y, slices, triangles_); }),
+               pose.scaled({1, 1, side}))
           .geometry.two_sided = true;
       return;
+    }
     case GeomKind::kNone:
       return;
   }
