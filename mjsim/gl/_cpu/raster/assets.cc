@@ -201,8 +201,12 @@ const Mesh* Assets::height_field(AssetSource& source, int id, int quads) {
 const Mesh* Assets::solid(Solid solid, int slices, int stacks) {
   const Digest digest(kSolid, static_cast<int>(solid), slices, stacks);
   return current(solids_[static_cast<int>(solid)], digest.value(), [&] {
-    return share_mesh(digest, true,
-                      [&](auto& out) { tessellate_solid(solid, slices, stacks, out); });
+    return Library<Mesh>::share(digest, [&](Mesh& mesh) {
+      Buffer<Triangle> triangles;
+      tessellate_solid(solid, slices, stacks, triangles);
+      build_mesh(triangles, true, Clustering::kThorough, mesh);
+      mesh.curved = true;
+    });
   });
 }
 

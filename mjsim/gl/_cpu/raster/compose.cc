@@ -196,6 +196,7 @@ void Composer::set_camera() {
   to_eye = look_at(eye_, camera.forward, camera.up);
   camera_usable = usable(to_eye) && to_eye.determinant() < -0.5f;
   if (!camera_usable) to_eye = look_at({0, 0, 0}, {0, 1, 0}, {0, 0, 1});
+  frame_->to_world = to_eye.inverse();
 }
 
 void Composer::set_lights() {
@@ -217,7 +218,7 @@ void Composer::add_shadow(const SceneLight& light, ShadowView& view) {
   const Vec3 first_up = cross(direction, Vec3{-1, 0, 0});
   const Vec3 up = dot(first_up, first_up) > 0.01f ? first_up : cross(direction, Vec3{0, 1, 0});
   const Affine to_light = look_at(light.position, direction, up);
-  view.from_eye = to_light * to_eye.inverse();
+  view.from_eye = to_light * frame_->to_world;
 
   // MuJoCo draws the map one texel in from each edge, but reads it as if it were whole.
   const bool orthographic = !light.spot;
@@ -273,7 +274,7 @@ void Composer::set_sky() {
   const bool shown = sky.id >= 0 && frame_->picture.rgb;
   frame_->sky = shown ? parts_->assets.texture(*scene_->assets, sky) : nullptr;
   frame_->sky_radius = kSkyRadius * frame_->projection.far;
-  frame_->to_sky = Affine{{1, 0, 0}, {0, 0, -1}, {0, 1, 0}, {}} * to_eye.inverse();
+  frame_->to_sky = Affine{{1, 0, 0}, {0, 0, -1}, {0, 1, 0}, {}} * frame_->to_world;
   frame_->to_sky.origin = {0, 0, 0};
 }
 

@@ -195,6 +195,7 @@ struct ShadowView {
 struct Frame {
   Picture picture;
   Projection projection;
+  Affine to_world;  // from eye space
   Layer direct, mirrored;
   int mirror;         // the direct item that shows `mirrored`, or -1
   bool faint_mirror;  // so faint that its edges need no smoothing

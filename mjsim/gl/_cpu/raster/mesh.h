@@ -47,6 +47,7 @@ struct FacetUv {
 
 struct Mesh {
   Vec3 center, half;
+  bool curved = false;  // it stands for a curved primitive, whose normals are those of its corners
   Buffer<Packet> packets;
   Buffer<Node> nodes;    // the root first
   Buffer<Facet> facets;  // in the packets' order

@@ -15,9 +15,11 @@ namespace raster {
 // Packed rows, the top one first. Any of the outputs may be null.
 struct Picture {
   int width, height;
-  unsigned char* rgb;
-  float* depth;
-  int* segmentation;  // an Identity for each pixel, and -1 for the background
+  unsigned char* rgb = nullptr;
+  float* depth = nullptr;
+  int* segmentation = nullptr;  // an Identity for each pixel, and -1 for the background
+  float* normals = nullptr;     // unit vectors in world space, and 0 for the background
+  const unsigned char* background = nullptr;  // colours that take the place of the sky
 };
 
 // A cube's image is its six faces stacked, or one square for all of them.

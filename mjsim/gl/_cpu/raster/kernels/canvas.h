@@ -240,8 +240,13 @@ class Canvas {
       store(samples.id + i, id);
     }
     blocks.id[block] = kMixed;
-    for (int i = 0; painted && i < 64; i += N) {
-      store(samples.color + i,
+    if (painted) spread_colors(block);
+  }
+
+  // Gives each sample of a mixed block the plain colour of its pixel.
+  INLINE void spread_colors(int block) const {
+    for (int i = 0; i < 64; i += N) {
+      store(blocks.samples[block]->color + i,
             U(lookup(reinterpret_cast<const float*>(blocks.flat[block]), I((lanes() + i) >> 2))));
     }
   }

@@ -1,4 +1,4 @@
-// Writes a finished tile into the caller's arrays, top row first.
+// Moves a tile from and to the caller's arrays, whose top row is first.
 #pragma once
 
 #include "canvas.h"
@@ -26,6 +26,30 @@ INLINE U average(const uint32_t* samples) {
 INLINE ptrdiff_t pixel_index(const Canvas& canvas, int x, int y) {
   const Picture& picture = canvas.frame.picture;
   return ptrdiff_t{picture.height - 1 - canvas.tile.y - y} * picture.width + canvas.tile.x + x;
+}
+
+// Colours every sample that nothing covers from the caller's picture.
+void read_background(const Canvas& canvas) {
+  Blocks& blocks = canvas.blocks;
+  const ptrdiff_t pitch = 3 * ptrdiff_t{canvas.frame.picture.width};
+  const int width = canvas.width, height = canvas.height;
+  const unsigned char* corner = canvas.frame.picture.background + 3 * pixel_index(canvas, 0, 0);
+  canvas.each_block([&](int block) {
+    if (!owned(blocks, block, 0, 1)) return;
+    const int x = block % kAcross * 4, y = block / kAcross * 4;
+    const unsigned char* const from = corner - y * pitch + 3 * x;
+    __builtin_prefetch(from - (4 + block % 4) * pitch);
+    if (x + 4 <= width && y + 4 <= height) {
+      load_rgb_rows(from, -pitch, blocks.flat[block]);
+    } else {
+      unsigned char rows[4][12] = {};
+      for (int row = 0; row < min(height - y, 4); row++) {
+        for (int i = 0; i < 3 * min(width - x, 4); i++) rows[row][i] = from[i - row * pitch];
+      }
+      load_rgb_rows(rows[0], 12, blocks.flat[block]);
+    }
+    if (blocks.samples[block]) canvas.spread_colors(block);
+  });
 }
 
 void write_colors(const Canvas& canvas) {
@@ -95,20 +119,17 @@ void write_depth(const Canvas& canvas) {
   });
 }
 
-void write_segmentation(Canvas& canvas) {
-  // Colours become the number of the span that owns them, counted from 1.
+// Colours become the number of the span that owns them, counted from 1.
+void number_spans(Canvas& canvas) {
   Blocks& blocks = canvas.blocks;
   canvas.each_block([&](int block) {
     blocks.flat[block][0] = 0;
     for (int i = 0; blocks.samples[block] && i < 64; i += N)
       store(blocks.samples[block]->color + i, U{});
   });
-  Identity* const identities = blocks.identities.reset(blocks.spans.size() + 1);
-  identities[0] = {-1, -1};
   for (int s = 0; s < blocks.spans.size(); s++) {
     const Blocks::Span& span = blocks.spans[s];
     const uint32_t first = span.item->id, count = span.item->geometry.ids();
-    identities[s + 1] = span.item->identity;
     for (int t = span.begin; t < span.end; t++) {
       const int block = blocks.touched[t];
       if (blocks.id[block] - first < count) blocks.flat[block][0] = s + 1;
@@ -119,7 +140,14 @@ void write_segmentation(Canvas& canvas) {
       }
     }
   }
+}
 
+// After number_spans.
+void write_segmentation(Canvas& canvas) {
+  Blocks& blocks = canvas.blocks;
+  Identity* const identities = blocks.identities.reset(blocks.spans.size() + 1);
+  identities[0] = {-1, -1};
+  for (int s = 0; s < blocks.spans.size(); s++) identities[s + 1] = blocks.spans[s].item->identity;
   Identity* const picture = reinterpret_cast<Identity*>(canvas.frame.picture.segmentation);
   canvas.each_block([&](int block) {
     const Samples* samples = blocks.samples[block];

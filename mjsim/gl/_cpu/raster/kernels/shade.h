@@ -342,7 +342,7 @@ void clear_color(Canvas& canvas, int block) {
   for (int i = 0; i < (samples ? 64 : 16); i += N) store(colors + i, U{});
 }
 
-void shade_background(Canvas& canvas, Workspace& workspace) {
+void shade_sky(Canvas& canvas, Workspace& workspace) {
   if (!canvas.frame.sky) return canvas.each_block([&](int block) { clear_color(canvas, block); });
   SkyShader shade(canvas);
   Painter painter(canvas, workspace.fragments, shade, 0, 1, false);

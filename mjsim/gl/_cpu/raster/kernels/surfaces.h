@@ -260,6 +260,14 @@ class CurvedSurface {
   const RayField rays_;
 };
 
+// Not of unit length.
+INLINE Vec unpack_normal(F bits) {
+  const auto axis = [&](int k) {
+    return to_float(I(U(bits) << (32 - kNormalBits * (k + 1))) >> (32 - kNormalBits));
+  };
+  return {axis(0), axis(1), axis(2)};
+}
+
 // All that depends on the triangles alone is kept, since one that is large fills many vectors.
 class MeshSurface {
  public:
@@ -323,7 +331,7 @@ class MeshSurface {
     const Material& material = item_.material;
     ids_ = load(ids);
     F f[12];
-    gather(mesh_.facets, ids, f);
+    gather(mesh_.facets, load(ids) - item_.id, f);
     const Varying local = {{f[0], f[1], f[2]}, {f[3], f[4], f[5]}, {f[6], f[7], f[8]}};
     const Varying eye = local.through(item_.to_eye);
     position_ = eye;
@@ -332,7 +340,7 @@ class MeshSurface {
       texture_ = local.through(material.to_texture);
     } else if (material.mapping != Mapping::kNone) {
       F uv[8];
-      gather(mesh_.uvs, ids, uv);
+      gather(mesh_.uvs, load(ids) - item_.id, uv);
       const Varying own = {{uv[0], uv[1], F{}},
                            {uv[2] - uv[0], uv[3] - uv[1], F{}},
                            {uv[4] - uv[0], uv[5] - uv[1], F{}}};
@@ -343,25 +351,12 @@ class MeshSurface {
       return;
     }
 
-    const auto normal = [&](F bits) {
-      const auto axis = [&](int k) {
-        return to_float(I(U(bits) << (32 - kNormalBits * (k + 1))) >> (32 - kNormalBits));
-      };
-      return unit(item_.to_local.pull(Vec{axis(0), axis(1), axis(2)}));
-    };
+    const auto normal = [&](F bits) { return unit(item_.to_local.pull(unpack_normal(bits))); };
     const Vec corners[3] = {eye.base, eye.base + eye.a, eye.base + eye.b};
     const Vec normals[3] = {normal(f[9]), normal(f[10]), normal(f[11])};
     lighting_.at<3>(material, corners, normals, nullptr, [&](int pass, const Vec* lit) {
       light_[pass] = {lit[0], lit[1] - lit[0], lit[2] - lit[0]};
     });
-  }
-
-  template <class Record, int size>
-  INLINE void gather(const Buffer<Record>& records, const uint32_t* ids, F (&out)[size]) const {
-    const float* rows[N];
-    for (int lane = 0; lane < N; lane++)
-      rows[lane] = reinterpret_cast<const float*>(&records[ids[lane] - item_.id]);
-    for (int k = 0; k < size; k += 4) gather_fours(rows, k, out + k);
   }
 
   // Solves for the point p + s a + t b that a pixel shows.

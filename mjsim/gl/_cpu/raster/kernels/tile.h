@@ -2,6 +2,7 @@
 #pragma once
 
 #include "curved.h"
+#include "normals.h"
 #include "output.h"
 #include "shade.h"
 #include "triangles.h"
@@ -141,7 +142,11 @@ void draw_colors(const Frame& frame, const Tile& tile, Workspace& workspace) {
 
   for (int i = 0; i < frame.shadow_count; i++) clear(workspace.probes[i]);
   start_painting(canvas, workspace.fragments);
-  shade_background(canvas, workspace);
+  if (frame.picture.background) {
+    read_background(canvas);
+  } else {
+    shade_sky(canvas, workspace);
+  }
   shade_items(
       canvas,
       {layer.lights, frame.light_count - frame.shadow_count, 1 + frame.shadow_count, frame.ambient},
@@ -158,7 +163,7 @@ void draw_colors(const Frame& frame, const Tile& tile, Workspace& workspace) {
   write_colors(canvas);
 }
 
-// Depth and segmentation are those of the centre of each pixel, with nothing transparent.
+// Depth, ids and normals are those of the centre of each pixel, with nothing transparent.
 void draw_geometry(const Frame& frame, const Tile& tile, Workspace& workspace) {
   const Layer& layer = frame.direct;
   const BlockSet all = BlockSet::covering((tile.width + 1) / 2, (tile.height + 1) / 2);
@@ -171,12 +176,16 @@ void draw_geometry(const Frame& frame, const Tile& tile, Workspace& workspace) {
     }
   }
   if (frame.picture.depth) write_depth(canvas);
+  if (frame.picture.segmentation || frame.picture.normals) number_spans(canvas);
   if (frame.picture.segmentation) write_segmentation(canvas);
+  if (frame.picture.normals) write_normals(canvas);
 }
 
 void draw_tile(const Frame& frame, const Tile& tile, Workspace& workspace) {
-  if (frame.picture.rgb) draw_colors(frame, tile, workspace);
-  if (frame.picture.depth || frame.picture.segmentation) draw_geometry(frame, tile, workspace);
+  const Picture& picture = frame.picture;
+  if (picture.rgb) draw_colors(frame, tile, workspace);
+  if (picture.depth || picture.segmentation || picture.normals)
+    draw_geometry(frame, tile, workspace);
 }
 
 }  // namespace

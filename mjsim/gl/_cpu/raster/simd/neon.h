@@ -96,6 +96,18 @@ INLINE void store_rgb_rows(const uint32_t* pixels, unsigned char* to, ptrdiff_t 
   }
 }
 
+INLINE void load_rgb_rows(const unsigned char* from, ptrdiff_t pitch, uint32_t* pixels) {
+  // An index beyond the table reads as 0.
+  const uint8x16_t left = {0, 1, 2, 64, 3, 4, 5, 64, 16, 17, 18, 64, 19, 20, 21, 64};
+  for (int i = 0; i < 16; i += 8, from += 2 * pitch) {
+    uint8x16x2_t rows = {};
+    __builtin_memcpy(&rows.val[0], from, 12);
+    __builtin_memcpy(&rows.val[1], from + pitch, 12);
+    store(pixels + i, U(vqtbl2q_u8(rows, left)));
+    store(pixels + i + 4, U(vqtbl2q_u8(rows, vaddq_u8(left, vdupq_n_u8(6)))));
+  }
+}
+
 INLINE Float4 least_of_fours(F v) { return v; }
 INLINE float least(F v) { return vminnmvq_f32(v); }
 

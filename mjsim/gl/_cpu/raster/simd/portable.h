@@ -115,6 +115,17 @@ INLINE void store_rgb_rows(const uint32_t* pixels, unsigned char* to, ptrdiff_t 
   }
 }
 
+// The reverse.
+INLINE void load_rgb_rows(const unsigned char* from, ptrdiff_t pitch, uint32_t* pixels) {
+  for (int row = 0; row < 4; row++, from += pitch) {
+    uint32_t* left = pixels + (row & 2) * 4 + (row & 1) * 2;
+    left[0] = load_as<uint32_t>(from) & 0xffffff;
+    left[1] = load_as<uint32_t>(from + 3) & 0xffffff;
+    left[4] = load_as<uint32_t>(from + 6) & 0xffffff;
+    left[5] = load_as<uint32_t>(from + 8) >> 8;
+  }
+}
+
 // Lane by lane, over the runs of four lanes.
 INLINE Float4 least_of_fours(F v) { return v; }
 INLINE float least(F v) { return min(min(v[0], v[1]), min(v[2], v[3])); }

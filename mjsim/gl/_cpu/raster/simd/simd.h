@@ -90,6 +90,15 @@ INLINE void append(Buffer<T>& buffer, Mask keep, V values) {
   buffer.commit(count(keep));
 }
 
+// The first floats of one record for each lane.
+template <class Record, int size>
+INLINE void gather(const Buffer<Record>& records, U indices, F (&out)[size]) {
+  const float* rows[N];
+  for (int lane = 0; lane < N; lane++)
+    rows[lane] = reinterpret_cast<const float*>(&records[indices[lane]]);
+  for (int k = 0; k < size; k += 4) gather_fours(rows, k, out + k);
+}
+
 // A function that is linear across the screen.
 struct Linear {
   float x, y, c;
