@@ -14,6 +14,7 @@ from mjsim.gl._shots cimport Cameras
 
 import copy
 import difflib
+import functools
 import operator
 import weakref
 
@@ -32,6 +33,7 @@ from mjsim._stored import FORMATS, check_format
 from mjsim.cymj import MjSim
 from mjsim.gl._choice import check_backend
 from mjsim.gl._scene import fields_shown
+from mjsim.gl._video import notebook
 
 cnp.import_array()
 
@@ -93,6 +95,12 @@ cdef void fill_output(Worker* worker) noexcept nogil:
 cdef object read_only(array):
     """Returns a view that, unlike NumPy's own, lives as long as any slice of it."""
     return np.asarray(memoryview(array).toreadonly())
+
+
+cdef Slots settled(Slots slots):
+    """Returns `slots`, unless a pending step may be writing its arrays."""
+    slots._guard.require_settled()
+    return slots
 
 
 cdef class MjSimBatch:
@@ -157,21 +165,22 @@ cdef class MjSimBatch:
     @property
     def state(self):
         """A writeable row for each simulation, laid out as `MjSimState.flatten()`."""
-        return self.open().state.view()
+        return settled(self.open()).state.view()
 
     @property
     def failed(self):
         """Which simulations have diverged or met an error since their last reset or `set_state`."""
-        return read_only(self.open().failed)
+        return read_only(settled(self.open()).failed)
 
     @property
     def errors(self):
         """MuJoCo's message for each failed simulation, in a dict by id."""
-        return self.open().errors()
+        return settled(self.open()).errors()
 
     def __getattr__(self, name):
         if self.views is not None:
             if name in self.views:
+                settled(self.slots)
                 return self.views[name]
             if name in DATA_MEMBERS:
                 return self.bind_output(str(name))
@@ -262,6 +271,23 @@ cdef class MjSimBatch:
                 request.actions = &controls
             self.slots.each(ids_in(ids), run_and_save, &request)
 
+    def step_async(self, actions=None, *, ids=None, observe=False):
+        """Checks and copies the arguments of `step`, and begins it on another thread.
+
+        Until `step_wait`, the batch refuses all else but `close`.
+        """
+        cdef Actions controls
+        with self.claim():
+            ids = self.slots.select(ids)
+            if actions is not None:
+                actions = read_actions(actions, ids, self.slots.m.nu, True, &controls).copy()
+        step = functools.partial(MjSimBatch.step, self, actions, ids=ids, observe=bool(observe))
+        self.slots._guard.start("batch", step)
+
+    def step_wait(self):
+        """Waits for the step that `step_async` began. After Ctrl-C, call it again."""
+        self.open()._guard.finish("batch")
+
     def forward(self, ids=None):
         """Computes the derived fields for the current state."""
         with self.claim():
@@ -351,6 +377,22 @@ cdef class MjSimBatch:
         return self.get_context().render(
             width, height, chosen, (chosen.count,), ids, Channels(rgb, depth, segmentation), out
         )
+
+    def _preview(self, width, height, camera_id, ids):
+        """Draws on a context of its own, which leaves markers, uploads and OpenGL as they are."""
+        cdef MjSimBatch alias = MjSimBatch.__new__(MjSimBatch)
+        alias.slots, alias.backend, alias.look = self.open(), "cpu", self.look
+        self.slots._guard.require_available()
+        with alias.get_context() as context:
+            if self.context is not None and (settings := self.context._settings()):
+                context._apply_settings(settings)
+            return alias.render(width, height, camera_id=camera_id, ids=ids)
+
+    def _batch_and_camera(self):
+        return self, -1
+
+    def _repr_html_(self):
+        return notebook.batch_html(self)
 
     def close(self):
         """Ends the threads and frees the renderers, as soon as no call is using them.

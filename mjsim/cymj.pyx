@@ -16,6 +16,7 @@ from mjsim._core.looks import check_look
 from mjsim._state import MjSimState
 from mjsim._stored import FORMATS, check_format
 from mjsim.gl._choice import check_backend
+from mjsim.gl._video import notebook
 
 
 cdef struct Request:
@@ -161,6 +162,17 @@ cdef class MjSim:
         """Draws several cameras in one call. See `MjRenderContextOffscreen.render_cameras`."""
         cdef Channels channels = Channels(rgb, depth, segmentation)
         return self.get_context().render_many(width, height, cameras, channels, out)
+
+    def _preview(self, width, height):
+        """Draws on a context of its own, which leaves markers, uploads and OpenGL as they are."""
+        self._guard.require_available()
+        with MjRenderContextOffscreen(self, backend="cpu") as context:
+            if self.context is not None and (settings := self.context._settings()):
+                context._apply_settings(settings)
+            return context.render(width, height)
+
+    def _repr_html_(self):
+        return notebook.sim_html(self)
 
     def close(self):
         """Frees the renderer, as soon as no call is using it.

@@ -21,6 +21,7 @@ import mujoco
 import numpy as np
 
 from mjsim._core import cpus
+from mjsim._batch.async_guard import AsyncGuard
 from mjsim._batch.structure import Structure
 from mjsim._core import references
 from mjsim._core.checks import read_ids
@@ -111,7 +112,7 @@ cdef class Slots:
             threads = min(cpus.available(), MAX_THREADS)
         self.model, self.count = model, count
         self.threads = min(whole("threads", threads, 1, MAX_THREADS, bools=True), count)
-        self._guard = Guard()
+        self._guard = AsyncGuard()
         self.data = new_data(model)  # for work on the calling thread
         self.parameters, self.outputs = Columns(model, count), Columns(self.data, count)
         self.everyone = np.arange(count, dtype=np.int32)
@@ -142,7 +143,7 @@ cdef class Slots:
     def close(self):
         destroy_pool(<Pool*>self.pool)
         self.pool = NULL
-        self._guard.closed = True
+        self._guard.close()
 
     cpdef cnp.ndarray select(self, ids):
         return self.everyone if ids is None else read_ids(ids, self.count)

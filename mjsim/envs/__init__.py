@@ -98,13 +98,19 @@ def make_dm_env(
     return DmEnv(make(task, **{"flatten": False, **options}), random)
 
 
-def make_tianshou(task: str | Task, num_envs: int = 1, **options: Any) -> "TianshouEnv":
-    """Makes a `tianshou.env.BaseVectorEnv` on one batch, with the options of `make_vec`."""
+def make_tianshou(
+    task: str | Task, num_envs: int = 1, *, wait_num: int | None = None, **options: Any
+) -> "TianshouEnv":
+    """Makes a `tianshou.env.BaseVectorEnv` on one batch, with the options of `make_vec`.
+
+    `wait_num` is for `AsyncCollector`: that many environments and the rest then take turns, and
+    one group steps in the background while the policy works on the other.
+    """
     _require("tianshou", "tianshou")
     from mjsim.envs._adapters.tianshou import TianshouEnv
 
     refuse_autoreset(options)
-    return TianshouEnv(make_vec(task, num_envs, autoreset_mode="Disabled", **options))
+    return TianshouEnv(make_vec(task, num_envs, autoreset_mode="Disabled", **options), wait_num)
 
 
 def make_sb3(task: str | Task, num_envs: int = 1, **options: Any) -> "Sb3Env":

@@ -7,6 +7,7 @@ from typing import Any
 
 import gymnasium
 import numpy as np
+from gymnasium.envs.registration import EnvSpec
 from gymnasium.vector import AutoresetMode
 from numpy.typing import ArrayLike, NDArray
 
@@ -16,12 +17,23 @@ from mjsim.batch import MjSimBatch
 from mjsim.envs import _discrete, _display, _spaces
 from mjsim.envs._build import build
 from mjsim.envs._task import Task
+from mjsim.gl._video import notebook
 
 Flags = NDArray[np.bool_]
 
 
+def _describe(space: Any) -> str:
+    if isinstance(space, gymnasium.spaces.Dict):
+        return ", ".join(f"{key}: {_describe(part)}" for key, part in space.items())
+    if isinstance(space, gymnasium.spaces.Discrete):
+        return f"one of {space.n}"
+    return f"{space.dtype} {space.shape}"
+
+
 class _Environment:
     """What one environment and many have in common."""
+
+    spec: EnvSpec | None
 
     def _open(self, task: str | Task, count: int, threads: int | None, options: Any) -> None:
         require("environments")
@@ -56,6 +68,20 @@ class _Environment:
         """Simulated seconds in one `step`."""
         substeps = self.batch.nsubsteps * self._episodes.options.action_repeat
         return self.batch.model.opt.timestep * substeps
+
+    def _batch_and_camera(self) -> tuple[MjSimBatch, int]:
+        """What videos and notebooks show."""
+        return self.batch, self._display.camera_id
+
+    def _repr_html_(self) -> str:
+        task = self._episodes.task
+        unnamed = type(task).__name__ if isinstance(task, Task) else task.kind
+        facts = {
+            "Task": self.spec.id if self.spec else unnamed,
+            "Observation": _describe(_spaces.observation_space(self._episodes)),
+            "Action": _describe(self._actions),
+        }
+        return notebook.batch_html(self, facts)
 
 
 class Env(_Environment, gymnasium.Env[Any, Any]):
@@ -196,6 +222,27 @@ class VectorEnv(_Environment, gymnasium.vector.VectorEnv[Any, Any, Any]):
         if self._table is not None:
             actions = _discrete.look_up(self._table, actions, 1)
         return self._episodes.step(actions, ids, self._mode)
+
+    def step_async(self, actions: ArrayLike, ids: ArrayLike | None = None) -> None:
+        """Checks and copies the arguments of `step`, and begins it on another thread.
+
+        Until `step_wait`, the environments and their batch refuse all else but `close`.
+        """
+        step = functools.partial(self._episodes.step, *self._check_step(actions, ids), self._mode)
+        self._episodes.guard.start("environment", step)
+
+    def step_wait(self) -> tuple[Any, NDArray[np.float64], Flags, Flags, dict[str, Any]]:
+        """Waits for `step_async`, and returns what `step` would. After Ctrl-C, call it again."""
+        return self._episodes.guard.finish("environment")
+
+    def _check_step(self, actions: ArrayLike, ids: ArrayLike | None) -> tuple[Any, Any]:
+        if self._table is not None:
+            actions = _discrete.look_up(self._table, actions, 1)
+        return self._episodes.check_step(actions, ids, self._mode)
+
+    @property
+    def _stepping(self) -> bool:
+        return self._episodes.guard.started_by == "environment"
 
     def render(self) -> tuple[Any, ...] | None:
         """Draws every environment as `render_mode` asks. Without one, it warns and returns None."""

@@ -5,6 +5,7 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 from numpy.typing import ArrayLike, NDArray
 
+from mjsim._batch.async_guard import AsyncGuard
 from mjsim.batch import MjSimBatch
 from mjsim.envs._options import Options
 from mjsim.envs._pixels import PixelObserver
@@ -23,6 +24,7 @@ class Episodes:
     seeds: list[int | None]
     limit: int
     max_seed: int
+    guard: AsyncGuard
     def __init__(
         self,
         batch: MjSimBatch,
@@ -40,4 +42,7 @@ class Episodes:
     def reset(
         self, ids: NDArray[np.int32], seeds: Sequence[int | None], report_all: bool
     ) -> tuple[Any, dict[str, Any]]: ...
+    def check_step(
+        self, values: ArrayLike, chosen: ArrayLike | None, mode: AutoresetMode
+    ) -> tuple[NDArray[Any], NDArray[np.int32] | None]: ...
     def step(self, values: ArrayLike, chosen: ArrayLike | None, mode: AutoresetMode) -> Any: ...

@@ -91,6 +91,10 @@ cdef class Episodes:
         """Refuses a call that interrupts a user's task, which the batch itself would allow."""
         self.slots._guard.require_idle()
 
+    @property
+    def guard(self):
+        return self.slots._guard
+
     def select(self, ids):
         return self.slots.select(ids)
 
@@ -204,6 +208,15 @@ cdef class Episodes:
             everyone = self.slots.everyone
             mask = np.isin(everyone, ids)
             return self.observation(everyone, None, True), self.infos(everyone, mask)
+
+    def check_step(self, values, chosen, mode):
+        """Refuses what `step` would, and returns actions and ids that the caller cannot change."""
+        cdef cnp.ndarray ids = self.slots.select(chosen)
+        cdef Actions actions
+        with self.claim():
+            self.require_started(ids, mode is not NEXT_STEP and mode is not SAME_STEP)
+            array = read_actions(values, ids, self.action_size, True, &actions)
+        return array.copy(), None if chosen is None else ids
 
     def step(self, values, chosen, mode):
         cdef cnp.ndarray ids = self.slots.select(chosen), done = new_mask(ids)

@@ -2,13 +2,16 @@
 
 import sys
 
+import gymnasium
 import imageio.v3 as iio
 import numpy as np
 import pytest
 from opengl_support import run, scene
 from PIL import Image, ImageSequence
+from support import TABLETOP
 
 import mjsim
+import mjsim.envs
 
 
 def read(path):
@@ -37,6 +40,78 @@ def test_a_video_plays_the_run_in_real_time(sim, tmp_path, name):
     assert frames.shape == (12, 122, 162, 3) and seconds == pytest.approx(0.4)
     errors = np.abs(frames[:, None] - np.array(expected, float)).mean(axis=(2, 3, 4))
     assert errors.argmin(axis=1).tolist() == list(range(12)) and errors.diagonal().max() < 4
+
+
+def batch_of(count, **options):
+    return mjsim.MjSimBatch(mjsim.load_model_from_path(TABLETOP), count, **options)
+
+
+def cell_errors(frame, pictures, columns):
+    """The mean difference of each cell of a grid from each picture."""
+    _, height, width, _ = pictures.shape
+    cells = (
+        frame.reshape(-1, height, columns, width, 3).swapaxes(1, 2).reshape(-1, height, width, 3)
+    )
+    return np.abs(cells[:, None] - pictures.astype(float)).mean(axis=(2, 3, 4))
+
+
+@pytest.mark.parametrize(("name", "backend"), [("grid.mp4", "cpu"), ("grid.gif", "osmesa")])
+def test_a_batch_is_a_grid_in_the_order_of_ids(tmp_path, name, backend):
+    batch, ids = batch_of(6, nsubsteps=5, backend=backend), [5, 0, 3, 2, 1]
+    batch.expand("light_diffuse")[:, 0] = np.linspace(0, 1, 6)[:, None]
+    batch.qvel[:, 0] = 2
+    with mjsim.VideoRecorder(
+        batch, tmp_path / name, 48, 32, fps=10, camera_name="front", ids=ids
+    ) as video:
+        while video.frame_count < 3:
+            batch.step()
+            video.capture()
+    frames, seconds = read(tmp_path / name)
+    assert frames.shape == (3, 64, 144, 3) and seconds == pytest.approx(0.3)
+    assert batch.time[0] == pytest.approx(0.2 + 5 * batch.model.opt.timestep)
+    errors = cell_errors(frames[-1], batch.render(48, 32, camera_name="front", ids=ids), 3)
+    assert errors[:5].argmin(axis=1).tolist() == list(range(5)) and errors.diagonal().max() < 6
+    assert frames[-1, 32:, 96:].mean() < 3
+
+
+def test_a_grid_keeps_time_when_some_simulations_reset_or_jump(tmp_path):
+    batch, counts = batch_of(4), []
+    with mjsim.VideoRecorder(batch, tmp_path / "grid.gif", 8, 8, fps=10) as video:
+        for batch.time in (0, 0.2, [0, 0.4, 0.4, 50], [0.05, 0.4, 0.4, 50], 0):
+            video.capture()
+            counts.append(video.frame_count)
+    assert counts == [1, 3, 5, 5, 6]
+
+
+def test_environments_are_filmed_by_their_own_camera(tmp_path):
+    options = {"render_mode": "rgb_array", "width": 40, "height": 30, "camera_name": "lookatcart"}
+    envs = mjsim.envs.make_vec("dmc/cartpole-swingup", 2, action_repeat=10, **options)
+    envs = gymnasium.wrappers.vector.RecordEpisodeStatistics(envs)
+    envs.reset(seed=0)
+    with mjsim.VideoRecorder(envs, tmp_path / "grid.gif", 40, 30, fps=10) as video:
+        for _ in range(4):
+            envs.step([[1], [-1]])
+            video.capture()
+    frames, _ = read(tmp_path / "grid.gif")
+    errors = cell_errors(frames[-1], np.array(envs.render()), 2)
+    assert len(frames) == 4 and errors.diagonal().max() < 3 < errors[0, 1]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({}, r"6400x4800.*ids=range"),
+        ({"ids": []}, "at least one"),
+        ({"ids": [100]}, "between 0 and 99"),
+        ({"ids": [0], "camera_name": "back"}, "front"),
+        ({"ids": [0], "camera_name": "front", "camera_id": 0}, "not both"),
+        ({"width": 0}, "between 1 and"),
+    ],
+)
+def test_bad_grids_leave_no_file(tmp_path, options, message):
+    with pytest.raises(ValueError, match=message):
+        mjsim.VideoRecorder(batch_of(100), tmp_path / "grid.mp4", **options)
+    assert not list(tmp_path.iterdir())
 
 
 def test_an_mp4_says_what_its_colours_mean(tmp_path):
@@ -100,6 +175,7 @@ def test_frames_of_your_own(tmp_path, name):
         ({"path": "clip.gif", "fps": 60}, ValueError, "between 1 and 50"),
         ({"camera_name": "back"}, ValueError, "front"),
         ({"source": None}, TypeError, "MjSim"),
+        ({"ids": [0]}, ValueError, "of a batch"),
     ],
 )
 def test_bad_arguments_leave_no_file(tmp_path, monkeypatch, options, error, message):

@@ -6,6 +6,7 @@ import gymnasium
 import numpy as np
 import pytest
 import torch
+from PIL import Image
 from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.vec_env import DummyVecEnv, VecMonitor, VecNormalize
@@ -145,6 +146,60 @@ def test_tianshou_s_async_collector_collects_as_on_its_own_loop(amount):
         np.testing.assert_array_equal(ours[key], theirs[key])
 
 
+@pytest.mark.parametrize("wait_num", [1, 2, 3])
+def test_tianshou_s_groups_take_turns_and_play_the_same_episodes(wait_num):
+    buffers = []
+    for number in (wait_num, None):
+        envs = mjsim.envs.make_tianshou(TASK, COUNT, wait_num=number, discrete_actions=3, **LIMIT)
+        envs.seed(0)
+        buffers.append(VectorReplayBuffer(400, COUNT))
+        collecting = AsyncCollector(Leaning(envs.action_space[0]), envs, buffers[-1])
+        collecting.reset()
+        for _ in range(3):
+            collecting.collect(n_step=30)
+        assert bool(envs.waiting_id) == envs.is_async == (number is not None)
+        collecting.reset(reset_buffer=False)
+        assert envs.ready_id == list(range(COUNT))
+    for ours, theirs in zip(*(buffer.buffers for buffer in buffers), strict=True):
+        for key in ("obs", "act", "rew", "obs_next", "terminated", "truncated"):
+            np.testing.assert_array_equal(ours[:20][key], theirs[:20][key])
+
+
+def test_tianshou_s_waiting_group_loses_nothing():
+    envs, plain_envs = (mjsim.envs.make_tianshou(TASK, COUNT, wait_num=n) for n in (2, None))
+    actions = np.linspace(-1, 1, COUNT)[:, None]
+    envs.reset(seed=0)
+    plain_envs.reset(seed=0)
+    with pytest.raises(RuntimeError, match="needs actions"):
+        envs.step(None)
+    with pytest.raises(ValueError, match="environment 3"):
+        envs.step(actions * [[1], [1], [1], [np.nan]])
+    expected = plain_envs.step(actions)[0]
+    np.testing.assert_array_equal(envs.step(actions)[0], expected[:2])
+    assert envs.envs._stepping and (envs.ready_id, envs.waiting_id) == ([0, 1], [2, 3])
+    with pytest.raises(RuntimeError, match="are stepping"):
+        envs.reset()
+    envs = pickle.loads(pickle.dumps(envs))
+    with pytest.raises(ValueError, match="shape"):
+        envs.step(actions, [0, 1])
+    np.testing.assert_array_equal(envs.step(None)[0], expected[2:])
+    with pytest.raises(ValueError, match="wait_num"):
+        mjsim.envs.make_tianshou(TASK, COUNT, wait_num=5)
+
+
+def test_sb3_steps_in_the_background_and_can_reset_meanwhile():
+    envs = mjsim.envs.make_sb3(TASK, COUNT)
+    envs.seed(0)
+    first = envs.reset()
+    with pytest.raises(ValueError, match="NaN"):
+        envs.step_async(np.full((COUNT, 1), np.nan))
+    envs.step_async(np.ones((COUNT, 1)))
+    with pytest.raises(RuntimeError, match="pending"):
+        envs.step_async(np.ones((COUNT, 1)))
+    envs.seed(0)
+    np.testing.assert_array_equal(envs.reset(), first)
+
+
 def test_tianshou_records_a_divergence_as_a_truncation():
     envs = mjsim.envs.make_tianshou("dmc/cartpole-balance", COUNT, discrete_actions=3)
     _, collecting = collector(envs)
@@ -214,6 +269,16 @@ def test_both_render_every_environment():
     frames = tianshou.render()
     np.testing.assert_array_equal(sb3.render()[10:, :20], frames[2])
     np.testing.assert_array_equal(sb3.env_method("render", indices=3), frames[3:])
+
+
+@each_adapter
+def test_both_show_in_notebooks_and_videos(make, tmp_path):
+    envs = make(TASK, COUNT)
+    assert TASK in envs._repr_html_() and "<img" in envs._repr_html_()
+    source = VecMonitor(envs) if make is mjsim.envs.make_sb3 else envs
+    with mjsim.VideoRecorder(source, tmp_path / "grid.gif", 20, 10) as video:
+        video.capture()
+    assert Image.open(tmp_path / "grid.gif").size == (40, 20)
 
 
 def test_without_a_render_mode_each_environment_shows_none():

@@ -9,6 +9,7 @@ from dm_env import specs
 from gymnasium import spaces
 from numpy.typing import ArrayLike
 
+from mjsim.batch import MjSimBatch
 from mjsim.envs._env import Env
 
 _FLAT_KEY = "observations"  # dm_control's
@@ -56,6 +57,12 @@ class DmEnv(dm_env.Environment):
 
     def control_timestep(self) -> float:
         return self.env.dt
+
+    def _batch_and_camera(self) -> tuple[MjSimBatch, int]:
+        return self.env._batch_and_camera()
+
+    def _repr_html_(self) -> str:
+        return self.env._repr_html_()
 
     def close(self) -> None:
         self.env.close()

@@ -10,16 +10,17 @@ from mjsim.envs._adapters import single
 from mjsim.envs._env import VectorEnv
 
 
-class Sb3Env(VecEnv):
+class Sb3Env(single.Shown, VecEnv):
     """`envs` is the Gymnasium vector environment behind it, with auto-reset disabled."""
 
     def __init__(self, envs: VectorEnv) -> None:
         self.envs = envs
         super().__init__(envs.num_envs, envs.single_observation_space, envs.single_action_space)
         self.metadata["render_fps"] = envs.metadata["render_fps"]
-        self._actions: NDArray[Any] | None = None
 
     def reset(self) -> Any:
+        if self.envs._stepping:  # Ctrl-C in `learn` leaves a step pending
+            self.envs.step_wait()
         observations, infos = self.envs.reset(seed=self._seeds)
         self.reset_infos = single.split_infos(infos, self.num_envs)
         self._reset_seeds()
@@ -27,13 +28,10 @@ class Sb3Env(VecEnv):
         return observations
 
     def step_async(self, actions: NDArray[Any]) -> None:
-        self._actions = actions
+        self.envs.step_async(actions)
 
     def step_wait(self) -> VecEnvStepReturn:
-        actions, self._actions = self._actions, None
-        if actions is None:
-            raise RuntimeError("There is no step to wait for. Call step_async(actions) first.")
-        observations, rewards, terminated, truncated, infos = self.envs.step(actions)
+        observations, rewards, terminated, truncated, infos = self.envs.step_wait()
         rows = single.split_infos(infos, self.num_envs)
         for row, cut_short in zip(rows, (truncated & ~terminated).tolist(), strict=True):
             row["TimeLimit.truncated"] = cut_short

@@ -4,9 +4,22 @@ from typing import Any, NoReturn
 
 import numpy as np
 
+from mjsim.batch import MjSimBatch
 from mjsim.envs._env import VectorEnv
 
 _SINGLE = {"action_space": "single_action_space", "observation_space": "single_observation_space"}
+
+
+class Shown:
+    """Lets videos and notebooks see the environments behind an adapter."""
+
+    envs: VectorEnv
+
+    def _batch_and_camera(self) -> tuple[MjSimBatch, int]:
+        return self.envs._batch_and_camera()
+
+    def _repr_html_(self) -> str:
+        return self.envs._repr_html_()
 
 
 def refuse_autoreset(options: dict[str, Any]) -> None:

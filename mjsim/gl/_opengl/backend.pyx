@@ -103,6 +103,7 @@ cdef class Call:
         return self.job.finished
 
     def wait(self):
+        fork.claim()
         self.job.wait()
         check(&self.report)
 

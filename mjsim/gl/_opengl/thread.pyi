@@ -1,11 +1,6 @@
 from collections.abc import Callable
-from typing import Any
 
-class Job:
-    finished: bool
-    def wait(self) -> Any: ...
+from mjsim._core.thread import JobThread
 
-class GlThread:
+class GlThread(JobThread):
     def __init__(self, cleanup: Callable[[], None]) -> None: ...
-    def submit(self, function: Callable[[], Any]) -> Job: ...
-    def stop(self) -> None: ...

@@ -1,1 +1,1 @@
-"""Videos and screenshots."""
+"""Videos, screenshots, and pictures in notebooks."""

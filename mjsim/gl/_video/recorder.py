@@ -1,4 +1,4 @@
-"""VideoRecorder: a simulation as a video that plays in real time."""
+"""VideoRecorder: simulations as a video that plays in real time."""
 
 import math
 import numbers
@@ -7,11 +7,11 @@ import weakref
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from mjsim.gl._offscreen import MjRenderContextOffscreen
 from mjsim.gl._video import images
 from mjsim.gl._video.files import Gif, Mp4
+from mjsim.gl._video.sources import open_source
 
 _MAX_GAP = 1.0  # a longer jump in time is a restored state rather than a step
 _TOLERANCE = 1e-6  # in frames; summed time steps fall just short
@@ -26,7 +26,8 @@ def _close(video: Mp4 | Gif, owner: int) -> None:
 class VideoRecorder:
     """Writes an MP4 or a GIF. Call `capture` once a step, and `close` at the end.
 
-    `source` is an `MjSim` or an `MjRenderContextOffscreen`, of any back end.
+    `source` is an `MjSim` or an `MjRenderContextOffscreen`, of any back end. Or it is a batch or an
+    environment: the video is then a grid, with a picture of `width` by `height` for each of `ids`.
     """
 
     def __init__(
@@ -39,13 +40,10 @@ class VideoRecorder:
         fps: float = 30,
         camera_name: str | None = None,
         camera_id: int | None = None,
+        ids: ArrayLike | None = None,
     ) -> None:
-        context = getattr(source, "render_context", source)
-        if not isinstance(context, MjRenderContextOffscreen):
-            raise TypeError(
-                f"A recorder needs an MjSim or an MjRenderContextOffscreen, not "
-                f"{type(source).__name__}."
-            )
+        camera = {"camera_name": camera_name, "camera_id": camera_id}
+        self._source = open_source(source, width, height, camera, ids)
         file = images.destination(path)
         if (kind := _FORMATS.get(file.suffix.lower())) is None:
             raise ValueError(f"A video's name must end in .mp4 or .gif, and {file.name} does not.")
@@ -55,14 +53,10 @@ class VideoRecorder:
             raise ValueError(
                 f"fps must be between 1 and {kind.max_fps} for {file.name}, not {fps}."
             )
-        self._camera: dict[str, Any] = {"camera_name": camera_name, "camera_id": camera_id}
-        lens = context.camera_matrices(width, height, **self._camera)  # checks size and camera
-        self._context, self._fps = context, float(fps)
-        self._frame = np.empty((lens.height, lens.width, 3), np.uint8)
-        self._count = 0
-        self._sim_time = math.nan
+        self._fps, self._count = float(fps), 0
+        self._times = np.array(math.nan)  # of each simulation, at the last capture
         self._owed = 0.0  # frames, since the last one
-        self._video = kind(file, lens.width, lens.height, self._fps)
+        self._video = kind(file, self._source.width, self._source.height, self._fps)
         self._close = weakref.finalize(self, _close, self._video, os.getpid())
 
     @property
@@ -73,30 +67,30 @@ class VideoRecorder:
     def capture(self) -> None:
         """Adds the frames that have come due in simulated time, and draws only if there is one.
 
-        The first call adds one frame, as does a call after a reset or with time unchanged.
+        The first call adds one frame, as does a call after a reset or with time unchanged. A
+        grid follows the median of the simulations whose time has advanced.
         """
         self._check_open()
-        now = self._context.data.time
-        step = now - self._sim_time
-        owed = self._owed + min(step, _MAX_GAP) * self._fps if step > 0 else 1.0
+        now = self._source.times()
+        steps = now - self._times
+        steps = steps[steps > 0]
+        owed = self._owed + min(np.median(steps), _MAX_GAP) * self._fps if len(steps) else 1.0
         frames = math.floor(owed + _TOLERANCE)
         if frames:
-            height, width, _ = self._frame.shape
-            self._context.render(width, height, out=self._frame, **self._camera)
+            picture = self._source.draw()
         else:
-            self._context._skip_frame()
-        self._sim_time, self._owed = now, owed - frames
+            self._source.context._skip_frame()
+        self._times, self._owed = now, owed - frames
         for _ in range(frames):
-            self.add_frame(self._frame)
+            self.add_frame(picture)
 
     def add_frame(self, rgb: NDArray[np.uint8]) -> None:
-        """Adds a picture of your own, such as one of a batch, as one frame."""
+        """Adds a picture of your own, of the whole video's size, as one frame."""
         self._check_open()
-        frame = np.ascontiguousarray(rgb)
-        if frame.shape != self._frame.shape or frame.dtype != np.uint8:
+        frame, shape = np.ascontiguousarray(rgb), (self._source.height, self._source.width, 3)
+        if frame.shape != shape or frame.dtype != np.uint8:
             raise ValueError(
-                f"A frame must be uint8 of shape {self._frame.shape}, not {frame.dtype} of shape "
-                f"{frame.shape}."
+                f"A frame must be uint8 of shape {shape}, not {frame.dtype} of shape {frame.shape}."
             )
         self._video.add(frame)
         self._count += 1

@@ -1,0 +1,114 @@
+"""A thread that runs functions for its owner, in order."""
+
+from cpython.exc cimport PyErr_CheckSignals
+from cpython.pythread cimport (
+    WAIT_LOCK,
+    PyThread_acquire_lock,
+    PyThread_allocate_lock,
+    PyThread_free_lock,
+    PyThread_release_lock,
+    PyThread_type_lock,
+)
+
+import atexit
+import os
+import queue
+import threading
+
+
+cdef extern from "pythread.h" nogil:
+    int PY_LOCK_ACQUIRED
+    int PyThread_acquire_lock_timed(PyThread_type_lock lock, long long microseconds, int signals)
+
+cdef long long POLL = 50_000  # microseconds; a signal that another thread took does not wake us
+cdef set running = set()
+
+
+cdef class Job:
+    cdef readonly bint finished
+    cdef object function
+    cdef object result
+    cdef object error
+    cdef PyThread_type_lock done
+
+    def __cinit__(self, function):
+        self.function = function
+        self.done = PyThread_allocate_lock()
+        if not self.done:
+            raise MemoryError()
+        PyThread_acquire_lock(self.done, WAIT_LOCK)
+
+    def __dealloc__(self):
+        if self.done:
+            PyThread_free_lock(self.done)
+
+    cdef void run(self) noexcept:
+        try:
+            self.result = self.function()
+        except BaseException as error:
+            self.error = error
+        self.function = None
+        self.finished = True
+        PyThread_release_lock(self.done)
+
+    def join(self, bint interruptible):
+        """Waits for the end. If `interruptible`, signal handlers run meanwhile, and may raise."""
+        while not self.finished:
+            with nogil:
+                if PyThread_acquire_lock_timed(self.done, POLL, interruptible) == PY_LOCK_ACQUIRED:
+                    PyThread_release_lock(self.done)
+            if interruptible:
+                PyErr_CheckSignals()
+
+    def wait(self):
+        """Returns what the function returned, or raises what it raised. Call it once."""
+        self.join(False)  # not even Ctrl-C may end the wait, as the job may use the caller's memory
+        result, error, self.result, self.error = self.result, self.error, None, None
+        if error is not None:
+            raise error
+        return result
+
+
+class JobThread:
+    """Runs until `stop`, or until Python exits. Either lets it finish the jobs that it has."""
+
+    def __init__(self, name):
+        self.jobs, self.process, self.stopped = queue.SimpleQueue(), os.getpid(), False
+        self.thread = threading.Thread(target=self.serve, name=name, daemon=True)
+        self.thread.start()
+        running.add(self)
+
+    def serve(self):
+        try:
+            self.run_jobs()
+        finally:
+            running.discard(self)
+
+    def run_jobs(self):
+        while (job := self.jobs.get()) is not None:
+            (<Job>job).run()
+            job = None  # its result may be large
+
+    def is_here(self):
+        """A fork leaves the thread behind."""
+        return self.process == os.getpid()
+
+    def submit(self, function):
+        job = Job(function)
+        if self.stopped:
+            raise RuntimeError(f"The thread {self.thread.name} has ended: its owner is closed.")
+        self.jobs.put(job)
+        return job
+
+    def stop(self, wait=True):
+        if self.is_here():
+            self.stopped = True
+            self.jobs.put(None)
+            if wait:
+                self.thread.join()
+
+
+@atexit.register
+def stop_all():
+    for thread in list(running):
+        thread.stop()
