@@ -101,7 +101,8 @@ def table(views: list[View], columns: list[Column], likeness: bool) -> None:
     print(f"|---|{'--:|' * len(columns)}")
     figures = []
     for view in views:
-        cells, row = zip(*(measure(view, *rest) for _, measure, *rest in columns), strict=True)
+        results = [measure(view, size, kind) for _, measure, size, kind in columns]
+        cells, row = zip(*results, strict=True)
         figures.append(row)
         print(f"| {view} | {' | '.join(cells)} |", flush=True)
     known = [[figure for figure in column if figure] for column in zip(*figures, strict=True)]

@@ -132,7 +132,7 @@ class MjSimState:
         if not isinstance(other, MjSimState):
             return NotImplemented
         pairs = zip(self._parts().values(), other._parts().values(), strict=True)
-        return all(np.array_equal(*(() if p is None else p for p in pair)) for pair in pairs)
+        return all(np.array_equal(() if a is None else a, () if b is None else b) for a, b in pairs)
 
     def __repr__(self) -> str:
         return f"MjSimState(time={self.time}, qpos={self.qpos}, qvel={self.qvel}, ...)"

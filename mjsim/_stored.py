@@ -47,7 +47,7 @@ def check_format(kind: str, stored: Mapping[str, Any]) -> int:
             f"This pickled {kind} has format version {version}, and this mjsim reads up to "
             f"version {FORMATS[kind]}. Upgrade mjsim."
         )
-    return int(version)
+    return int(stored["format"])
 
 
 def restore_attributes(self: object, stored: Mapping[str, Any]) -> None:

@@ -6,7 +6,7 @@ import threading
 from pathlib import Path
 
 from mjsim._accelerate import frontends, routing, surfaces
-from mjsim._imports import Interceptor
+from mjsim._imports import Hook, Interceptor
 
 _STARTUP = str(Path(__file__).parent / "startup")
 _lock = threading.RLock()
@@ -34,7 +34,7 @@ def accelerate() -> None:
             return
         _active = True
         routing.install()
-        hooks = {"glfw": surfaces.watch_glfw}
+        hooks: dict[str, Hook] = {"glfw": surfaces.watch_glfw}
         for frontend in frontends.ALL:
             hooks |= frontend.HOOKS
         Interceptor(hooks).install()

@@ -81,7 +81,7 @@ def test_a_program_runs_as_under_python(run_python, output, tmp_path):
     ("statement", "error", "remedy"),
     [
         ("from mujoco_py import MjBatchRenderer", "ImportError", "MjSimBatch"),
-        ("from mujoco_py.cymj import PyMjvCamera", "ImportError", "mujoco package"),
+        ("from mujoco_py.cymj import PyMjrRect", "ImportError", "mujoco package"),
         ("import mujoco_py.utils", "ModuleNotFoundError", "copy.copy"),
     ],
 )

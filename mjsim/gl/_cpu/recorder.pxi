@@ -41,7 +41,7 @@ COLOR, IDENTITY = MJSIM_COLOR, MJSIM_IDENTITY
 ZERO_NEAR, ZERO_FAR, METRES = MJSIM_ZERO_NEAR, MJSIM_ZERO_FAR, MJSIM_METRES
 
 
-cdef struct Job:
+cdef struct RecorderCall:
     void* renderer
     void* recording
     const mjModel* m
@@ -51,7 +51,7 @@ cdef struct Job:
 
 
 cdef void run_record(void* argument) noexcept nogil:
-    cdef Job* job = <Job*>argument
+    cdef RecorderCall* job = <RecorderCall*>argument
     cdef const char* error = mjsim_raster_record(
         job.renderer, job.m, job.scene, job.view, &job.recording
     )
@@ -60,7 +60,7 @@ cdef void run_record(void* argument) noexcept nogil:
 
 
 cdef void run_replay(void* argument) noexcept nogil:
-    cdef Job* job = <Job*>argument
+    cdef RecorderCall* job = <RecorderCall*>argument
     cdef const char* error = mjsim_raster_replay(job.renderer, job.recording, &job.plane)
     if error:
         mju_error("%s", error)
@@ -85,7 +85,7 @@ cdef class Recorder:
     def record(self, model, scene, int eye, bint multisample, bint segmented):
         """Returns the scene as it is now, to be drawn later. The model must stay as it is."""
         cdef Recording recording = Recording.__new__(Recording)
-        cdef Job job
+        cdef RecorderCall job
         job.renderer, job.m = self.backend.renderers[0], model_pointer(model)
         job.scene = scene_pointer(scene)
         job.view = mjsim_view(min(eye, 1), multisample, segmented)
@@ -112,7 +112,7 @@ cdef class Recording:
 
     def draw(self, int plane, width, height, cnp.ndarray out not None, bint bottom_first):
         """Fills the start of `out` with one plane of the picture."""
-        cdef Job job
+        cdef RecorderCall job
         cdef size_t size = 3 if plane == MJSIM_COLOR else 8 if plane == MJSIM_IDENTITY else 4
         job.renderer, job.recording = self.recorder.backend.renderers[0], self.handle
         job.plane = mjsim_plane(
