@@ -74,6 +74,26 @@ def draw_with_mjsim(scene: Portable, model: mujoco.MjModel, **options: Any) -> l
     return pictures
 
 
+def keep_one_gl_context() -> None:
+    """Gives each new `mujoco.Renderer` the same OpenGL context, in the state of a new one.
+
+    Mesa compiles shaders for every context, which takes several times as long as a small scene.
+    """
+    from OpenGL import GL
+
+    context = mujoco.GLContext(1, 1)  # a renderer draws into a framebuffer of its own
+    context.make_current()
+    context.free = lambda: None
+    GL.glPushAttrib(GL.GL_ALL_ATTRIB_BITS)
+
+    def renew(width: int, height: int) -> Any:
+        GL.glPopAttrib()
+        GL.glPushAttrib(GL.GL_ALL_ATTRIB_BITS)
+        return context
+
+    sys.modules[mujoco.Renderer.__module__].gl_context.GLContext = renew
+
+
 def draw_with_mujoco(scene: Portable, model: mujoco.MjModel) -> list[Any]:
     """The same from `mujoco.Renderer`. It edits the model."""
     model.vis.global_.offwidth = model.vis.global_.offheight = size = scene["size"]
@@ -136,6 +156,8 @@ def _result(scene: Portable, renderer: str) -> Portable | None:
 
 if __name__ == "__main__":
     renderer, source, target = sys.argv[1:]
+    if renderer == "mujoco":
+        keep_one_gl_context()
     scenes = pickle.loads(Path(source).read_bytes())
     results = {name: _result(scene, renderer) for name, scene in scenes.items()}
     Path(target).write_bytes(pickle.dumps(results))

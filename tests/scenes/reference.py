@@ -124,6 +124,9 @@ def effect_error(ours: Array, theirs: Array, without: Array) -> float:
 
 
 def _serve() -> None:
+    from portable import keep_one_gl_context  # this file runs as a script
+
+    keep_one_gl_context()
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # MuJoCo prints its warnings
     requests = open(0, "rb")  # noqa: SIM115
