@@ -12,7 +12,7 @@ from Cython.Build import cythonize
 from setuptools import Extension, setup
 
 from build_support import declarations
-from build_support.compiler import BuildExt
+from build_support.compiler import CORES, BuildExt
 
 CORE = Path("mjsim/_core")
 # The C++ that belongs to an extension, and the static libraries that it needs.
@@ -43,24 +43,29 @@ def extension(pyx: Path) -> Extension:
     )
 
 
-ITEMS = declarations.parse((CORE / "capi.txt").read_text())
-write_if_changed(CORE / "capi.h", declarations.capi_h(ITEMS))
-write_if_changed(CORE / "capi.pxd", declarations.capi_pxd(ITEMS))
-write_if_changed(CORE / "built.py", declarations.built_py(ITEMS))
-EXTENSIONS = [extension(pyx) for pyx in sorted(Path("mjsim").rglob("*.pyx"))]
-# MJSIM_ONLY is a regular expression for the names of those to build.
-ONLY = os.environ.get("MJSIM_ONLY", ".*")
+def main() -> None:
+    items = declarations.parse((CORE / "capi.txt").read_text())
+    write_if_changed(CORE / "capi.h", declarations.capi_h(items))
+    write_if_changed(CORE / "capi.pxd", declarations.capi_pxd(items))
+    write_if_changed(CORE / "built.py", declarations.built_py(items))
+    extensions = [extension(pyx) for pyx in sorted(Path("mjsim").rglob("*.pyx"))]
+    # MJSIM_ONLY is a regular expression for the names of those to build.
+    only = os.environ.get("MJSIM_ONLY", ".*")
+    setup(
+        cmdclass={"build_ext": BuildExt},
+        ext_modules=cythonize(
+            [found for found in extensions if re.fullmatch(only, found.name)],
+            build_dir="build/cython",
+            nthreads=CORES,
+            compiler_directives={
+                "language_level": 3,
+                "embedsignature": True,
+                "auto_pickle": False,
+                "optimize.use_switch": False,  # MuJoCo's enumerators are known only at import
+            },
+        ),
+    )
 
-setup(
-    cmdclass={"build_ext": BuildExt},
-    ext_modules=cythonize(
-        [found for found in EXTENSIONS if re.fullmatch(ONLY, found.name)],
-        build_dir="build/cython",
-        compiler_directives={
-            "language_level": 3,
-            "embedsignature": True,
-            "auto_pickle": False,
-            "optimize.use_switch": False,  # MuJoCo's enumerators are known only at import
-        },
-    ),
-)
+
+if __name__ == "__main__":  # Cython's workers may import this file
+    main()

@@ -9,6 +9,8 @@ from typing import Any
 
 from setuptools.command.build_ext import build_ext
 
+CORES = runpy.run_path(str(Path(__file__).parents[1] / "mjsim/_core/cpus.py"))["available"]()
+
 _RASTER_FLAGS = ["-O3", "-Wextra", "-fno-math-errno", "-fno-trapping-math"]
 _AVX2 = ["-mavx2", "-mfma", "-mbmi", "-mbmi2", "-mpopcnt", "-ffp-contract=fast"]
 _AVX512 = [*_AVX2, "-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl"]
@@ -33,8 +35,7 @@ class BuildExt(build_ext):
 
     def build_extensions(self) -> None:
         compile_files = self.compiler.compile
-        cores = runpy.run_path("mjsim/_core/cpus.py")["available"]()
-        with ThreadPoolExecutor(cores) as pool:
+        with ThreadPoolExecutor(CORES) as pool:
 
             def compile_each(sources: list[str], **options: Any) -> list[str]:
                 def one(source: str) -> str:
@@ -46,5 +47,5 @@ class BuildExt(build_ext):
                 return list(pool.map(one, ordered))
 
             self.compiler.compile = compile_each  # type: ignore[method-assign, assignment]
-            self.parallel = cores
+            self.parallel = CORES
             super().build_extensions()
