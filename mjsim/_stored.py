@@ -13,7 +13,7 @@ from typing import Any
 FORMATS = {
     "MjSimState": 2,
     "MjSim": 2,
-    "MjSimBatch": 2,
+    "MjSimBatch": 3,
     "environment": 2,
 }
 

@@ -5,7 +5,7 @@ import mujoco
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from mjsim._batch.painter import BatchRenderContext
+from mjsim._batch.context import BatchRenderContext
 from mjsim._state import MjSimState
 from mjsim.cymj import MjSim
 from mjsim.gl._offscreen import _Out
@@ -14,7 +14,7 @@ class MjSimBatch:
     nsubsteps: int
     def __init__(
         self,
-        model: mujoco.MjModel,
+        model: mujoco.MjModel | Sequence[mujoco.MjModel],
         count: int,
         nsubsteps: int = 1,
         threads: int | None = None,
@@ -28,6 +28,10 @@ class MjSimBatch:
     def __setattr__(self, name: str, value: Any) -> None: ...
     @property
     def model(self) -> mujoco.MjModel: ...
+    @property
+    def models(self) -> tuple[mujoco.MjModel, ...]: ...
+    @property
+    def variant(self) -> NDArray[np.int32]: ...
     @property
     def threads(self) -> int: ...
     @property
@@ -46,6 +50,12 @@ class MjSimBatch:
     def render_context(self) -> BatchRenderContext: ...
     def expand(self, name: str) -> NDArray[Any]: ...
     def set_const(self, ids: ArrayLike | None = None) -> None: ...
+    def set_variant(
+        self, variant: ArrayLike, ids: ArrayLike | None = None, *, keyframe: int | str | None = None
+    ) -> None: ...
+    def set_texture(
+        self, texture: int | str, pixels: ArrayLike | None, ids: ArrayLike | None = None
+    ) -> None: ...
     def step(
         self,
         actions: ArrayLike | None = None,
@@ -68,7 +78,7 @@ class MjSimBatch:
         self, states: MjSimState | Sequence[MjSimState], ids: ArrayLike | None = None
     ) -> None: ...
     def get_sim(self, index: int) -> MjSim: ...
-    def _copy_parameters(self, index: int, model: mujoco.MjModel) -> None: ...
+    def _copy_parameters(self, index: int, model: mujoco.MjModel) -> list[int]: ...
     def render(
         self,
         width: int,

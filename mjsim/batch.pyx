@@ -1,4 +1,4 @@
-"""MjSimBatch: many simulations of one model, stepped and rendered on a pool of threads."""
+"""MjSimBatch: many simulations of one scene, stepped and rendered on a pool of threads."""
 
 cimport numpy as cnp
 from cpython.object cimport PyObject_GenericSetAttr
@@ -22,11 +22,9 @@ import mujoco
 import numpy as np
 
 from mjsim import _binary
-from mjsim._batch import parameters
-from mjsim._core import names
+from mjsim._batch import parameters, storage
 from mjsim._core.checks import MAX_SUBSTEPS
 from mjsim._core.looks import check_look
-from mjsim._core.engine import copy_data
 from mjsim._core.release.members import DATA_MEMBERS
 from mjsim._state import _PARTS, MjSimState
 from mjsim._stored import FORMATS, check_format
@@ -44,7 +42,7 @@ cdef struct Request:  # the arguments of a routine; each reads those that concer
     int substeps
     bint observe
     const Actions* actions
-    int keyframe
+    const int* keyframes  # by variant, or NULL for the initial state
     const Column* column
 
 
@@ -81,7 +79,7 @@ cdef void run_reset(void* argument) noexcept nogil:
     cdef Worker* worker = <Worker*>argument
     cdef Request* request = <Request*>worker.argument
     (<Slots>request.slots).flags[worker.sim] = False
-    reset_data(&worker.m, worker.d, request.keyframe)
+    reset_data(&worker.m, worker.d, request.keyframes[worker.variant] if request.keyframes else -1)
 
 
 cdef void fill_output(Worker* worker) noexcept nogil:
@@ -106,6 +104,9 @@ cdef Slots settled(Slots slots):
 cdef class MjSimBatch:
     """`count` simulations of `model`, each equal bit for bit to a lone `MjSim`.
 
+    `model` may be a list of variants of one scene, with the same joints and actuators but other
+    meshes, textures, sizes and masses. Simulation `i` starts as variant `i % len(model)`.
+
     The fields of `mujoco.MjData` are attributes with a leading axis of `count`: writeable views
     for the state (`qpos`, `qvel`, `ctrl`, ...), read-only ones for derived fields (`xpos`,
     `sensordata`, ...). `threads` defaults to the cores that the process may use. Wherever `ids`
@@ -121,8 +122,10 @@ cdef class MjSimBatch:
         self.nsubsteps = nsubsteps
         self.backend, self.device_id = check_backend(backend), device_id
         self.look = check_look(look, backend)
+        if backend != "cpu" and isinstance(model, (list, tuple)) and len(model) > 1:
+            raise ValueError(f'The back end {backend!r} draws no variants. Use backend="cpu".')
         self.slots, self.threads_asked = Slots(model, count, threads), threads
-        self.views = {}
+        self.views, model = {}, self.slots.model
         start = 0
         for name, bit in _PARTS.items():
             end = start + mujoco.mj_stateSize(model, bit)
@@ -145,8 +148,18 @@ cdef class MjSimBatch:
 
     @property
     def model(self):
-        """The model that was given. An edit shows in every simulation, except where expanded."""
+        """The model, or the first variant. Edits show in its simulations, unless expanded."""
         return self.open().model
+
+    @property
+    def models(self):
+        """All the variants, as a tuple."""
+        return self.open().variants.models
+
+    @property
+    def variant(self):
+        """Each simulation's index in `models`, read-only: see `set_variant`."""
+        return read_only(self.open().variants.assignment)
 
     @property
     def threads(self):
@@ -195,6 +208,8 @@ cdef class MjSimBatch:
     def __setattr__(self, name, value):
         if name in _PARTS or name == "state":
             getattr(self, name)[...] = value
+        elif name == "variant":
+            raise AttributeError("variant is read-only. Call set_variant(variant, ids).")
         elif name in DATA_MEMBERS:
             raise AttributeError(f"MuJoCo computes {name}. Write the state, then call forward().")
         elif name in parameters.MODEL_MEMBERS:
@@ -223,6 +238,8 @@ cdef class MjSimBatch:
     cdef object compute_output(self, str name):
         cdef Request request
         cdef Column column
+        if mismatch := self.slots.outputs.mismatch(name):
+            raise AttributeError(f"{mismatch}, so it has no view. Read get_sim(i).data.{name}.")
         with self.claim():
             rows = self.slots.outputs.add(name)
             if rows.dtype.kind == "f":  # integers may be constants that only a reset writes
@@ -237,7 +254,8 @@ cdef class MjSimBatch:
 
         `name` is as in `mujoco.MjModel`: "body_mass", "geom_rgba", "opt.gravity",
         "vis.headlight.diffuse". The array has a leading axis for the simulations, and begins as
-        copies of the model's value.
+        copies of the model's value. It is no way to different objects: another `geom_dataid` keeps
+        the old mesh's mass, bounds and frame. Use variants for those.
         """
         with self.open()._guard:
             return parameters.expand(self.slots, name).view()
@@ -247,9 +265,39 @@ cdef class MjSimBatch:
         with self.claim():
             parameters.set_const(self.slots, self.slots.select(ids))
 
-    cdef int run(self, Routine routine, ids, int keyframe) except -1:
+    def set_variant(self, variant, ids=None, *, keyframe=None):
+        """Makes `ids` new simulations of `variant`: an index in `models`, or one for each id.
+
+        They are reset, and their expanded fields and textures take the variant's values.
+        """
+        with self.claim():
+            ids = self.slots.select(ids)
+            chosen, keys = self.slots.variants.read(variant, len(ids)), None
+            if keyframe is not None:
+                keys = self.slots.variants.find("keyframe", keyframe, chosen)
+            if self.context is not None and self.context.backend is not None:
+                self.context.backend.forget(ids)
+            self.slots.set_variant(ids, chosen)
+        with self.claim():  # which checks the new parameters
+            self.run(run_reset, ids, keys)
+
+    def set_texture(self, texture, pixels, ids=None):
+        """Gives `ids` their own picture for the texture of this name or id, and copies no other.
+
+        `pixels` is uint8 `(height, width, channels)` of the texture's size, or has a leading axis
+        with a picture for each id. None returns to the model's. The next frame shows it.
+        """
+        with self.claim():
+            changed = self.slots.textures.set(texture, pixels, self.slots.select(ids))
+            for index, sims in changed.items() if self.context is not None else ():
+                self.context.reload(capi.mjOBJ_TEXTURE, index, sims)
+
+    cdef int run(self, Routine routine, ids, cnp.ndarray keyframes=None) except -1:
         cdef Request request
-        request.slots, request.routine, request.keyframe = <void*>self.slots, routine, keyframe
+        request.slots, request.routine = <void*>self.slots, routine
+        request.keyframes = NULL
+        if keyframes is not None:
+            request.keyframes = <int*>cnp.PyArray_DATA(keyframes)
         ids = self.slots.select(ids)
         return self.slots.each(ids_in(ids), run_and_save, &request)
 
@@ -262,7 +310,7 @@ cdef class MjSimBatch:
         """
         cdef Actions controls
         cdef Request request = Request(
-            <void*>self.slots, run_step, self.substeps, observe, NULL, -1, NULL
+            <void*>self.slots, run_step, self.substeps, observe, NULL, NULL, NULL
         )
         with self.claim():
             ids = self.slots.select(ids)
@@ -291,25 +339,20 @@ cdef class MjSimBatch:
     def forward(self, ids=None):
         """Computes the derived fields for the current state."""
         with self.claim():
-            self.run(run_forward, ids, -1)
+            self.run(run_forward, ids)
 
     def reset(self, ids=None, *, keyframe=None):
         """Returns to the model's initial state, or to the keyframe of this name or id."""
-        key = -1 if keyframe is None else names.find(self.model, "keyframe", keyframe)
         with self.claim():
-            self.run(run_reset, ids, key)
-
-    cdef object data_of(self, index):
-        """Returns a data, not to be kept, that holds the state of one simulation."""
-        cdef int sim = self.slots.select([operator.index(index)])[0]
-        data = self.slots.own_data[sim] if self.slots.datas else self.slots.data
-        mujoco.mj_setState(self.model, data, self.slots.state[sim], capi.mjSTATE_INTEGRATION)
-        return data
+            ids, variants, keys = self.slots.select(ids), self.slots.variants, None
+            if keyframe is not None:
+                keys = variants.find("keyframe", keyframe, variants.assignment[ids])
+            self.run(run_reset, ids, keys)
 
     def get_state(self, index):
         """Returns one simulation's `MjSimState`, which also serves a lone `MjSim`."""
         with self.claim():
-            return MjSimState(self.model, self.data_of(index))
+            return storage.get_state(self.slots, self.slots.select([operator.index(index)])[0])
 
     def set_state(self, states, ids=None):
         """Restores one `MjSimState` to all of `ids`, or a list with a state for each."""
@@ -323,29 +366,21 @@ cdef class MjSimBatch:
         if len(states) != len(ids):
             raise ValueError(f"set_state needs one state or {len(ids)}, not {len(states)}.")
         with self.claim():
-            vectors = {}
-            for state in states:  # refuses another model's state before any is changed
-                if id(state) not in vectors:
-                    vectors[id(state)] = state._restore(self.model, self.slots.data)
-            for sim, state in zip(ids, states):
-                if self.slots.datas:
-                    state._restore(self.model, self.slots.own_data[sim])
-                self.slots.state[sim] = vectors[id(state)]
-            self.slots.failed[ids] = False
-            self.run(run_refresh, ids, -1)
+            storage.set_states(self.slots, states, ids)
+            self.run(run_refresh, ids)
 
     def get_sim(self, index):
         """Returns an independent `MjSim` with one simulation's parameters and state."""
         state = self.get_state(index)
         self.slots.require_steppable(index)
-        model = copy.copy(self.model)
+        model = copy.copy(self.slots.variants.model_of(index))
         self._copy_parameters(index, model)
         sim = MjSim(model, nsubsteps=self.substeps, backend=self.backend, look=self.look)
         sim.set_state(state)
         return sim
 
     def _copy_parameters(self, int index, model):
-        parameters.copy_parameters(self.slots, index, model)
+        return parameters.copy_parameters(self.slots, index, model)
 
     cdef BatchRenderContext get_context(self):
         if self.context is None:
@@ -415,21 +450,15 @@ cdef class MjSimBatch:
 
     def __reduce__(self):
         self.open()._guard.require_available()
-        outputs = self.slots.outputs.arrays.items()
         stored = {
             "format": FORMATS["MjSimBatch"],
-            "guard": _binary.guard("MjSimBatch", self.model, self.slots.own_data or ()),
+            "guard": storage.guard(self.slots),
             "arguments": (
-                self.model, len(self), self.substeps, self.threads_asked, self.backend,
+                self.models, len(self), self.substeps, self.threads_asked, self.backend,
                 self.device_id,
             ),
             "look": self.look,
-            "state": self.slots.state,
-            "parameters": self.slots.parameters.arrays,
-            "outputs": {name: rows for name, rows in outputs if name not in self.slots.browsed},
-            "failed": self.slots.failed,
-            "errors": self.errors,
-            "own_data": self.slots.own_data,
+            **storage.save(self.slots, self.slots.browsed),
             "view": None if self.context is None else self.context._settings(),
             "attributes": vars(self),
         }
@@ -441,17 +470,9 @@ cdef class MjSimBatch:
             for data in stored["own_data"] or ():
                 _binary.mend(data)
         MjSimBatch.__init__(self, *stored["arguments"], look=stored.get("look"))
-        self.slots.state[...] = stored["state"]
-        self.slots.failed[...] = stored["failed"]
-        for sim, message in stored["errors"].items():
-            self.slots.messages[sim] = message.encode()
-        for name, rows in stored["parameters"].items():
-            self.slots.parameters.add(name)[...] = rows
-        for name, rows in stored["outputs"].items():
-            self.slots.outputs.add(name)[...] = rows
+        storage.load(self.slots, stored)
+        for name in stored["outputs"]:
             self.views[name] = read_only(self.slots.outputs.arrays[name])
-        for data, original in zip(self.slots.own_data or (), stored["own_data"] or ()):
-            copy_data(data, self.model, original)
         vars(self).update(stored["attributes"])
         if stored["view"] is not None:
             self.get_context()._apply_settings(stored["view"])

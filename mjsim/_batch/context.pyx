@@ -62,9 +62,20 @@ cdef class BatchRenderContext(RenderContext):
         self.upload("height field", capi.mjOBJ_HFIELD, hfield, self._sims_with("hfield_data", ids))
 
     def _sims_with(self, field, ids):
-        """Returns the simulations that see the values that `ids` have in a field of the model."""
+        """Returns `ids` if they have their own values of a field of the model, or else None."""
         ids = self.slots.select(ids)
-        return ids if field in self.slots.parameters.arrays else self.slots.everyone
+        return ids if field in self.slots.parameters.arrays else None
+
+    cdef int upload(self, str kind, int objtype, key, sims) except -1:
+        with self.claim():
+            for index in self.slots.variants.find_any(kind, key):
+                self.reload(objtype, index, sims)
+        return 0
+
+    cdef int reload(self, int objtype, int index, sims) except -1:
+        if objtype == capi.mjOBJ_TEXTURE and sims is not None:
+            self.slots.textures.expect_read(index, sims)
+        return RenderContext.reload(self, objtype, index, sims)
 
     @property
     def is_native(self):

@@ -9,6 +9,9 @@ from mjsim._core cimport capi
 from mjsim._core.engine cimport call, data_pointer, model_pointer
 
 import difflib
+import warnings
+
+import numpy as np
 
 from mjsim._batch.structure import NOT_EXPANDED
 from mjsim._core.release.members import MODEL_MEMBERS, set_const_outputs
@@ -25,17 +28,38 @@ def expand(Slots slots, name):
         )
     if NOT_EXPANDED.match(name):
         raise ValueError(f"All simulations share {name}. Edit it in batch.model.")
-    return slots.parameters.add(name)
+    name = str(name)  # NumPy's strings are a subclass
+    if mismatch := slots.parameters.mismatch(name):
+        remedy = "Edit it in each of batch.models."
+        if name == "tex_data":
+            remedy = "Use set_texture."
+        raise ValueError(f"{mismatch}, so it cannot be expanded. {remedy}")
+    if name == "geom_dataid" and name not in slots.parameters.arrays and slots.m.nmesh > 1:
+        warnings.warn(
+            "A geom that gets another mesh through geom_dataid keeps the old mesh's mass, inertia, "
+            "bounds and frame, so the new one shows turned and collides wrongly. For different "
+            "objects, pass MjSimBatch a list of models.",
+            stacklevel=1,
+        )
+    rows = slots.parameters.add(name)
+    if name == "tex_data":
+        slots.textures.move_to_rows()
+    return rows
 
 
 def copy_parameters(Slots slots, int sim, model):
-    """Writes the parameters of simulation `sim` into a copy of the batch's model."""
+    """Writes the parameters of simulation `sim` into a copy of its variant.
+
+    Returns the ids of the textures that this changed.
+    """
     cdef capi.mjModel* m = model_pointer(model)
-    cdef const Column* column
-    cdef int i
-    for i in range(slots.parameters.count):
-        column = slots.parameters.items + i
-        memcpy(locate(column, m), column.rows + sim * column.size, column.size)
+    cdef const Column* column = slots.parameters.items
+    for name in slots.parameters.arrays:
+        if name != "tex_data":
+            size = slots.parameters.template(name, slots.variants.of[sim]).nbytes
+            memcpy(locate(column, m), column.rows + sim * column.stride, size)
+        column += 1
+    return slots.textures.copy_to(sim, model)
 
 
 cdef struct Scratch:
@@ -50,13 +74,18 @@ cdef void run_set_const(void* argument) noexcept nogil:
 
 def set_const(Slots slots, ids):
     """Runs `mj_setConst` on scratch copies, and expands only the fields that it changes."""
-    cdef Columns constants = Columns(slots.model, 1)
+    for variant, sims in slots.variants.groups(ids):
+        set_const_of(slots, slots.variants.models[variant], slots.variants.datas[variant], sims)
+
+
+cdef int set_const_of(Slots slots, model, data, ids) except -1:
+    cdef Columns constants = Columns((model,), np.zeros(1, np.int32))
     cdef Scratch work
     cdef capi.mjModel before
     cdef Column* column
     cdef Column target
     cdef int i, sim
-    work.d = data_pointer(slots.data, slots.model)
+    work.d = data_pointer(data, model)
     names = set_const_outputs()
     for name in names:
         constants.add(name)
@@ -75,4 +104,5 @@ def set_const(Slots slots, ids):
             if memcmp(locate(column, &work.m), locate(column, &before), column.size):
                 name = names[i]
                 target = slots.parameters.describe(name, slots.parameters.add(name))
-                memcpy(target.rows + sim * target.size, locate(column, &work.m), column.size)
+                memcpy(target.rows + sim * target.stride, locate(column, &work.m), column.size)
+    return 0

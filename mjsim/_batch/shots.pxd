@@ -8,7 +8,7 @@ ctypedef void (*Receive)(void* receiver, int sim, const Frames* pictures) noexce
 
 cdef class BatchShots(Shots):
     cdef Slots slots
-    cdef list scenes  # one for each thread
+    cdef list scenes  # for each variant, one for each thread, or None until it is drawn
     cdef Ids ids
     cdef int watched  # how many expanded fields `references` knows of
     cdef Receive receive  # may be NULL

@@ -1,6 +1,8 @@
 cimport numpy as cnp
 
 from mjsim._batch.columns cimport Columns
+from mjsim._batch.textures cimport Textures
+from mjsim._batch.variants cimport Variants
 from mjsim._core.capi cimport mjData, mjModel
 from mjsim._core.engine cimport Report, Routine
 from mjsim._core.guard cimport Guard
@@ -10,10 +12,11 @@ from mjsim._core.watch cimport Watch
 cdef struct Worker:  # one thread, and the simulation that it is visiting
     int index
     int sim
+    int variant
     int row  # the simulation's place among the call's ids
     void* argument
     mjData* d
-    mjData* scratch  # serves as `d` unless simulations have their own
+    mjData** scratch  # by variant; serves as `d` unless simulations have their own
     Report report  # of the last routine
     Report summary  # what the call raises or warns of
     mjModel m  # a shallow copy with the simulation's parameters; its options may be changed
@@ -29,13 +32,15 @@ cdef enum:
 
 
 cdef class Slots:
-    cdef readonly object model
+    cdef readonly Variants variants
+    cdef readonly object model  # with `data` and `m`, the first variant's
     cdef readonly object data
     cdef readonly int count
     cdef readonly int threads
     cdef readonly Guard _guard
     cdef readonly Columns parameters
     cdef readonly Columns outputs
+    cdef readonly Textures textures
     cdef readonly cnp.ndarray everyone
     cdef readonly cnp.ndarray state
     cdef readonly cnp.ndarray failed
@@ -48,8 +53,7 @@ cdef class Slots:
     cdef char* texts
     cdef mjData** datas
     cdef Worker* workers
-    cdef list scratch
-    cdef int seen_flags  # `opt.enableflags` when last looked at
+    cdef dict scratch  # a data for each thread, by variant, from its first use
     cdef void* pool
     cdef int watched  # how many expanded fields the next two know of
     cdef Watch structure
@@ -61,6 +65,7 @@ cdef class Slots:
 
     cpdef cnp.ndarray select(self, ids)
     cdef Guard claim(self)
+    cdef int provide_scratch(self, chosen) except -1
     cdef int check_parameters(self) except -1
     cdef int require_steppable(self, int sim) except -1
     cdef int each(self, Ids ids, Visit visit, void* argument) except -1

@@ -1,7 +1,8 @@
-"""Many simulations of one model, and the threads that visit them.
+"""Many simulations of one scene, and the threads that visit them.
 
 A simulation is a row of state and a row of each per-simulation field. A worker loads it into an
-mjData that serves many, so memory grows with the threads and hardly with the simulations.
+mjData that serves many, so memory grows with the threads and the variants, and hardly with the
+simulations.
 """
 
 from cpython.exc cimport PyErr_CheckSignals
@@ -12,7 +13,7 @@ from libc.string cimport memcpy, memmove, strstr
 from mjsim._batch.columns cimport Column, attach, locate
 from mjsim._core cimport capi
 from mjsim._core.checks cimport whole
-from mjsim._core.engine cimport check, data_pointer, merge_report, model_pointer, trap
+from mjsim._core.engine cimport check, data_pointer, merge_report, trap
 from mjsim._core.stepping cimport refresh
 
 import ctypes
@@ -23,12 +24,12 @@ import numpy as np
 from mjsim._core import cpus
 from mjsim._batch.async_guard import AsyncGuard
 from mjsim._batch.structure import Structure
+from mjsim._batch.variants import read_models
 from mjsim._core import references
 from mjsim._core.checks import read_ids
 from mjsim._core.engine import new_data
 from mjsim._core.errors import MujocoException
 from mjsim._core.release import require
-from mjsim._state import keeps_hidden_state
 
 cnp.import_array()
 
@@ -102,41 +103,50 @@ cdef int refuse_python_callbacks() except -1:
 
 
 cdef class Slots:
-    def __cinit__(self, model, count, threads):
+    def __cinit__(self, models, count, threads):
         require("batches")
-        self.m = model_pointer(model)
+        models = read_models(models)
         count = whole("The number of simulations", count)
         if not 1 <= count <= MAX_SIMULATIONS:
             raise ValueError(f"A batch holds 1 to {MAX_SIMULATIONS:,} simulations, not {count}.")
         if threads is None:
             threads = min(cpus.available(), MAX_THREADS)
-        self.model, self.count = model, count
+        self.count = count
         self.threads = min(whole("threads", threads, 1, MAX_THREADS, bools=True), count)
         self._guard = AsyncGuard()
-        self.data = new_data(model)  # for work on the calling thread
-        self.parameters, self.outputs = Columns(model, count), Columns(self.data, count)
+        self.variants = variants = Variants(models, count)
+        self.model, self.data, self.m = models[0], variants.datas[0], self.variants.m[0]
+        self.parameters = Columns(models, variants.assignment)
+        self.outputs = Columns(variants.datas, variants.assignment)
+        self.textures = Textures(variants, self.parameters)
         self.everyone = np.arange(count, dtype=np.int32)
 
         self.nstate = capi.mj_stateSize(self.m, capi.mjSTATE_INTEGRATION)
         self.state = np.empty((count, self.nstate))
         self.rows = <double*>cnp.PyArray_DATA(self.state)
-        cdef mjData* fresh = data_pointer(self.data, model)
-        capi.mj_getState(self.m, fresh, self.rows, capi.mjSTATE_INTEGRATION)
-        self.state[1:] = self.state[0]
+        for variant, sims in variants.groups(self.everyone):
+            first = self.state[sims[0]]
+            mujoco.mj_getState(
+                models[variant], variants.datas[variant], first, capi.mjSTATE_INTEGRATION
+            )
+            self.state[sims] = first
         self.failed, self.messages = np.zeros(count, bool), np.zeros(count, f"S{MESSAGE_CHARS}")
         self.flags = <char*>cnp.PyArray_DATA(self.failed)
         self.texts = <char*>cnp.PyArray_DATA(self.messages)
 
         self.workers = <Worker*>allocate(self.threads, sizeof(Worker))
-        self.scratch = [new_data(model) for _ in range(self.threads)]
-        for i, data in enumerate(self.scratch):
-            self.workers[<int>i].index = i
-            self.workers[<int>i].scratch = data_pointer(data, model)
-        self.seen_flags, self.browsed = -1, {}
+        cdef int i
+        for i in range(self.threads):
+            self.workers[i].index = i
+            self.workers[i].scratch = <mjData**>allocate(len(models), sizeof(mjData*))
+        self.scratch, self.browsed = {}, {}
+        self.provide_scratch(variants.assignment)
         self.claim()
 
     def __dealloc__(self):
         destroy_pool(<Pool*>self.pool)
+        for i in range(self.threads if self.workers else 0):
+            free(self.workers[i].scratch)
         free(self.workers)
         free(self.datas)
 
@@ -158,21 +168,43 @@ cdef class Slots:
             for name in [name for name, view in self.browsed.items() if view() is None]:
                 del self.browsed[name]
                 self.outputs.remove(name)
-        if not self.datas and (self.m.nflex or self.m.opt.enableflags != self.seen_flags):
-            # What is kept outside the state keeps simulations from sharing a data.
-            if self.m.nplugin or keeps_hidden_state(self.model):
-                self._separate()
-            self.seen_flags = self.m.opt.enableflags
+        if not self.datas and self.variants.needs_own_data():
+            self._separate()
         return self._guard
+
+    cdef int provide_scratch(self, chosen) except -1:
+        cdef int variant, i
+        for variant in set(chosen.tolist()) - self.scratch.keys():
+            model = self.variants.models[variant]
+            datas = [new_data(model) for _ in range(self.threads)]
+            for i in range(self.threads):
+                self.workers[i].scratch[variant] = data_pointer(datas[i], model)
+            self.scratch[variant] = datas
+        return 0
+
+    def set_variant(self, cnp.ndarray ids, cnp.ndarray chosen):
+        """Gives `ids` the models and all the parameters of these variants, and leaves the state."""
+        cdef int sim
+        models, own = self.variants.models, {}
+        self.provide_scratch(chosen)  # what can fail comes first
+        for sim, variant in zip(ids.tolist(), chosen.tolist()) if self.datas else ():
+            if variant != self.variants.of[sim]:
+                own[sim] = new_data(models[variant]), models[variant]
+        for sim, (data, model) in own.items():
+            self.datas[sim], self.own_data[sim] = data_pointer(data, model), data
+        self.variants.assignment[ids] = chosen
+        self.textures.restore(ids)
+        self.parameters.restore(ids)
 
     cdef int check_parameters(self) except -1:
         """Refuses a changed structure, and notes the simulations whose ids lead nowhere."""
         self._guard.require_available()
         if self.watched != self.parameters.count:
-            expanded = self.parameters.arrays
+            expanded = self.parameters.unpadded()
             rules = references.concerning(references.STEPPING, expanded)
-            self.references = references.References(self.model, rules, expanded)
-            self.structure, self.watched = Structure(self.model, expanded), len(expanded)
+            self.references = references.References(self.model, rules, expanded, self.variants)
+            self.structure = Structure(self.variants, expanded)
+            self.watched = self.parameters.count
         self.structure.update()
         if self.structure.count and self.structure.fault is not None:
             raise ValueError(self.structure.fault)
@@ -194,10 +226,11 @@ cdef class Slots:
     def _separate(self):
         """Gives each simulation a data of its own."""
         with self._guard:
-            self.own_data = [new_data(self.model) for _ in range(self.count)]
+            models = [self.variants.model_of(sim) for sim in range(self.count)]
+            self.own_data = [new_data(model) for model in models]
             self.datas = <mjData**>allocate(self.count, sizeof(mjData*))
             for i, data in enumerate(self.own_data):
-                self.datas[<int>i] = data_pointer(data, self.model)
+                self.datas[<int>i] = data_pointer(data, models[i])
             self.each(ids_in(self.everyone), fill_own_data, <void*>self)
 
     def _start_threads(self):
@@ -230,14 +263,14 @@ cdef class Slots:
         return check(summary)
 
     cdef void assign(self, Worker* worker, int sim) noexcept nogil:
-        worker.sim = sim
-        worker.d = self.datas[sim] if self.datas else worker.scratch
+        worker.sim, worker.variant = sim, self.variants.of[sim]
+        worker.d = self.datas[sim] if self.datas else worker.scratch[worker.variant]
         self.apply_parameters(&worker.m, sim)
 
     cdef void apply_parameters(self, mjModel* m, int sim) noexcept nogil:
         """Makes `m` the model of simulation `sim`."""
         cdef int i
-        m[0] = self.m[0]
+        m[0] = self.variants.m[self.variants.of[sim]][0]
         for i in range(self.parameters.count):
             attach(self.parameters.items + i, m, sim)
 
@@ -247,7 +280,7 @@ cdef class Slots:
         cdef Py_ssize_t sim = worker.sim
         cdef const Column* column
         cdef int i
-        capi.mj_setState(self.m, d, self.rows + sim * self.nstate, capi.mjSTATE_INTEGRATION)
+        capi.mj_setState(&worker.m, d, self.rows + sim * self.nstate, capi.mjSTATE_INTEGRATION)
         # A field that a call does not compute must not be left with another simulation's value.
         for i in range(0 if self.datas else self.outputs.count):
             column = self.outputs.items + i
@@ -258,7 +291,7 @@ cdef class Slots:
         cdef const Column* column
         cdef int i
         capi.mj_getState(
-            self.m, worker.d, self.rows + worker.sim * self.nstate, capi.mjSTATE_INTEGRATION
+            &worker.m, worker.d, self.rows + worker.sim * self.nstate, capi.mjSTATE_INTEGRATION
         )
         for i in range(self.outputs.count):
             column = self.outputs.items + i

@@ -4,7 +4,6 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-import mujoco
 import numpy as np
 
 from mjsim._core.watch import Watch
@@ -26,23 +25,31 @@ _STRUCTURE = re.compile(
 class Structure(Watch):
     """`fault` names an expanded field whose rows have left the model's structure, or is None."""
 
-    def __init__(self, model: mujoco.MjModel, expanded: Mapping[str, Any]) -> None:
+    def __init__(self, variants: Any, expanded: Mapping[str, Any]) -> None:
+        self._variants = variants
         self._pairs = {
-            name: (rows, getattr(model, name))
+            name: (rows, [getattr(model, name) for model in variants.models])
             for name, rows in expanded.items()
             if _STRUCTURE.fullmatch(name)
         }
         self.fault: str | None = None
         super().__init__(
-            {f"{name} {i}": pair[i] for name, pair in self._pairs.items() for i in range(2)}
+            {
+                (name, i): array
+                for name, (rows, shared) in self._pairs.items()
+                for i, array in enumerate([rows, *shared])
+            }
         )
 
-    def on_change(self, names: set[str]) -> None:
-        self.fault = None
+    def on_change(self, names: set[Any]) -> None:
+        self.fault, assignment = None, self._variants.assignment
         for name, (rows, shared) in self._pairs.items():
-            if len(differing := np.argwhere(rows != shared)):
+            if len(differing := np.argwhere(rows != np.array(shared)[assignment])):
+                sim = differing[0, 0]
+                remedy = f"[:] = batch.model.{name}"
+                if len(shared) > 1:
+                    remedy = f"[{sim}] = batch.models[{assignment[sim]}].{name}"
                 self.fault = (
-                    f"Simulation {differing[0, 0]} has its own {name}, but all simulations share "
-                    f"the model's structure. Put it back: batch.expand({name!r})[:] = "
-                    f"batch.model.{name}"
+                    f"Simulation {sim} has its own {name}, but all simulations share the model's "
+                    f"structure. Put it back: batch.expand({name!r}){remedy}"
                 )

@@ -4,6 +4,7 @@ MuJoCo follows them unchecked. Textures, meshes and height fields are checked by
 Bounding trees are not: they are as large as the meshes, and only rays and collisions follow them.
 """
 
+import collections
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
@@ -169,8 +170,11 @@ DRAWING = [
 ]
 
 
-def _broken(rule: Rule, fields: _Fields, axes: int) -> Iterator[tuple[int, str]]:
-    """Yields each simulation that breaks the rule. The model's own field has `axes` axes."""
+def _broken(rule: Rule, fields: _Fields, axes: int, ids: Any) -> Iterator[tuple[int, str]]:
+    """Yields each simulation that breaks the rule.
+
+    The model's own field has `axes` axes, and an expanded one a row for each of `ids`.
+    """
     values, low, end = np.broadcast_arrays(getattr(fields, rule.field), *rule.bounds(fields))
     wrong = (values < low) | (values >= end)
     if values.ndim == axes:
@@ -186,6 +190,7 @@ def _broken(rule: Rule, fields: _Fields, axes: int) -> Iterator[tuple[int, str]]
             allowed = "there is nothing for it to refer to"
         name = f"model.{rule.field}{index}"
         if sim != SHARED:
+            sim = int(ids[sim])
             name = f"{rule.field}{index} of simulation {sim}"
         yield sim, f"{name} is {values[place]}, but {allowed}. Check the edits to it."
 
@@ -198,23 +203,51 @@ def concerning(rules: list[Rule], names: Iterable[str]) -> list[Rule]:
 class References(Watch):
     """Applies the rules again to whatever has changed.
 
-    `faults` has a message for each simulation that breaks a rule, or for SHARED.
+    `faults` has a message for each simulation that breaks a rule, or for SHARED. A batch gives its
+    `expanded` fields and its `variants`.
     """
 
     def __init__(
-        self, model: mujoco.MjModel, rules: list[Rule], expanded: Mapping[str, Any] | None = None
+        self,
+        model: mujoco.MjModel,
+        rules: list[Rule],
+        expanded: Mapping[str, Any] | None = None,
+        variants: Any = None,
     ) -> None:
-        self._model, self._fields = _Fields(model, {}), _Fields(model, expanded or {})
-        self._rules = [rule for rule in rules if np.size(getattr(self._model, rule.field, ()))]
-        self._found: dict[Rule, dict[int, str]] = {}
+        self._models = variants.models if variants else (model,)
+        self._assignment = variants.assignment if variants else np.zeros(1, np.int32)
+        self._rules: list[list[Rule]] = []
+        self._found: list[dict[Rule, dict[int, str]]] = [{} for _ in self._models]
+        self._expanded: dict[str, Any] = {}
         self.faults: dict[int, str] = {}
-        names = {name for rule in self._rules for name in (rule.field, *rule.depends)}
-        super().__init__({name: getattr(self._fields, name) for name in names})
+        watched = {(SHARED, "variant"): self._assignment} if len(self._models) > 1 else {}
+        for variant, own in enumerate(_Fields(model, {}) for model in self._models):
+            self._rules.append([rule for rule in rules if np.size(getattr(own, rule.field, ()))])
+            for name in {name for rule in self._rules[-1] for name in (rule.field, *rule.depends)}:
+                if expanded and name in expanded:
+                    watched[SHARED, name] = self._expanded[name] = expanded[name]
+                else:
+                    watched[variant, name] = getattr(own, name)
+        super().__init__(watched)
 
-    def on_change(self, names: set[str]) -> None:
-        for rule in concerning(self._rules, names):
-            axes = getattr(self._model, rule.field).ndim
-            self._found[rule] = dict(_broken(rule, self._fields, axes))
-        self.faults = {
-            sim: text for found in reversed(self._found.values()) for sim, text in found.items()
-        }
+    def on_change(self, names: set[tuple[int, str]]) -> None:
+        changed = collections.defaultdict(set)
+        for variant, name in names:
+            changed[variant].update(self._expanded if name == "variant" else [name])
+        faults = {}
+        for variant, found in enumerate(self._found):
+            if stale := changed[variant] | changed[SHARED]:
+                self._apply(variant, concerning(self._rules[variant], stale))
+            own = {sim: text for part in reversed(found.values()) for sim, text in part.items()}
+            if SHARED in own and len(self._models) > 1:
+                text = f"Variant {variant}: {own[SHARED]}"
+                own = dict.fromkeys(np.flatnonzero(self._assignment == variant).tolist(), text)
+            faults.update(own)
+        self.faults = faults
+
+    def _apply(self, variant: int, rules: list[Rule]) -> None:
+        model, ids = self._models[variant], np.flatnonzero(self._assignment == variant)
+        rows = {name: array[ids] for name, array in self._expanded.items() if len(ids)}
+        for rule in rules:
+            axes = getattr(_Fields(model, {}), rule.field).ndim
+            self._found[variant][rule] = dict(_broken(rule, _Fields(model, rows), axes, ids))

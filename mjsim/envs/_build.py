@@ -41,7 +41,8 @@ def build(
         if not hasattr(task, "nsubsteps"):
             raise TypeError(f"{type(task).__name__}.__init__ must call super().__init__(model).")
         task = copy.deepcopy(task)
-        batch = MjSimBatch(task.model, count, task.nsubsteps, threads, **renderer)
+        models = [task.model, *task._other_variants]
+        batch = MjSimBatch(models, count, task.nsubsteps, threads, **renderer)
         display = _display.Display(batch, options, **shown)
         return UserEpisodes(batch, task, options), display
 

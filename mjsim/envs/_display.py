@@ -41,7 +41,7 @@ class _Window:
     """A viewer on a copy of the first simulation."""
 
     def __init__(self, batch: MjSimBatch, width: int, height: int, camera_id: int) -> None:
-        self.sim = batch.get_sim(0)
+        self.sim, self.variant = batch.get_sim(0), batch.variant[0]
         self.viewer = MjViewer(self.sim, width=width, height=height)
         self.viewer._apply_settings(batch.render_context._settings())
         if camera_id >= 0:
@@ -51,7 +51,8 @@ class _Window:
     def follow(self, batch: MjSimBatch) -> None:
         model = self.sim.model
         terrain = model.hfield_data.copy()
-        batch._copy_parameters(0, model)
+        for texture in batch._copy_parameters(0, model):
+            self.viewer.upload_texture(texture)
         if not np.array_equal(terrain, model.hfield_data):
             for hfield in range(model.nhfield):
                 self.viewer.upload_hfield(hfield)
@@ -98,6 +99,9 @@ class Display:
             warnings.warn(message, stacklevel=3)
             return None
         if self.mode == "human":
+            if self._window is not None and self._window.variant != self.batch.variant[0]:
+                self._window.viewer.close()  # a window draws one model
+                self._window = None
             self._window = self._window or _Window(self.batch, *self.size, self.camera_id)
             self._window.follow(self.batch)
             return (None,)

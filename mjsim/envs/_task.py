@@ -9,6 +9,7 @@ from gymnasium import spaces
 from numpy.typing import ArrayLike, NDArray
 
 from mjsim import _binary
+from mjsim._batch.variants import read_models
 from mjsim._core.checks import whole
 from mjsim.batch import MjSimBatch
 from mjsim.envs._options import MAX_STEPS
@@ -38,19 +39,20 @@ class Task:
 
     Override `observe` and `reward`, and whichever of the others you need. All but `reset` and
     `act` return a row for every simulation of the batch. An environment works on its own deep
-    copy of the task.
+    copy of the task. Given a list of variants, as `MjSimBatch` takes, `self.model` is the first,
+    and `reset` may call `batch.set_variant`.
     """
 
     __module__ = "mjsim.envs"
+    _other_variants: Sequence[mujoco.MjModel] = ()
 
     def __init__(
-        self, model: mujoco.MjModel, nsubsteps: int = 1, max_episode_steps: int | None = 1000
+        self,
+        model: mujoco.MjModel | Sequence[mujoco.MjModel],
+        nsubsteps: int = 1,
+        max_episode_steps: int | None = 1000,
     ) -> None:
-        if not isinstance(model, mujoco.MjModel):
-            raise TypeError(
-                f"model must be a mujoco.MjModel, not {type(model).__name__}. "
-                "Load one with mjsim.load_model_from_path."
-            )
+        model, *self._other_variants = read_models(model)
         if max_episode_steps is not None:
             whole("max_episode_steps", max_episode_steps, 1, MAX_STEPS)
         self.model, self.nsubsteps, self.max_episode_steps = model, nsubsteps, max_episode_steps

@@ -5,3 +5,4 @@ from mjsim.gl._shots cimport Shots
 cdef class Backend:
     cdef int render(self, Shots shots) except -1
     cdef int upload(self, const mjModel* m, int objtype, int index, sims) except -1
+    cdef int forget(self, sims) except -1

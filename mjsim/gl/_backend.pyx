@@ -7,8 +7,12 @@ cdef class Backend:
         raise NotImplementedError
 
     cdef int upload(self, const mjModel* m, int objtype, int index, sims) except -1:
-        """Reads a texture, mesh or height field again, at least for `sims`, where None is all."""
+        """Reads a texture, mesh or height field again: the own ones of `sims`, or all for None."""
         raise NotImplementedError
+
+    cdef int forget(self, sims) except -1:
+        """Is told that all the assets that `sims` have of their own may have changed."""
+        return 0
 
     def info(self):
         """Returns a dict with at least "backend" and "device"."""

@@ -13,6 +13,8 @@ cdef struct Shot:  # one picture, ready to be drawn
     const mjModel* model
     mjData* data
     int sim
+    int variant  # models of one variant have the same assets, but for a simulation's own
+    const unsigned char** texels  # NULL, or by texture id: what replaces the model's, or NULL
     bint same_state  # only the camera differs from this thread's last shot
 
 ctypedef void (*DrawRow)(void* backend, void* shots, int thread, int row) noexcept nogil
@@ -28,7 +30,9 @@ cdef class Shots:
     cdef Frames out
     cdef int threads  # that `each` may use
     cdef int sims  # more than any `Shot.sim`
-    cdef bint own_textures  # each simulation has its own
+    cdef int variants  # more than any `Shot.variant`
+    cdef const char* replaced  # NULL, or by texture id: whether any `Shot.texels` may have it
+    cdef bint own_textures  # each simulation's model has its own
     cdef bint own_hfields
     cdef int buffered_rows  # if not 0, `out` holds only so many rows, until they are delivered
 

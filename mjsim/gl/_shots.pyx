@@ -22,7 +22,7 @@ cdef class Shots:
     """The one row of a lone simulation. A batch overrides all but `stage` and `target`."""
 
     def __cinit__(self):
-        self.rows = self.threads = self.sims = 1
+        self.rows = self.threads = self.sims = self.variants = 1
 
     cdef int check_model(self) except -1:
         """Raises if an edit has left an id that drawing follows pointing outside the model."""
@@ -36,6 +36,8 @@ cdef class Shots:
     cdef void load(self, int thread, int row, Shot* shot) noexcept nogil:
         """Gives `shot` a row's state, and a scene that is this thread's alone."""
         shot.scene, shot.model, shot.data, shot.sim = <void*>self.scene, self.m, self.d, 0
+        shot.variant = 0
+        shot.texels = NULL
 
     cdef void stage(self, int thread, int row, int camera, Shot* shot) noexcept nogil:
         """Sets up a picture, inside an error trap. A row's cameras go in order, in one `shot`."""

@@ -1,5 +1,7 @@
 """A small model for each feature of MuJoCo that has state."""
 
+import re
+
 import playground
 
 import mjsim
@@ -61,3 +63,11 @@ TEXTS = {
 
 def load(name):
     return mjsim.load_model_from_xml(TEXTS[name])
+
+
+def variant_of(name):
+    """The same scene with a mesh for its arm, another texture and a smaller arena."""
+    text = re.sub(r'type="capsule"[^/]*', 'type="mesh" mesh="wedge" density="3000"', TEXTS[name])
+    wedge = '<mesh name="wedge" vertex="0 -.03 0  0 .03 0  0 0 .04  .15 0 0"/>'
+    text = text.replace("<asset>", f'<size memory="5M"/><asset>{wedge}')
+    return mjsim.load_model_from_xml(text.replace('rgb1=".2 .3 .4"', 'rgb1=".7 .3 .1"'))

@@ -56,16 +56,35 @@ class Interrupting:
 class Driver:
     """Each public method makes one call on the batch, the sims and the plain simulations."""
 
-    def __init__(self, model, rng):
+    def __init__(self, models, rng):
         self.rng, self.expanded, self.saved = rng, set(), None
-        self.plain = [Plain(model) for _ in range(COUNT)]
-        self.sims = [mjsim.MjSim(copy.copy(model), nsubsteps=SUBSTEPS) for _ in range(COUNT)]
-        self.batch = mjsim.MjSimBatch(model, COUNT, SUBSTEPS, threads=2)
+        self.batch = mjsim.MjSimBatch(models, COUNT, SUBSTEPS, threads=2)
+        self.plain, self.sims, self.variant = [None] * COUNT, [None] * COUNT, [None] * COUNT
+        self.own_texture = set()
+        for i in range(COUNT):
+            self._renew(i, i % len(models))
+
+    def _renew(self, i, variant):
+        model, self.variant[i] = self.batch.models[variant], variant
+        self.plain[i], self.sims[i] = (
+            Plain(model),
+            mjsim.MjSim(copy.copy(model), nsubsteps=SUBSTEPS),
+        )
+        self.own_texture.discard(i)
+
+    def _alike(self, ids, variant):
+        return [i for i in ids if self.variant[i] == variant]
+
+    def _write(self, ids, name, values):
+        for i in ids:
+            field_of(self.sims[i].model, name)[:] = field_of(self.plain[i].model, name)[:] = values
+            self.sims[i].render_context.upload_texture(0)
 
     def _some(self):
         return self.rng.permutation(COUNT)[: self.rng.integers(1, COUNT + 1)].tolist()
 
     def _check(self):
+        assert self.batch.variant.tolist() == self.variant
         expected = [plain.state() for plain in self.plain]
         np.testing.assert_array_equal(self.batch.state, expected)
         np.testing.assert_array_equal([sim.get_state().flatten() for sim in self.sims], expected)
@@ -107,24 +126,39 @@ class Driver:
 
     def edit(self):
         name = FIELDS[self.rng.integers(len(FIELDS))]
-        ids = self._some() if name in self.expanded else list(range(COUNT))
+        ids = self._some()
         values = field_of(self.plain[ids[0]].model, name) * self.rng.uniform(0.7, 1)
         if name in self.expanded:
             self.batch.expand(name)[ids] = values
         else:
-            field_of(self.batch.model, name)[:] = values
-        for i in ids:
-            field_of(self.sims[i].model, name)[:] = field_of(self.plain[i].model, name)[:] = values
-            self.sims[i].render_context.upload_texture(0)
+            field_of(self.batch.models[self.variant[ids[0]]], name)[:] = values
+            ids = self._alike(range(COUNT), self.variant[ids[0]])
+            ids = [i for i in ids if name != "tex_data" or i not in self.own_texture]
+        self._write(ids, name, values)
         self.batch.render_context.upload_texture(0, ids)
+
+    def set_texture(self):
+        ids = self._some()
+        pixels = self.rng.integers(0, 256, self.batch.model.tex(0).data.shape, np.uint8)
+        self.batch.set_texture(0, pixels, ids)
+        self._write(ids, "tex_data", pixels.ravel())
+        self.own_texture.update(ids)
+
+    def set_variant(self):
+        ids = self._some()[:2]
+        chosen = self.rng.integers(len(self.batch.models), size=len(ids)).tolist()
+        self.batch.set_variant(chosen, ids)
+        for i, variant in zip(ids, chosen, strict=True):
+            self._renew(i, variant)
 
     def save(self):
         i = self._some()[0]
-        self.saved = self.batch.get_state(i), copy.copy(self.plain[i].data)
+        self.saved = self.batch.get_state(i), copy.copy(self.plain[i].data), self.variant[i]
 
     def restore(self):
         if self.saved is not None:
-            (state, data), ids = self.saved, self._some()
+            state, data, variant = self.saved
+            ids = self._alike(self._some(), variant)
             self.batch.set_state(pickle.loads(pickle.dumps(state)), ids)
             for i in ids:
                 self.sims[i].set_state(state)
@@ -154,6 +188,7 @@ class Driver:
         batch, refused = self.batch, []
         calls = [batch.step, batch.reset, batch.set_const, lambda: batch.expand("geom_size")]
         calls += [lambda: batch.render(8, 8), lambda: batch.get_state(0), lambda: copy.copy(batch)]
+        calls += [lambda: batch.set_variant(0), lambda: batch.set_texture(0, None)]
 
         def handler(*_):
             with pytest.raises(RuntimeError, match="busy"):
@@ -176,7 +211,8 @@ CALLS = [name for name in vars(Driver) if not name.startswith("_")] + 5 * ["step
 @pytest.mark.parametrize("name", stateful_models.TEXTS)
 def test_any_sequence_of_calls_equals_plain_simulations(name, seed):
     rng = np.random.default_rng(seed)
-    driver = Driver(stateful_models.load(name), rng)
+    others = [stateful_models.variant_of(name)] if seed % 2 else []
+    driver = Driver([stateful_models.load(name), *others], rng)
     for call in [*rng.permutation(CALLS * 3), "step", "render"]:
         print(call)  # a failure shows the way to it
         getattr(driver, call)()

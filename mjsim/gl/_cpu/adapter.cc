@@ -2,6 +2,7 @@
 
 #include <cstdio>
 #include <exception>
+#include <new>
 
 #include "raster/renderer.h"
 #include "raster/text.h"
@@ -85,6 +86,23 @@ void mjsim_raster_forget(void* handle, int objtype, int index) {
   if (objtype == mjOBJ_TEXTURE) renderer.forget(raster::AssetKind::kTexture, index);
   if (objtype == mjOBJ_MESH) renderer.forget(raster::AssetKind::kMesh, index);
   if (objtype == mjOBJ_HFIELD) renderer.forget(raster::AssetKind::kHeightField, index);
+}
+
+void* mjsim_keeper_new(void) { return new (std::nothrow) raster::Assets; }
+
+void mjsim_keeper_delete(void* keeper) { delete static_cast<raster::Assets*>(keeper); }
+
+void mjsim_keeper_forget(void* keeper, int objtype, int index) {
+  raster::Assets& assets = *static_cast<raster::Assets*>(keeper);
+  if (objtype == mjOBJ_TEXTURE) assets.forget(raster::AssetKind::kTexture, index);
+  if (objtype == mjOBJ_HFIELD) assets.forget(raster::AssetKind::kHeightField, index);
+  if (objtype == mjOBJ_UNKNOWN) assets.forget_kept();
+}
+
+void mjsim_raster_use_own(void* handle, void* keeper, const unsigned char* const* texels,
+                          int textures, int height_fields) {
+  static_cast<Adapter*>(handle)->reader.use_own(
+      {static_cast<raster::Assets*>(keeper), texels, textures != 0, height_fields != 0});
 }
 
 const char* mjsim_raster_draw(void* handle, const mjModel* model, const mjvScene* scene,

@@ -23,6 +23,16 @@ void mjsim_raster_delete(void* renderer);
 // Has the next picture read a texture, mesh or height field (an mjtObj) from the model again.
 void mjsim_raster_forget(void* renderer, int objtype, int index);
 
+// Keeps the prepared textures and height fields of one simulation, for whichever renderer draws it.
+// Null without memory. `forget` is as a renderer's, and forgets all for mjOBJ_UNKNOWN.
+void* mjsim_keeper_new(void);
+void mjsim_keeper_delete(void* keeper);
+void mjsim_keeper_forget(void* keeper, int objtype, int index);
+
+// Says which assets of the next pictures are one simulation's own, as mjsim::OwnAssets does.
+void mjsim_raster_use_own(void* renderer, void* keeper, const unsigned char* const* texels,
+                          int textures, int height_fields);
+
 // Returns null, or a message that lasts until the next call. same_state promises that skins and
 // flexes are where they were in the last picture.
 const char* mjsim_raster_draw(void* renderer, const mjModel* model, const mjvScene* scene,

@@ -1,6 +1,6 @@
 from mjsim._core.capi cimport mjModel, mjvScene
 from mjsim.gl._backend cimport Backend
-from mjsim.gl._shots cimport Shots
+from mjsim.gl._shots cimport Shot, Shots
 
 
 cdef extern from "mjsim/gl/_cpu/raster/look.h" namespace "raster":
@@ -16,14 +16,16 @@ cdef extern from "mjsim/gl/_cpu/raster/look.h" namespace "raster":
 
 
 cdef class CpuBackend(Backend):
-    cdef void** renderers  # one for each thread, or for each simulation when their assets differ
+    cdef void** renderers  # for each variant, one for each thread
     cdef int count
-    cdef bint by_sim
+    cdef void** keepers  # by simulation, of its own assets; NULL until there are any
+    cdef int sims
     cdef int target
     cdef int threads
     cdef Look look
 
-    cdef int provide(self, int count, bint by_sim) except -1
+    cdef int provide(self, int count) except -1
+    cdef void* renderer_for(self, Shots shots, int thread, const Shot* shot) noexcept nogil
     cdef void draw_row(self, Shots shots, int thread, int row) noexcept nogil
 
 

@@ -2,11 +2,10 @@
 
 from libc.stdlib cimport calloc, free
 
-from mjsim._core.capi cimport mjModel, mju_error, mjvScene
+from mjsim._core.capi cimport mjModel, mjOBJ_UNKNOWN, mju_error, mjvScene
 from mjsim._core.checks cimport whole
 from mjsim.gl._frames cimport Frames, frame_at
 from mjsim.gl._scene cimport Scene
-from mjsim.gl._shots cimport Shot
 from mjsim.gl._view cimport Overlay
 
 import os
@@ -26,6 +25,12 @@ cdef extern from "mjsim/gl/_cpu/adapter.h" nogil:
     void* mjsim_raster_new(int target, int threads, Look look)
     void mjsim_raster_delete(void* renderer)
     void mjsim_raster_forget(void* renderer, int objtype, int index)
+    void* mjsim_keeper_new()
+    void mjsim_keeper_delete(void* keeper)
+    void mjsim_keeper_forget(void* keeper, int objtype, int index)
+    void mjsim_raster_use_own(
+        void* renderer, void* keeper, const unsigned char** texels, int textures, int hfields
+    )
     const char* mjsim_raster_draw(
         void* renderer, const mjModel* m, const mjvScene* scene, int same_state,
         const mjsim_picture* picture,
@@ -86,12 +91,15 @@ cdef class CpuBackend(Backend):
 
     def __dealloc__(self):
         delete_renderers(self.renderers, self.count)
+        for sim in range(self.sims):
+            mjsim_keeper_delete(self.keepers[sim])
+        free(self.keepers)
 
-    cdef int provide(self, int count, bint by_sim) except -1:
-        if count == self.count and by_sim == self.by_sim:
+    cdef int provide(self, int count) except -1:
+        if count == self.count:
             return 0
         delete_renderers(self.renderers, self.count)
-        self.renderers, self.count, self.by_sim = <void**>calloc(count, sizeof(void*)), 0, by_sim
+        self.renderers, self.count = <void**>calloc(count, sizeof(void*)), 0
         while self.renderers and self.count < count:
             self.renderers[self.count] = mjsim_raster_new(self.target, self.threads, self.look)
             if not self.renderers[self.count]:
@@ -102,9 +110,26 @@ cdef class CpuBackend(Backend):
         return 0
 
     cdef int render(self, Shots shots) except -1:
-        cdef bint by_sim = shots.own_textures or shots.own_hfields
-        self.provide(shots.sims if by_sim else shots.threads, by_sim)
+        self.provide(shots.variants * shots.threads)
+        if not self.keepers and (shots.own_textures or shots.own_hfields or shots.replaced):
+            self.keepers = <void**>calloc(shots.sims, sizeof(void*))
+            if not self.keepers:
+                raise MemoryError()
+            self.sims = shots.sims
         return shots.each(draw_row, <void*>self)
+
+    cdef void* renderer_for(self, Shots shots, int thread, const Shot* shot) noexcept nogil:
+        cdef void* renderer = self.renderers[shot.variant * shots.threads + thread]
+        if not self.keepers:
+            return renderer
+        if not self.keepers[shot.sim]:
+            self.keepers[shot.sim] = mjsim_keeper_new()
+        if not self.keepers[shot.sim]:
+            mju_error("There is no memory for the simulations' own assets. Use a smaller batch.")
+        mjsim_raster_use_own(
+            renderer, self.keepers[shot.sim], shot.texels, shots.own_textures, shots.own_hfields
+        )
+        return renderer
 
     cdef void draw_row(self, Shots shots, int thread, int row) noexcept nogil:
         cdef Frames out = shots.target(row, thread)
@@ -112,17 +137,20 @@ cdef class CpuBackend(Backend):
         cdef int camera
         for camera in range(shots.cameras.count):
             shots.stage(thread, row, camera, &shot)
-            draw_shot(
-                self.renderers[shot.sim if self.by_sim else thread], &shot, frame_at(&out, camera)
-            )
+            draw_shot(self.renderer_for(shots, thread, &shot), &shot, frame_at(&out, camera))
         shots.deliver(row, &out)
 
     cdef int upload(self, const mjModel* m, int objtype, int index, sims) except -1:
         cdef int i
-        for i in sims if self.by_sim and sims is not None else range(self.count):
-            if i < self.count:
-                mjsim_raster_forget(self.renderers[i], objtype, index)
+        for i in range(self.count if sims is None else 0):
+            mjsim_raster_forget(self.renderers[i], objtype, index)
+        for i in range(self.sims) if sims is None else sims:
+            if i < self.sims and self.keepers[i]:
+                mjsim_keeper_forget(self.keepers[i], objtype, index)
         return 0
+
+    cdef int forget(self, sims) except -1:
+        return self.upload(NULL, mjOBJ_UNKNOWN, 0, sims)
 
     def info(self):
         simd = mjsim_raster_target(self.target).decode()

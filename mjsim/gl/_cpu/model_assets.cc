@@ -12,6 +12,13 @@ void ModelAssets::use(const mjModel* m) {
   hull_uvs_ = std::vector<int>();
 }
 
+raster::Assets* ModelAssets::keeper(raster::AssetKind kind, int id) {
+  const bool is_own = kind == raster::AssetKind::kTexture
+                          ? own.textures || (own.texels && own.texels[id])
+                          : own.height_fields;
+  return is_own ? own.prepared : nullptr;
+}
+
 raster::ImageView ModelAssets::texture(int id) {
   const mjModel* m = model_;
   static constexpr uint8_t kWhite[3] = {255, 255, 255};
@@ -31,7 +38,9 @@ raster::ImageView ModelAssets::texture(int id) {
 
   int colorspace = has_mjModel_tex_colorspace ? m->tex_colorspace[id] : 0;
   const int64_t address = m->tex_adr[id];
-  if (address >= 0 || !has_mj_loadTexture) {
+  if (own.texels && own.texels[id]) {
+    image.bytes = own.texels[id];
+  } else if (address >= 0 || !has_mj_loadTexture) {
     check_span({"model.tex_adr, tex_width, tex_height and tex_nchannel", id}, address,
                double(image.width) * image.height * image.channels, m->ntexdata);
     image.bytes = m->tex_data + address;

@@ -10,6 +10,13 @@
 
 namespace mjsim {
 
+// The assets that one simulation does not share with the others of its model.
+struct OwnAssets {
+  raster::Assets* prepared;            // null if it has none
+  const unsigned char* const* texels;  // null, or by texture id: what replaces the model's, or null
+  bool textures, height_fields;        // whether all those in its model are its own
+};
+
 // The ids that it is asked for are the model's.
 class ModelAssets final : public raster::AssetSource {
  public:
@@ -18,9 +25,12 @@ class ModelAssets final : public raster::AssetSource {
   raster::ImageView texture(int id) override;
   raster::MeshView mesh(int id, bool hull) override;
   raster::HeightFieldView height_field(int id) override;
+  raster::Assets* keeper(raster::AssetKind kind, int id) override;
 
   // Also lets go of what the last view needed.
   void use(const mjModel* m);
+
+  OwnAssets own = {};
 
  private:
   void use_hull(int id, raster::MeshView& view);

@@ -80,7 +80,7 @@ cdef class Recorder:
 
     def __cinit__(self, look=None):
         self.backend, self.guard = CpuBackend(1, look), Guard()
-        self.backend.provide(1, False)
+        self.backend.provide(1)
 
     def record(self, model, scene, int eye, bint multisample, bint segmented):
         """Returns the scene as it is now, to be drawn later. The model must stay as it is."""

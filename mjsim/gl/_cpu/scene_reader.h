@@ -17,6 +17,8 @@ class SceneReader {
   // scene, even for another model. Throws std::runtime_error and std::bad_alloc.
   const raster::Scene& read(const mjModel* m, const mjvScene* scene, bool same_state);
 
+  void use_own(const OwnAssets& own) { assets_.own = own; }
+
  private:
   void read_camera();
   void read_lights();

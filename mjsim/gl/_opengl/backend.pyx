@@ -151,7 +151,7 @@ cdef class OpenGlBackend(Backend):
         return 0
 
     cdef int render(self, Shots shots) except -1:
-        cdef int most = 1 if shots.own_textures or shots.own_hfields else MAX_ROWS
+        cdef int most = 1 if shots.own_textures or shots.own_hfields or shots.replaced else MAX_ROWS
         cdef int first = 0, rows, i
         cdef Frames pictures
         self.check_size(shots.out.width, shots.out.height)

@@ -46,6 +46,13 @@ cdef bint has_mirror(const capi.mjvScene* scn) noexcept nogil:
     return False
 
 
+cdef void upload_texture(Assets assets, const Shot* shot, int index) noexcept nogil:
+    cdef mjModel m = shot.model[0]
+    if shot.texels and shot.texels[index]:  # MuJoCo reads this texture's part of `tex_data` alone
+        m.tex_data = <unsigned char*>(<size_t>shot.texels[index] - <size_t>m.tex_adr[index])
+    assets.upload(&m, capi.mjOBJ_TEXTURE, index)
+
+
 cdef class Painter:
     def __cinit__(self):
         self.assets, self.buffers = Assets(), Framebuffers()
@@ -107,9 +114,9 @@ cdef class Painter:
         if shots.own_hfields and not shot.same_state:
             for i in range(m.nhfield):
                 self.assets.upload(m, capi.mjOBJ_HFIELD, i)
-        if shots.own_textures and not shot.same_state:
-            for i in range(m.ntex):
-                self.assets.upload(m, capi.mjOBJ_TEXTURE, i)
+        for i in range(0 if shot.same_state else <int>m.ntex):
+            if shots.own_textures or (shots.replaced and shots.replaced[i]):
+                upload_texture(self.assets, shot, i)
         self.assets.follow(m, scn.flags[<int>capi.mjRND_SHADOW])
         self.samples = m.vis.quality.offsamples
         self.noverlay = min(shots.scene.view.noverlay, <int>MAX_OVERLAYS)

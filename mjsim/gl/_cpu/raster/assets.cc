@@ -164,7 +164,8 @@ const T* Assets::current(Slot<T>& slot, uint64_t settings, Load load) {
 int64_t prepared_meshes() { return prepared; }
 
 const Texture* Assets::texture(AssetSource& source, TextureRef texture) {
-  return current(slot_of(textures_, texture.id), texture.revision, [&] {
+  Assets* keeper = source.keeper(AssetKind::kTexture, texture.id);
+  return current(slot_of((keeper ? keeper : this)->textures_, texture.id), texture.revision, [&] {
     const ImageView image = source.texture(texture.id);
     Digest content(image.width, image.height, image.channels, image.cube, image.srgb);
     content.add(image.bytes, size_t(image.width) * image.height * image.channels);
@@ -190,7 +191,8 @@ const Mesh* Assets::height_field(AssetSource& source, int id, int quads) {
   const HeightFieldView view = source.height_field(id);
   Digest digest(kHeightField, view.rows, view.columns, quads, view.half_x, view.half_y, view.top,
                 view.base);
-  return current(slot_of(height_fields_, id), digest.value(), [&] {
+  Assets* keeper = source.keeper(AssetKind::kHeightField, id);
+  return current(slot_of((keeper ? keeper : this)->height_fields_, id), digest.value(), [&] {
     digest.add(view.heights, size_t(view.rows) * view.columns);
     return share_mesh(
         digest, false, [&](auto& out) { tessellate_height_field(view, quads, out); },
@@ -228,6 +230,11 @@ void Assets::forget(AssetKind kind, int id) {
     mark(meshes_, id);
     mark(hulls_, id);
   }
+}
+
+void Assets::forget_kept() {
+  for (auto& slot : textures_) slot.stale = true;
+  for (auto& slot : height_fields_) slot.stale = true;
 }
 
 }  // namespace raster

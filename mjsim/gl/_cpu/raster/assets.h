@@ -27,6 +27,7 @@ class Assets {
   const Mesh* haze(float ratio, int slices);
 
   void forget(AssetKind kind, int id);
+  void forget_kept();  // all that AssetSource::keeper can have put here
 
  private:
   template <class T>

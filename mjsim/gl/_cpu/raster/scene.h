@@ -63,6 +63,9 @@ struct DeformableView {
   int rods;          // how many of the edges are drawn
 };
 
+enum class AssetKind { kTexture, kMesh, kHeightField };
+class Assets;
+
 // The caller's assets. A texture or mesh is read when it is first drawn, and again after
 // Renderer::forget. A view lasts until the next call. Each may throw std::runtime_error.
 class AssetSource {
@@ -71,11 +74,13 @@ class AssetSource {
   virtual MeshView mesh(int id, bool hull) = 0;
   virtual HeightFieldView height_field(int id) = 0;
 
+  // Where a texture or height field is kept once prepared, if only some of the renderer's scenes
+  // have it. Null leaves it with the renderer.
+  virtual Assets* keeper(AssetKind, int) { return nullptr; }
+
  protected:
   ~AssetSource() = default;
 };
-
-enum class AssetKind { kTexture, kMesh, kHeightField };
 
 struct TextureRef {
   int id = -1;       // none if negative
