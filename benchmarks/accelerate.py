@@ -23,7 +23,7 @@ sys.path += [str(TESTS), str(TESTS / "accelerate")]
 import stacks  # noqa: E402
 from scenes.reference import psnr  # noqa: E402
 
-OUR_STEPS, MESA_STEPS = 100, 10
+OUR_STEPS, MESA_STEPS = 50, 8  # many more random actions make ALOHA diverge
 
 
 def whole_steps(words: list[str]) -> None:
@@ -70,6 +70,7 @@ def front_ends() -> None:
     mjsim.accelerate()
     from dm_control import suite
     from gymnasium.envs.mujoco.mujoco_rendering import MujocoRenderer
+    from robosuite.utils import binding_utils
 
     physics = suite.load("cheetah", "run", task_kwargs={"random": 0}).physics
     model, data, states = physics.model.ptr, physics.data.ptr, []
@@ -82,8 +83,12 @@ def front_ends() -> None:
         renderer.update_scene(data, 0)
         renderer.render()
 
-    names = "`sim.render` | `mjsim.Renderer` | `mujoco.Renderer` | dm_control | Gymnasium"
-    print(f"\n| A frame of cheetah, in µs | {names} |\n|---|--:|--:|--:|--:|--:|")
+    robosuite = binding_utils.MjSim(model)
+    robosuite.data._data = data
+    binding_utils.MjRenderContextOffscreen(robosuite, device_id=-1)
+
+    names = "`mjsim.Renderer` | `mujoco.Renderer` | dm_control | Gymnasium | robosuite"
+    print(f"\n| A frame of cheetah, in µs | `sim.render` | {names} |\n|---|{'--:|' * 6}")
     for width, height in ((84, 84), (256, 256), (640, 480)):
         viewer = MujocoRenderer(model, data, width=width, height=height, camera_id=0)
         jobs: list[Callable[[], object]] = [
@@ -92,6 +97,7 @@ def front_ends() -> None:
             functools.partial(update_and_render, mujoco.Renderer(model, height, width)),
             functools.partial(physics.render, height, width, 0),
             functools.partial(viewer.render, "rgb_array"),
+            functools.partial(robosuite.render, width, height, camera_name=model.camera(0).name),
         ]
         rounds = [[frame_cost(physics, states, job) for job in jobs] for _ in range(15)]
         cells = " | ".join(f"{1e6 * seconds:.0f}" for seconds in np.median(rounds, axis=0))
@@ -100,7 +106,11 @@ def front_ends() -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("words", nargs="*", help="time only the rows with one of these")
+    parser.add_argument(
+        "words", nargs="*", help='time only the rows with one of these; "cheetah" is the last table'
+    )
+    words = parser.parse_args().words
     os.environ.pop("LP_NUM_THREADS", None)  # Mesa gets every core
-    whole_steps(parser.parse_args().words)
-    front_ends()
+    whole_steps(words)
+    if not words or "cheetah" in words:
+        front_ends()

@@ -1,5 +1,6 @@
 """Other people's benchmarks, unedited and on their own MuJoCo, with no OpenGL, beside Mesa."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -60,14 +61,16 @@ def test_resets_of_robosuite_prepare_no_mesh_twice_and_memory_stays_level(tmp_pa
 def test_the_rendering_tests_of_dm_control_and_mujoco_pass(tmp_path):
     modules = [
         *(f"dm_control.mujoco.{name}_test" for name in ("engine", "render", "thread_safety")),
-        *(f"dm_control.viewer.{name}_test" for name in ("renderer", "views")),
+        *(f"dm_control.viewer.{name}_test" for name in ("renderer", "viewer", "views")),
+        *(f"dm_control.composer.observation.observable.{name}_test" for name in ("base", "mjcf")),
+        "dm_control._render.base_test",
+        "dm_control.mujoco.wrapper.core_test",
         "dm_control.suite.wrappers.pixels_test",
         "mujoco.renderer_test",
         "mujoco.render_test",
     ]
-    # The manual says why.
-    known = "not figure_renders and not missing_file_warns and not disc_and_annulus"
-    options = "-q", "-k", known, "--pyargs", *modules
+    known = "not figure_renders and not missing_file_warns"  # the manual says why
+    options = "-q", "--import-mode=importlib", "-k", known, "--pyargs", *modules
     variables = stacks.without_opengl(tmp_path) | {"TEST_TMPDIR": tmp_path}
     done = python("-m", "mjsim", "run", "-m", "pytest", *options, cwd=tmp_path, **variables)
-    assert " passed" in done.stdout
+    assert int(re.search(r"(\d+) passed", done.stdout)[1]) > 900

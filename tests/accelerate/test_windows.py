@@ -68,12 +68,12 @@ def test_the_viewer_of_dm_control_shows_accelerated_frames(report):
     from dm_control.viewer import application, views
 
     app = application.Application(width=320, height=240)
-    app._viewer_layout.add(views.DepthBuffer(), views.PanelLocation.BOTTOM_RIGHT)
-    frames = []
+    frames, depth = [], views.MujocoDepthBuffer()
 
     def event_loop(tick_func):
         for _ in range(3):
             app._window.update(lambda: frames.append(tick_func().copy()) or frames[-1])
+            app._renderer.components += depth  # the first tick makes the renderer
 
     app._window.event_loop = event_loop
     app.launch(suite.load("cartpole", "swingup"))
