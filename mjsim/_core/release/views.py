@@ -84,7 +84,7 @@ def _official(instance: Any, path: str) -> Any:
         for name in python_name(path).split("."):
             instance = getattr(instance, name)
         return instance
-    except (AttributeError, TypeError, UnicodeDecodeError):  # left out, or text not yet written
+    except (AttributeError, TypeError, UnicodeDecodeError):  # left out, or bytes that are no text
         return None
 
 
@@ -106,7 +106,11 @@ class _Sample:
 
     def check(self) -> _Sample:
         """Each step relies on those before: it compares addresses, then reads, then writes."""
-        values = {path: _official(self.instance, path) for path in self.members}
+        # Text that is not yet written has no end, and reading it would run past the struct.
+        values = {
+            path: None if member.ctype == "i1" and member.length else _official(self.instance, path)
+            for path, member in self.members.items()
+        }
         arrays = [path for path, value in values.items() if isinstance(value, np.ndarray)]
         for path in arrays:
             if self.members[path].length:
