@@ -12,7 +12,7 @@ from timing import best_of
 import mjsim
 
 TABLETOP = Path(mjsim.__file__).parent / "models/tabletop.xml"
-VARIANTS, COUNT, SUBSTEPS, STEPS, ROUNDS = 8, 64, 4, 10, 12
+VARIANTS, SUBSTEPS, STEPS, ROUNDS = 8, 4, 2, 18
 
 
 def paint(spec: mujoco.MjSpec, material: str, side: int, seed: int) -> None:
@@ -34,12 +34,10 @@ def variant(index: int) -> mujoco.MjModel:
     return spec.compile()
 
 
-def compare_speeds(models: list[mujoco.MjModel], threads: int) -> None:
-    batches = [mjsim.MjSimBatch(given, COUNT, SUBSTEPS, threads) for given in (models, *models)]
-    # Each run of eight simulations gets the same actions, so both sides do the same work.
+def compare_speeds(models: list[mujoco.MjModel], count: int, threads: int) -> None:
+    batches = [mjsim.MjSimBatch(given, count, SUBSTEPS, threads) for given in (models, *models)]
     low, high = models[0].actuator_ctrlrange.T
-    actions = np.random.default_rng(0).uniform(low, high, (STEPS, COUNT // VARIANTS, len(low)))
-    actions = actions.repeat(VARIANTS, axis=1)
+    actions = np.random.default_rng(0).uniform(low, high, (STEPS, count, len(low)))
 
     def step(batch: mjsim.MjSimBatch) -> None:
         for rows in actions:
@@ -48,19 +46,18 @@ def compare_speeds(models: list[mujoco.MjModel], threads: int) -> None:
     def draw(batch: mjsim.MjSimBatch) -> None:
         batch.render(84, 84, camera_name="front")
 
-    # The least of each side over all rounds would favour whichever met the scene at its cheapest.
-    seconds = np.array(
-        [
-            [best_of([functools.partial(work, b) for b in batches], 1) for work in (step, draw)]
-            for _ in range(ROUNDS)
-        ]
-    )
+    # The scene moves, so ratios are taken within a round. Each batch gets its turn to go first.
+    seconds = np.empty((ROUNDS, 2, len(batches)))
+    for turn, times in enumerate(seconds):
+        order = np.roll(np.arange(len(batches)), turn)
+        for row, work in zip(times, (step, draw), strict=True):
+            row[order] = best_of([functools.partial(work, batches[i]) for i in order], 1)
     for index, plain in enumerate(batches[1:]):
         if not np.array_equal(batches[0].state[index::VARIANTS], plain.state[index::VARIANTS]):
             raise RuntimeError("The batches did not end in the same states.")
     mixed, plain = seconds[..., 0], seconds[..., 1:].mean(axis=-1)
     steps, frames = np.median(mixed / plain, axis=0)
-    print(f"| {threads} | {steps:.2f} | {frames:.2f} |")
+    print(f"| {count} | {threads} | {steps:.2f} | {frames:.2f} |")
 
 
 def added_megabytes(work: Callable[[], object]) -> float:
@@ -106,9 +103,9 @@ def vary_skies() -> None:
 def main() -> None:
     models = [variant(index) for index in range(VARIANTS)]
     print(f"The time of {VARIANTS} variants over the mean of {VARIANTS} plain batches")
-    print("| Threads | Steps | Frames |\n|--:|--:|--:|")
-    for threads in (1, 2):
-        compare_speeds(models, threads)
+    print("| Simulations | Threads | Steps | Frames |\n|--:|--:|--:|--:|")
+    for count, threads in ((64, 1), (256, 1), (256, 2)):
+        compare_speeds(models, count, threads)
 
     print("\nMegabytes beyond the models\n| Variants | 64 simulations | 4,096 |\n|--:|--:|--:|")
     for number in (1, VARIANTS):

@@ -59,19 +59,38 @@ CALLBACKS = ("control", "passive", "sensor", "contactfilter", "act_dyn", "act_ga
 cdef struct Loop:
     void* slots
     const int* ids
+    const int* order  # of the rows, or NULL for their own
     Visit visit
     void* argument
 
 
-cdef void visit_row(void* argument, int thread, int row) noexcept nogil:
+cdef void visit_row(void* argument, int thread, int turn) noexcept nogil:
     global mjsim_skips_clock
     cdef Loop* loop = <Loop*>argument
+    cdef int row = loop.order[turn] if loop.order else turn
     cdef Worker* worker = (<Slots>loop.slots).workers + thread
     worker.row, worker.argument = row, loop.argument
     (<Slots>loop.slots).assign(worker, loop.ids[row])
     mjsim_skips_clock = True
     loop.visit(worker)
     mjsim_skips_clock = False
+
+
+cdef cnp.ndarray order_by_variant(Variants variants, Ids ids):
+    """Sorts the rows, so that a thread keeps one variant's model and assets in its caches."""
+    cdef cnp.ndarray result = np.zeros(ids.count + variants.count + 1, np.intc)
+    cdef int* order = <int*>cnp.PyArray_DATA(result)
+    cdef int* starts = order + ids.count
+    cdef int row, variant
+    for row in range(ids.count):
+        starts[variants.of[ids.values[row]] + 1] += 1
+    for variant in range(variants.count):
+        starts[variant + 1] += starts[variant]
+    for row in range(ids.count):
+        variant = variants.of[ids.values[row]]
+        order[starts[variant]] = row
+        starts[variant] += 1
+    return result
 
 
 cdef void load_and_refresh(void* argument) noexcept nogil:
@@ -243,10 +262,13 @@ cdef class Slots:
 
     cdef int each(self, Ids ids, Visit visit, void* argument) except -1:
         """Calls `visit` for each of `ids`, on all threads. The caller holds the guard."""
-        cdef Loop loop = Loop(<void*>self, ids.values, visit, argument)
+        cdef Loop loop = Loop(<void*>self, ids.values, NULL, visit, argument)
         cdef Report* summary = &self.workers[0].summary
         cdef int i, done = 0
         self.browsing = False
+        if self.variants.count > 1:
+            order = order_by_variant(self.variants, ids)
+            loop.order = <const int*>cnp.PyArray_DATA(order)
         if not (self.pool and (<Pool*>self.pool).survives()):
             self._start_threads()
         for i in range(self.threads):
