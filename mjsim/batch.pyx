@@ -344,8 +344,9 @@ cdef class MjSimBatch:
     def reset(self, ids=None, *, keyframe=None):
         """Returns to the model's initial state, or to the keyframe of this name or id."""
         with self.claim():
-            ids, variants, keys = self.slots.select(ids), self.slots.variants, None
+            variants, keys = self.slots.variants, None
             if keyframe is not None:
+                ids = self.slots.select(ids)
                 keys = variants.find("keyframe", keyframe, variants.assignment[ids])
             self.run(run_reset, ids, keys)
 

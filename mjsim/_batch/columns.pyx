@@ -57,8 +57,10 @@ cdef class Columns:
         name = str(name)  # NumPy's strings are a subclass
         if name in self.arrays:
             return self.arrays[name]
-        first, groups = self.template(name, 0), by_variant(self.assignment, np.arange(self.height))
-        if self.mismatch(name):
+        first, groups, several = self.template(name, 0), [(0, ...)], len(self.owners) > 1
+        if several:
+            groups = by_variant(self.assignment, np.arange(self.height))
+        if several and self.mismatch(name):
             size = max([self.template(name, variant).size for variant in range(len(self.owners))])
             array = np.zeros((self.height, size), first.dtype)
             self.padded.add(name)

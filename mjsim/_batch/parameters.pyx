@@ -29,7 +29,7 @@ def expand(Slots slots, name):
     if NOT_EXPANDED.match(name):
         raise ValueError(f"All simulations share {name}. Edit it in batch.model.")
     name = str(name)  # NumPy's strings are a subclass
-    if mismatch := slots.parameters.mismatch(name):
+    if slots.variants.count > 1 and (mismatch := slots.parameters.mismatch(name)):
         remedy = "Edit it in each of batch.models."
         if name == "tex_data":
             remedy = "Use set_texture."

@@ -48,6 +48,7 @@ def test_states_fields_and_pictures(threads, sleeper):
     if sleeper:
         models[sleeper] = mjsim.load_model_from_xml(variant_models.text(sleeper, flags=SLEEP))
     batch, sims = make(threads, models)
+    assert "Variants" in batch._repr_html_()
     assert batch.model is models[0] and batch.models == tuple(models)
     assert batch.variant.tolist() == [0, 1, 2, 0, 1, 2, 0]
     views = [getattr(batch, name) for name in FIELDS]

@@ -179,6 +179,29 @@ def test_a_batch_equals_lone_sims():
         assert batch.failed.tolist() == [False, True, False]
 
 
+def test_variants_equal_lone_sims():
+    with from_release("3.3.0"):
+        text = """<mujoco><asset><texture type="skybox" builtin="flat" width="2" height="2"/>
+          <material name="any"/><mesh name="m" vertex="0 0 0  1 0 0  0 1 0  0 0 1"/></asset>
+          <worldbody><camera pos="0 0 4"/><geom type="plane" size="1 1 1"/>
+          <body pos="0 0 .2"><freejoint/><geom {}/></body></worldbody></mujoco>"""
+        shapes = 'size=".2"', 'type="mesh" mesh="m"'
+        models = [mjsim.load_model_from_xml(text.format(shape)) for shape in shapes]
+        batch = mjsim.MjSimBatch(models, 3, nsubsteps=200, threads=2)
+        batch.set_variant(1, [2])
+        batch.set_const()
+        batch.set_texture(0, np.full((12, 2, 3), 99, np.uint8))
+        batch = pickle.loads(pickle.dumps(batch))
+        batch.step()
+        for i, variant in enumerate((0, 1, 1)):
+            models[variant].tex_data[:] = 99
+            mujoco.mj_setConst(models[variant], mujoco.MjData(models[variant]))
+            sim = mjsim.MjSim(models[variant], nsubsteps=200)
+            sim.step()
+            assert batch.get_state(i) == sim.get_state()
+            assert same([pictures[i] for pictures in everything(batch)], everything(sim))
+
+
 def test_a_gym_environment_plays_gymnasiums_episode():
     import gymnasium
 
