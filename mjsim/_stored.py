@@ -14,7 +14,7 @@ FORMATS = {
     "MjSimState": 2,
     "MjSim": 2,
     "MjSimBatch": 3,
-    "environment": 2,
+    "environment": 3,
 }
 
 # Where the classes and functions that old pickles name are now, both as "module:name".

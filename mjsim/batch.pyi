@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from mjsim._batch.context import BatchRenderContext
 from mjsim._state import MjSimState
 from mjsim.cymj import MjSim
+from mjsim.gl._camera import CameraMatrices
 from mjsim.gl._offscreen import _Out
 
 class MjSimBatch:
@@ -89,6 +90,8 @@ class MjSimBatch:
         rgb: bool = True,
         depth: bool = False,
         segmentation: bool = False,
+        normals: bool = False,
+        background: ArrayLike | None = None,
         ids: ArrayLike | None = None,
         out: _Out = None,
     ) -> Any: ...
@@ -101,9 +104,32 @@ class MjSimBatch:
         rgb: bool = True,
         depth: bool = False,
         segmentation: bool = False,
+        normals: bool = False,
+        background: ArrayLike | None = None,
         ids: ArrayLike | None = None,
         out: _Out = None,
     ) -> Any: ...
+    def camera_matrices(
+        self,
+        width: int,
+        height: int,
+        *,
+        camera_name: str | None = None,
+        camera_id: int | None = None,
+        ids: ArrayLike | None = None,
+    ) -> CameraMatrices: ...
+    def cast_rays(
+        self,
+        origins: ArrayLike,
+        directions: ArrayLike,
+        *,
+        site: int | str | None = None,
+        geomgroup: ArrayLike | None = None,
+        flg_static: bool = True,
+        bodyexclude: int | str | None = None,
+        ids: ArrayLike | None = None,
+        out: _Out = None,
+    ) -> tuple[Any, Any]: ...
     def _repr_html_(self) -> str: ...
     def close(self) -> None: ...
     def __enter__(self) -> Self: ...

@@ -10,6 +10,7 @@ from mjsim._core cimport capi
 from mjsim._core.checks cimport Actions, copy_action, read_actions, read_camera, read_cameras, whole
 from mjsim._core.stepping cimport advance, divergence, refresh, reset_data
 from mjsim.gl._frames cimport Channels
+from mjsim.gl._rays cimport Rays
 from mjsim.gl._shots cimport Cameras
 
 import copy
@@ -395,24 +396,58 @@ cdef class MjSimBatch:
 
     def render(
         self, width, height, *, camera_name=None, camera_id=None, rgb=True, depth=False,
-        segmentation=False, ids=None, out=None,
+        segmentation=False, normals=False, background=None, ids=None, out=None,
     ):
-        """As `MjSim.render`, but each result has a leading axis with a picture for each id."""
+        """As `MjSim.render`, but each result has a leading axis with a picture for each id.
+
+        `background` is one picture for all, or has that axis too.
+        """
         cdef int camera = read_camera(self.model, self.slots.m, camera_name, camera_id)
+        cdef Channels channels = Channels(rgb, depth, segmentation, normals)
         return self.get_context().render(
-            width, height, Cameras(&camera, 1), (), ids, Channels(rgb, depth, segmentation), out
+            width, height, Cameras(&camera, 1), False, ids, channels, background, out
         )
 
     def render_cameras(
-        self, width, height, cameras, *, rgb=True, depth=False, segmentation=False, ids=None,
-        out=None,
+        self, width, height, cameras, *, rgb=True, depth=False, segmentation=False, normals=False,
+        background=None, ids=None, out=None,
     ):
-        """As `render`, for a list of camera names or ids: results begin `(ids, cameras)`."""
+        """As `render`, for a list of camera names or ids: results begin `(ids, cameras)`.
+
+        `background` may begin with the first of those axes, or with both.
+        """
         cdef cnp.ndarray numbers = read_cameras(self.model, cameras)
         cdef Cameras chosen = Cameras(<int*>cnp.PyArray_DATA(numbers), len(numbers))
+        cdef Channels channels = Channels(rgb, depth, segmentation, normals)
         return self.get_context().render(
-            width, height, chosen, (chosen.count,), ids, Channels(rgb, depth, segmentation), out
+            width, height, chosen, True, ids, channels, background, out
         )
+
+    def camera_matrices(self, width, height, *, camera_name=None, camera_id=None, ids=None):
+        """Returns `CameraMatrices` whose arrays have a leading axis with a row for each id."""
+        cdef int camera = read_camera(self.model, self.slots.m, camera_name, camera_id)
+        context = self.get_context()
+        with context.claim():
+            ids = self.slots.select(ids)
+            context.rows_of(ids_in(ids))
+            return context.matrices(width, height, camera, True)
+
+    def cast_rays(
+        self, origins, directions, *, site=None, geomgroup=None, flg_static=True, bodyexclude=None,
+        ids=None, out=None,
+    ):
+        """As `MjSim.cast_rays`, on all threads. The results are `(n, k)`, with a row for each id.
+
+        `origins` and `directions` broadcast to `(n, k, 3)`: `(k, 3)` gives all the same rays.
+        """
+        context = self.get_context()
+        with context.claim():
+            ids = self.slots.select(ids)
+            rays = Rays(
+                self.model, len(ids), origins, directions, geomgroup, flg_static, bodyexclude, site,
+                out,
+            )
+            return rays.cast(context.rows_of(ids_in(ids)), 1)
 
     def _preview(self, width, height, camera_id, ids):
         """Draws on a context of its own, which leaves markers, uploads and OpenGL as they are."""

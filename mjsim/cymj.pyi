@@ -5,6 +5,7 @@ import mujoco
 from numpy.typing import ArrayLike
 
 from mjsim._state import MjSimState
+from mjsim.gl._camera import CameraMatrices
 from mjsim.gl._offscreen import MjRenderContextOffscreen, _Out
 
 class MjSim:
@@ -43,6 +44,8 @@ class MjSim:
         rgb: bool = True,
         depth: bool = False,
         segmentation: bool = False,
+        normals: bool = False,
+        background: ArrayLike | None = None,
         out: _Out = None,
     ) -> Any: ...
     def render_cameras(
@@ -54,8 +57,30 @@ class MjSim:
         rgb: bool = True,
         depth: bool = False,
         segmentation: bool = False,
+        normals: bool = False,
+        background: ArrayLike | None = None,
         out: _Out = None,
     ) -> Any: ...
+    def camera_matrices(
+        self,
+        width: int,
+        height: int,
+        *,
+        camera_name: str | None = None,
+        camera_id: int | None = None,
+    ) -> CameraMatrices: ...
+    def cast_rays(
+        self,
+        origins: ArrayLike,
+        directions: ArrayLike,
+        *,
+        site: int | str | None = None,
+        geomgroup: ArrayLike | None = None,
+        flg_static: bool = True,
+        bodyexclude: int | str | None = None,
+        threads: int | None = 1,
+        out: _Out = None,
+    ) -> tuple[Any, Any]: ...
     def _repr_html_(self) -> str: ...
     def close(self) -> None: ...
     def __enter__(self) -> Self: ...

@@ -5,11 +5,14 @@ from mjsim._core.checks cimport Actions, copy_action, read_actions, whole
 from mjsim._core.engine cimport call, data_pointer, model_pointer
 from mjsim._core.stepping cimport advance, refresh, reset_data
 from mjsim.gl._frames cimport Channels
+from mjsim.gl._rays cimport Rays
+from mjsim.gl._scene cimport Scene
+from mjsim.gl._view cimport ViewSettings
 
 import copy
 
 from mjsim import _binary
-from mjsim._core import names
+from mjsim._core import cpus, names
 from mjsim._core.checks import MAX_SUBSTEPS
 from mjsim._core.engine import new_data
 from mjsim._core.looks import check_look
@@ -149,19 +152,50 @@ cdef class MjSim:
 
     def render(
         self, width, height, *, camera_name=None, camera_id=None, rgb=True, depth=False,
-        segmentation=False, out=None,
+        segmentation=False, normals=False, background=None, out=None,
     ):
         """Draws the current state. See `MjRenderContextOffscreen.render`."""
+        cdef Channels channels = Channels(rgb, depth, segmentation, normals)
         return self.get_context().render_one(
-            width, height, camera_name, camera_id, Channels(rgb, depth, segmentation), out
+            width, height, camera_name, camera_id, channels, background, out
         )
 
     def render_cameras(
-        self, width, height, cameras, *, rgb=True, depth=False, segmentation=False, out=None
+        self, width, height, cameras, *, rgb=True, depth=False, segmentation=False, normals=False,
+        background=None, out=None,
     ):
         """Draws several cameras in one call. See `MjRenderContextOffscreen.render_cameras`."""
-        cdef Channels channels = Channels(rgb, depth, segmentation)
-        return self.get_context().render_many(width, height, cameras, channels, out)
+        cdef Channels channels = Channels(rgb, depth, segmentation, normals)
+        return self.get_context().render_many(width, height, cameras, channels, background, out)
+
+    def camera_matrices(self, width, height, *, camera_name=None, camera_id=None):
+        """Returns the camera's `CameraMatrices` for the current state and this picture size."""
+        return self.get_context().camera_matrices(
+            width, height, camera_name=camera_name, camera_id=camera_id
+        )
+
+    def cast_rays(
+        self, origins, directions, *, site=None, geomgroup=None, flg_static=True, bodyexclude=None,
+        threads=1, out=None,
+    ):
+        """Returns the distance (float64) and geom (int32) that `mj_ray` gives for each ray.
+
+        Both are -1 for a miss. `origins` and `directions` broadcast to `(k, 3)`, in the world or
+        in the frame of `site`. Distances are in lengths of the direction. The filters are
+        `mj_ray`'s, and a body may be named. Like a picture, rays see the current `qpos` without a
+        `forward()`. `threads` share the rays, and None is all cores. `out` is a pair of arrays.
+        """
+        cdef Shots shots = self.ray_shots
+        threads = cpus.available() if threads is None else whole("threads", threads, 1, 256)
+        with self._guard:
+            rays = Rays(
+                self.model, None, origins, directions, geomgroup, flg_static, bodyexclude, site, out
+            )
+            if shots is None:
+                shots = Shots()
+                shots.scene = Scene(self.model, ViewSettings(self.model))
+                shots.m, shots.d, self.ray_shots = self.m, self.d, shots
+            return rays.cast(shots, threads)
 
     def _preview(self, width, height):
         """Draws on a context of its own, which leaves markers, uploads and OpenGL as they are."""
@@ -185,6 +219,7 @@ cdef class MjSim:
     def _free(self):
         if self.context is not None:
             self.context._free()
+        self.ray_shots = None
         self._guard.closed = True
 
     def __enter__(self):

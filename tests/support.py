@@ -6,6 +6,7 @@ import sys
 import textwrap
 from pathlib import Path
 
+import mujoco
 import numpy as np
 
 import mjsim
@@ -33,6 +34,15 @@ def wander(sim, steps, seed=0):
     """Steps under random controls."""
     for action in np.random.default_rng(seed).uniform(-1, 1, (steps, sim.model.nu)):
         sim.step(action)
+
+
+def mj_rays(sim, origins, directions, geomgroup=None, flg_static=True, bodyexclude=-1):
+    """What `cast_rays` should return, from the official bindings and the poses in `sim.data`."""
+    distances, geoms = np.zeros(len(origins)), np.zeros((len(origins), 1), np.int32)
+    for i, ray in enumerate(zip(origins, directions, strict=True)):
+        filters = geomgroup, flg_static, bodyexclude
+        distances[i] = mujoco.mj_ray(sim.model, sim.data, *ray, *filters, geoms[i])
+    return distances, geoms[:, 0]
 
 
 def quick_if(is_quick, values):

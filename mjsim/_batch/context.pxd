@@ -2,7 +2,7 @@ from mjsim._batch.shots cimport Receive
 from mjsim._batch.slots cimport Ids, Slots
 from mjsim.gl._context cimport RenderContext
 from mjsim.gl._frames cimport Channels, Frames
-from mjsim.gl._shots cimport Cameras
+from mjsim.gl._shots cimport Cameras, Shots
 
 
 cdef class BatchRenderContext(RenderContext):
@@ -15,6 +15,8 @@ cdef class BatchRenderContext(RenderContext):
         self, Ids ids, Cameras cameras, const Frames* out, int buffered_rows, Receive receive,
         void* receiver,
     ) except -1
+    cdef Shots rows_of(self, Ids ids)
     cdef object render(
-        self, width, height, Cameras cameras, tuple camera_axis, ids, Channels channels, out
+        self, width, height, Cameras cameras, bint camera_axis, ids, Channels channels, background,
+        out,
     )

@@ -5,7 +5,7 @@ from mjsim._batch.slots cimport ids_in
 from mjsim._core cimport capi
 from mjsim._core.guard cimport Guard
 from mjsim.gl._backend cimport Backend
-from mjsim.gl._frames cimport make_frames
+from mjsim.gl._frames cimport Outputs, make_outputs
 
 from mjsim.gl._choice import make_backend
 
@@ -42,16 +42,24 @@ cdef class BatchRenderContext(RenderContext):
         self._pictures_drawn += <Py_ssize_t>ids.count * cameras.count
         return 0
 
+    cdef Shots rows_of(self, Ids ids):
+        """Returns a row for each of `ids`, for work that draws nothing."""
+        (<BatchShots>self.shots).choose(ids, 0, NULL, NULL)
+        return self.shots
+
     cdef object render(
-        self, width, height, Cameras cameras, tuple camera_axis, ids, Channels channels, out
+        self, width, height, Cameras cameras, bint camera_axis, ids, Channels channels, background,
+        out,
     ):
-        cdef Frames frames
+        cdef Outputs outputs
         with self.claim():
             ids = self.slots.select(ids)
-            axes = (len(ids), *camera_axis)
-            result = make_frames(width, height, axes, channels, out, &frames)
-            self.draw_rows(ids_in(ids), cameras, &frames, 0, NULL, NULL)
-        return result
+            outputs = make_outputs(
+                width, height, len(ids), cameras.count if camera_axis else -1, channels, background,
+                out, self.slots.threads,
+            )
+            self.draw_rows(ids_in(ids), cameras, &outputs.frames, outputs.buffered_rows, NULL, NULL)
+        return outputs.result
 
     def upload_texture(self, texture, ids=None):
         """Shows edits of `tex_data` for this texture; if it is expanded, only those of `ids`."""

@@ -90,6 +90,7 @@ cdef class BatchShots(Shots):
     cdef void deliver(self, int row, const Frames* pictures) noexcept nogil:
         if self.slots.parameters.sparse is not None:
             self.slots.parameters.sparse.finish_read(self.ids.values[row])
+        Shots.deliver(self, row, pictures)
         if self.receive:
             self.receive(self.receiver, self.ids.values[row], pictures)
 

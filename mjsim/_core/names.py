@@ -5,10 +5,12 @@ import operator
 import mujoco
 
 _KINDS = {
+    "body": (mujoco.mjtObj.mjOBJ_BODY, "nbody"),
     "camera": (mujoco.mjtObj.mjOBJ_CAMERA, "ncam"),
     "height field": (mujoco.mjtObj.mjOBJ_HFIELD, "nhfield"),
     "keyframe": (mujoco.mjtObj.mjOBJ_KEY, "nkey"),
     "mesh": (mujoco.mjtObj.mjOBJ_MESH, "nmesh"),
+    "site": (mujoco.mjtObj.mjOBJ_SITE, "nsite"),
     "texture": (mujoco.mjtObj.mjOBJ_TEXTURE, "ntex"),
 }
 

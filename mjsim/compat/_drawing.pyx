@@ -27,7 +27,7 @@ cdef as_int(size):
 
 cpdef draw(MjRenderContextOffscreen context, width, height, camera_id, depth, segmentation):
     """Renders the stored poses. `cam` keeps the camera that `camera_id`, unless None, chooses."""
-    cdef Channels channels = Channels(True, depth, segmentation)
+    cdef Channels channels = Channels(True, depth, segmentation, False)
     cdef capi.mjvCamera* camera = context.view.camera
     show_stored_poses(context)
     try:
@@ -37,7 +37,7 @@ cpdef draw(MjRenderContextOffscreen context, width, height, camera_id, depth, se
             camera.fixedcamid = camera_id
             camera.type = capi.mjCAMERA_FREE if camera.fixedcamid < 0 else capi.mjCAMERA_FIXED
         width, height = as_int(width), as_int(height)
-        return context.render_one(width, height, None, None, channels, None)
+        return context.render_one(width, height, None, None, channels, None, None)
     finally:
         context.end_frame()
 

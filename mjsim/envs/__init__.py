@@ -60,8 +60,10 @@ def make(task: str | Task, **options: Any) -> Env:
     `options` are the original's keyword arguments, and these:
 
     - `flatten=True`: one float64 vector, or with False a dict by the original's keys.
-    - `pixels=(width, height)`: observe pictures. With it go `cameras` (names or ids), `depth`,
-      `grayscale`, `channels_first`, `frame_stack`, and `state` to keep the state beside them.
+    - `pixels=(width, height)`: observe pictures. With it go `cameras` (names or ids), `rgb`,
+      `depth`, `segmentation`, `normals`, `grayscale`, `channels_first`, `frame_stack`,
+      `background` in place of the sky, and `state` to keep the state beside them.
+    - `shadows` and `reflections` switch those effects, in observations and in `render()`.
     - `action_repeat`, and `max_episode_steps`, which counts control steps.
     - `discrete_actions`: numbers for actions, from levels for each actuator or from a table.
     - `backend` and `device_id` choose the renderer, and `look` the MuJoCo release that it imitates.

@@ -87,6 +87,8 @@ class Display:
             cameras: Any = options.cameras or [0 if batch.model.ncam else -1]
             camera = cameras[0]
         adjust(batch, default_camera_config or {}, visual_options or {})
+        context = batch.render_context
+        context.shadows, context.reflections = options.shadows, options.reflections
         self.batch, self.mode = batch, render_mode
         self.size = whole("width", width, 1, MAX_SIDE), whole("height", height, 1, MAX_SIDE)
         self.camera_id = int(read_cameras(batch.model, [camera])[0])

@@ -64,6 +64,15 @@ class _Environment:
         return None if self._table is None else self._table.copy()
 
     @property
+    def background(self) -> NDArray[np.uint8] | None:
+        """What observations show in place of the sky. Edit it in place, or assign another."""
+        return self._episodes.options.background
+
+    @background.setter
+    def background(self, pictures: ArrayLike | None) -> None:
+        self._episodes.set_background(pictures)
+
+    @property
     def dt(self) -> float:
         """Simulated seconds in one `step`."""
         substeps = self.batch.nsubsteps * self._episodes.options.action_repeat
@@ -85,7 +94,11 @@ class _Environment:
 
 
 class Env(_Environment, gymnasium.Env[Any, Any]):
-    """One environment, stepped on the calling thread. `mjsim.envs.make` lists the options."""
+    """One environment, stepped on the calling thread. `mjsim.envs.make` lists the options.
+
+    `reset` and `step` write the observation into `out`, if given: any library's array in the CPU's
+    memory, or for a dict of observations a dict with some of its keys.
+    """
 
     __module__ = "mjsim.envs"
     metadata = {"render_modes": _display.MODES}  # noqa: RUF012
@@ -113,19 +126,21 @@ class Env(_Environment, gymnasium.Env[Any, Any]):
         self._episodes.seeds[0] = seed
 
     def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None, out: Any = None
     ) -> tuple[Any, dict[str, Any]]:
         """Begins an episode. With a seed, it is the original's first episode for that seed."""
-        result = self._episodes.reset_one(seed)
+        result = self._episodes.reset_one(seed, out)
         if self.render_mode == "human":
             self.render()
         return result
 
-    def step(self, action: ArrayLike) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+    def step(
+        self, action: ArrayLike, *, out: Any = None
+    ) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         """Returns the observation, reward, terminated, truncated and info."""
         if self._table is not None:
             action = _discrete.look_up(self._table, action, 0)
-        result = self._episodes.step_one(action)
+        result = self._episodes.step_one(action, out)
         if self.render_mode == "human":
             self.render()
         return result
@@ -145,7 +160,8 @@ class VectorEnv(_Environment, gymnasium.vector.VectorEnv[Any, Any, Any]):
     """Many environments on a pool of threads. `mjsim.envs.make_vec` lists the options.
 
     `reset` and `step` also take `ids`, a list of indices or a boolean mask. They then leave the
-    other environments as they are, and take and return a row for each of `ids`.
+    other environments as they are, and take and return a row for each of `ids`. `out` is as
+    for `Env`, with those rows.
     """
 
     __module__ = "mjsim.envs"
@@ -189,6 +205,7 @@ class VectorEnv(_Environment, gymnasium.vector.VectorEnv[Any, Any, Any]):
         seed: int | Sequence[int | None] | None = None,
         options: dict[str, Any] | None = None,
         ids: ArrayLike | None = None,
+        out: Any = None,
     ) -> tuple[Any, dict[str, Any]]:
         """Begins episodes. A number seeds environment i with `seed + i`; a list has one a row.
 
@@ -210,35 +227,40 @@ class VectorEnv(_Environment, gymnasium.vector.VectorEnv[Any, Any, Any]):
             if np.shape(seed) != (rows,):  # type: ignore[arg-type]
                 raise ValueError(f"seed must be a whole number or a list of {rows}, not {seed!r}.")
             seeds = np.array(seed, object)[slice(None) if mask is None else chosen].tolist()
-        result = self._episodes.reset(chosen, seeds, mask is not None)
+        result = self._episodes.reset(chosen, seeds, mask is not None, out)
         if isinstance(seed, numbers.Integral):
             super().reset(seed=int(seed))
         return result
 
     def step(
-        self, actions: ArrayLike, ids: ArrayLike | None = None
+        self, actions: ArrayLike, ids: ArrayLike | None = None, *, out: Any = None
     ) -> tuple[Any, NDArray[np.float64], Flags, Flags, dict[str, Any]]:
         """Returns the observations, rewards, terminations, truncations and infos."""
         if self._table is not None:
             actions = _discrete.look_up(self._table, actions, 1)
-        return self._episodes.step(actions, ids, self._mode)
+        return self._episodes.step(actions, ids, self._mode, out)
 
-    def step_async(self, actions: ArrayLike, ids: ArrayLike | None = None) -> None:
+    def step_async(
+        self, actions: ArrayLike, ids: ArrayLike | None = None, *, out: Any = None
+    ) -> None:
         """Checks and copies the arguments of `step`, and begins it on another thread.
 
-        Until `step_wait`, the environments and their batch refuse all else but `close`.
+        Until `step_wait`, the environments and their batch refuse all else but `close`, and `out`
+        is being written.
         """
-        step = functools.partial(self._episodes.step, *self._check_step(actions, ids), self._mode)
+        step = functools.partial(self._episodes.step, *self._check_step(actions, ids, out))
         self._episodes.guard.start("environment", step)
 
     def step_wait(self) -> tuple[Any, NDArray[np.float64], Flags, Flags, dict[str, Any]]:
         """Waits for `step_async`, and returns what `step` would. After Ctrl-C, call it again."""
         return self._episodes.guard.finish("environment")
 
-    def _check_step(self, actions: ArrayLike, ids: ArrayLike | None) -> tuple[Any, Any]:
+    def _check_step(
+        self, actions: ArrayLike, ids: ArrayLike | None, out: Any = None
+    ) -> tuple[Any, ...]:
         if self._table is not None:
             actions = _discrete.look_up(self._table, actions, 1)
-        return self._episodes.check_step(actions, ids, self._mode)
+        return self._episodes.check_step(actions, ids, self._mode, out)
 
     @property
     def _stepping(self) -> bool:

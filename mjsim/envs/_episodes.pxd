@@ -30,6 +30,8 @@ cdef class Episodes:
     cdef readonly list generators
     cdef readonly list seeds
     cdef readonly cnp.int64_t limit
+    cdef readonly dict parts  # the shape and type of each key of an observation
+    cdef readonly bint is_bare  # an observation is its one array, and not a dict
     cdef Slots slots
     cdef Counters counters
     cdef int repeat
@@ -41,9 +43,13 @@ cdef class Episodes:
     cdef int assign_generator(self, int sim, generator, seed) except -1
     cdef int assign_seeds(self, cnp.ndarray ids, seeds) except -1
     cdef int step_or_reset(self, cnp.ndarray ids, array, const Actions* actions) except -1
-    cdef dict step_and_draw(self, cnp.ndarray ids, array, const Actions* actions, bint batched)
-    cdef dict begin_episodes(self, cnp.ndarray ids, bint batched)
+    cdef dict step_and_draw(
+        self, cnp.ndarray ids, array, const Actions* actions, bint batched, dict targets
+    )
+    cdef dict begin_episodes(self, cnp.ndarray ids, bint batched, dict targets)
     cdef object observation(self, cnp.ndarray ids, dict pictures, bint batched)
+    cdef dict check_out(self, out, Py_ssize_t rows)
+    cdef object hand_over(self, observation, out, dict targets)
     cdef dict info(self)
     cdef dict infos(self, cnp.ndarray ids, cnp.ndarray mask)
     cdef int require_started(self, cnp.ndarray ids, bint running) except -1

@@ -4,10 +4,12 @@ A subclass brings the task, in `step_or_reset`.
 """
 
 from mjsim._batch.slots cimport ids_in
+from mjsim._core.arrays cimport writable
 from mjsim._core.checks cimport read_actions, whole
 from mjsim.envs._table cimport any_set, gather
 
 import dataclasses
+from collections.abc import Mapping
 
 import numpy as np
 from gymnasium.error import ResetNeeded
@@ -43,6 +45,8 @@ cdef class Episodes:
         self.limit = options.max_episode_steps or task.max_episode_steps or MAX_STEPS
         self.repeat, self.action_size = options.action_repeat, action_size
         self.flatten, self.shows_state = options.flatten, options.state or self.observer is None
+        self.parts = self._describe_parts()
+        self.is_bare = self.flatten and len(self.parts) == 1
         self.generators, self.seeds = [None] * count, [None] * count
         self.counter_arrays = arrays = {}
         self.counters.steps = <cnp.int64_t*>add_counter(arrays, "steps", count, -1, np.int64)
@@ -52,6 +56,22 @@ cdef class Episodes:
         self.counters.pending = <char*>add_counter(arrays, "pending", count, False, bool)
         self.counters.began = <char*>add_counter(arrays, "began", count, False, bool)
         self.counters.seeded = <char*>add_counter(arrays, "seeded", count, False, bool)
+
+    def _describe_parts(self):
+        table = self.observations
+        shapes = {"state": (table.width,)} if self.flatten else table.shapes
+        parts = {key: (tuple(shapes[key]), np.float64) for key in shapes if self.shows_state}
+        for key, stacked in ({} if self.observer is None else self.observer.stacks).items():
+            if key in parts:
+                raise ValueError(f"observe() returned the key {key!r}. Use another string.")
+            parts[key] = stacked.shape[1:], stacked.dtype
+        return parts
+
+    def set_background(self, value):
+        if self.observer is None:
+            raise ValueError("background applies to pictures. Add pixels=(width, height).")
+        with self.claim():
+            self.options.background = self.observer.set_background(value)
 
     def new_generator(self, seed):
         """Returns the generator for a seed or for None, and the seed to report."""
@@ -104,23 +124,25 @@ cdef class Episodes:
             self._step_or_reset(ids, array)
         return 0
 
-    cdef dict step_and_draw(self, cnp.ndarray ids, array, const Actions* actions, bint batched):
+    cdef dict step_and_draw(
+        self, cnp.ndarray ids, array, const Actions* actions, bint batched, dict targets
+    ):
         """Calls `step_or_reset`, and returns the new pictures."""
         if self.observer is None:
             self.step_or_reset(ids, array, actions)
             return None
         self.observer.note_starts(ids_in(ids), self.counters.pending)
         self.step_or_reset(ids, array, actions)
-        return self.observer.capture(ids_in(ids), batched)
+        return self.observer.capture(ids_in(ids), batched, targets)
 
-    cdef dict begin_episodes(self, cnp.ndarray ids, bint batched):
+    cdef dict begin_episodes(self, cnp.ndarray ids, bint batched, dict targets):
         cdef Py_ssize_t row
         cdef int sim
         for row in range(cnp.PyArray_SIZE(ids)):
             sim = (<int*>cnp.PyArray_DATA(ids))[row]
             self.counters.pending[sim] = True
             self.counters.steps[sim] = -1  # no episode, should the start raise
-        return self.step_and_draw(ids, None, NULL, batched)
+        return self.step_and_draw(ids, None, NULL, batched, targets)
 
     cdef object observation(self, cnp.ndarray ids, dict pictures, bint batched):
         """Returns the latest observations. `pictures` saves copying those that are at hand."""
@@ -136,7 +158,36 @@ cdef class Episodes:
         elif self.observer is not None:
             for key, stacked in self.observer.stacks.items():
                 parts[key] = gather(stacked, ids, batched)
-        return parts["pixels"] if self.flatten and len(parts) == 1 else parts
+        return parts.popitem()[1] if self.is_bare else parts
+
+    cdef dict check_out(self, out, Py_ssize_t rows):
+        """Returns views of `out` by key, or None. `rows` is -1 for a lone environment."""
+        if out is None:
+            return None
+        if self.is_bare:
+            out = dict.fromkeys(self.parts, out)
+        elif not isinstance(out, Mapping):
+            raise TypeError(f"out must be a dict with some of the keys {list(self.parts)}.")
+        cdef dict targets = {}
+        for key, value in out.items():
+            if key not in self.parts:
+                raise ValueError(f"out has the key {key!r}, and observations {list(self.parts)}.")
+            shape, dtype = self.parts[key]
+            targets[key] = writable(
+                value, "out" if self.is_bare else f"out[{key!r}]",
+                shape if rows < 0 else (rows, *shape), dtype, targets.values(),
+            )
+        return targets
+
+    cdef object hand_over(self, observation, out, dict targets):
+        """Fills what drawing has not, and returns the observation with the caller's arrays."""
+        if targets is None:
+            return observation
+        for key, target in targets.items():
+            part = observation if self.is_bare else observation[key]
+            if part is not target:
+                target[...] = part
+        return out if self.is_bare else {**observation, **out}
 
     cdef dict info(self):
         cdef dict info = {}
@@ -180,45 +231,51 @@ cdef class Episodes:
                 )
         return 0
 
-    def reset_one(self, seed):
+    def reset_one(self, seed, out=None):
+        cdef cnp.ndarray ids = self.slots.everyone
         with self.claim():
-            self.assign_seeds(self.slots.everyone, [seed])
-            pictures = self.begin_episodes(self.slots.everyone, False)
-            return self.observation(self.slots.everyone, pictures, False), self.info()
+            targets = self.check_out(out, -1)
+            self.assign_seeds(ids, [seed])
+            pictures = self.begin_episodes(ids, False, targets)
+            return self.hand_over(self.observation(ids, pictures, False), out, targets), self.info()
 
-    def step_one(self, action):
+    def step_one(self, action, out=None):
         cdef cnp.ndarray ids = self.slots.everyone
         cdef Actions actions
         with self.claim():
             self.require_started(ids, False)
             array = read_actions(action, ids, self.action_size, False, &actions)
-            pictures = self.step_and_draw(ids, array, &actions, False)
+            targets = self.check_out(out, -1)
+            pictures = self.step_and_draw(ids, array, &actions, False, targets)
             return (
-                self.observation(ids, pictures, False), self.counters.reward[0],
-                <bint>self.counters.terminated[0], <bint>self.counters.truncated[0], self.info(),
+                self.hand_over(self.observation(ids, pictures, False), out, targets),
+                self.counters.reward[0], <bint>self.counters.terminated[0],
+                <bint>self.counters.truncated[0], self.info(),
             )
 
-    def reset(self, cnp.ndarray ids not None, seeds, bint report_all):
+    def reset(self, cnp.ndarray ids not None, seeds, bint report_all, out=None):
         """Returns a row for each of `ids`, or with `report_all` for every environment."""
+        cdef cnp.ndarray rows = self.slots.everyone if report_all else ids
         with self.claim():
+            targets = self.check_out(out, len(rows))
             self.assign_seeds(ids, seeds)
-            pictures = self.begin_episodes(ids, True)
-            if not report_all:
-                return self.observation(ids, pictures, True), self.infos(ids, None)
-            everyone = self.slots.everyone
-            mask = np.isin(everyone, ids)
-            return self.observation(everyone, None, True), self.infos(everyone, mask)
+            pictures = self.begin_episodes(ids, True, None if report_all else targets)
+            observation = self.observation(rows, None if report_all else pictures, True)
+            infos = self.infos(rows, np.isin(rows, ids) if report_all else None)
+            return self.hand_over(observation, out, targets), infos
 
-    def check_step(self, values, chosen, mode):
-        """Refuses what `step` would, and returns actions and ids that the caller cannot change."""
+    def check_step(self, values, chosen, mode, out=None):
+        """Refuses what `step` would, and returns arguments that the caller cannot change."""
         cdef cnp.ndarray ids = self.slots.select(chosen)
         cdef Actions actions
         with self.claim():
             self.require_started(ids, mode is not NEXT_STEP and mode is not SAME_STEP)
             array = read_actions(values, ids, self.action_size, True, &actions)
-        return array.copy(), None if chosen is None else ids
+            self.check_out(out, len(ids))
+        out = out if self.is_bare or out is None else dict(out)
+        return array.copy(), None if chosen is None else ids, mode, out
 
-    def step(self, values, chosen, mode):
+    def step(self, values, chosen, mode, out=None):
         cdef cnp.ndarray ids = self.slots.select(chosen), done = new_mask(ids)
         cdef Actions actions
         cdef Py_ssize_t row
@@ -226,11 +283,12 @@ cdef class Episodes:
         with self.claim():
             self.require_started(ids, mode is not NEXT_STEP and mode is not SAME_STEP)
             array = read_actions(values, ids, self.action_size, True, &actions)
+            targets = self.check_out(out, cnp.PyArray_SIZE(ids))
             for row in range(cnp.PyArray_SIZE(ids)):
                 sim = (<int*>cnp.PyArray_DATA(ids))[row]
                 if self.counters.terminated[sim] or self.counters.truncated[sim]:
                     self.counters.pending[sim] = True
-            pictures = self.step_and_draw(ids, array, &actions, True)
+            pictures = self.step_and_draw(ids, array, &actions, True, targets)
             rewards = gather(self.counter_arrays["reward"], ids, True)
             terminated = gather(self.counter_arrays["terminated"], ids, True)
             truncated = gather(self.counter_arrays["truncated"], ids, True)
@@ -242,7 +300,8 @@ cdef class Episodes:
             infos = self.infos(ids, None)
             if finals:
                 infos.update(finals)
-            return self.observation(ids, pictures, True), rewards, terminated, truncated, infos
+            observation = self.hand_over(self.observation(ids, pictures, True), out, targets)
+            return observation, rewards, terminated, truncated, infos
 
     def _autoreset(self, cnp.ndarray ids, cnp.ndarray done, dict pictures):
         """Begins new episodes for the rows `done`, and returns the ends of the old ones."""
@@ -255,7 +314,7 @@ cdef class Episodes:
             "final_obs": last, "_final_obs": done.copy(),
             "final_info": self.infos(ids, done), "_final_info": done.copy(),
         }
-        for key, first in (self.begin_episodes(ids[done], True) or {}).items():
+        for key, first in (self.begin_episodes(ids[done], True, None) or {}).items():
             pictures[key][done] = first
         return finals
 

@@ -2,13 +2,16 @@ cimport numpy as cnp
 
 from mjsim._batch.context cimport BatchRenderContext
 from mjsim._batch.slots cimport Ids, Slots
-from mjsim.gl._frames cimport Frames
+from mjsim._core.arrays cimport Block
+from mjsim.gl._frames cimport PLANES, Frames, Pictures
 from mjsim.gl._shots cimport Cameras
 
 
-cdef struct FrameStack:  # the stacked colours or depths of every environment
-    char* stacked
-    char* out  # the rows of the current call
+cdef struct FrameStack:  # one output's stacked pictures, of every environment
+    char* stacked  # NULL if it is not observed
+    char* out  # the rows of the current call, and their layout
+    Py_ssize_t row_step
+    Block row
     Py_ssize_t size  # of one environment's, in bytes
     Py_ssize_t channels  # of one picture
 
@@ -18,8 +21,9 @@ cdef class PixelObserver:
     cdef BatchRenderContext context
     cdef cnp.ndarray camera_ids
     cdef Cameras cameras
-    cdef FrameStack colour
-    cdef FrameStack depth
+    cdef FrameStack planes[PLANES]
+    cdef Pictures backgrounds
+    cdef cnp.ndarray background
     cdef int stack
     cdef bint channels_first
     cdef object scratch
@@ -30,8 +34,9 @@ cdef class PixelObserver:
     cdef int[::1] drawn  # the ids that the current call draws
     cdef readonly dict stacks
 
-    cdef FrameStack add_stack(self, str key, int channels, dtype) except *
+    cdef int add_stack(self, int plane, int channels, dtype) except -1
+    cdef cnp.ndarray set_background(self, value)
     cdef void note_starts(self, Ids ids, const char* pending) noexcept
-    cdef dict capture(self, Ids ids, bint batched)
+    cdef dict capture(self, Ids ids, bint batched, dict targets)
     cdef void push_frames(self, int sim, const Frames* raw) noexcept nogil
     cdef void copy_out(self, int sim) noexcept nogil

@@ -3,20 +3,25 @@
 
 from libc.string cimport memcpy, memmove
 
+from mjsim._core.arrays cimport block_of, readable, unpack
 from mjsim._core.checks cimport read_cameras
 from mjsim.batch cimport MjSimBatch
-from mjsim.gl._frames cimport Channels, check_size, make_frames
+from mjsim.gl._frames cimport (
+    Channels, allocate, check_size, plane_of, read_backgrounds, rows_to_buffer,
+)
 
 import numpy as np
 
+from mjsim.gl._opengl.backend import refuse_cpu_features
+
 cnp.import_array()
 
-cdef Py_ssize_t BUFFER_PIXELS = 1 << 21  # for back ends that draw many rows at once
+cdef tuple KEYS = ("pixels", "depth", "segmentation", "normals")  # by plane
 
 ctypedef unsigned char byte
 ctypedef fused sample:
     byte
-    float
+    cnp.uint32_t  # the bits of a float or an id
 
 
 cdef void receive(void* observer, int sim, const Frames* raw) noexcept nogil:
@@ -68,23 +73,52 @@ cdef class PixelObserver:
 
         width, height = options.pixels
         check_size(width, height, &self.raw)
-        fitting = BUFFER_PIXELS // (self.raw.width * self.raw.height * self.cameras.count)
-        self.buffered_rows = min(self.slots.count, max(self.slots.threads, fitting))
-        axes = (self.buffered_rows, self.cameras.count)
-        cdef Channels channels = Channels(True, options.depth, False)
-        self.scratch = make_frames(width, height, axes, channels, None, &self.raw)
+        self.buffered_rows = rows_to_buffer(
+            &self.raw, self.slots.count, self.cameras.count, self.slots.threads
+        )
+        cdef Channels channels = Channels(
+            options.rgb, options.depth, options.segmentation, options.normals
+        )
+        self.scratch = allocate(&self.raw, (self.buffered_rows, self.cameras.count), channels)
+        self.raw.backgrounds_by_sim = True
+        options.background = self.set_background(options.background)
         self.empty = np.zeros(self.slots.count, np.int8)
         self.rows, self.drawn = np.zeros((2, self.slots.count), np.intc)
         self.stacks = {}
-        self.colour = self.add_stack("pixels", 1 if options.grayscale else 3, np.uint8)
+        if options.rgb:
+            self.add_stack(0, 1 if options.grayscale else 3, np.uint8)
         if options.depth:
-            self.depth = self.add_stack("depth", 1, np.float32)
+            self.add_stack(1, 1, np.float32)
+        if options.segmentation:
+            self.add_stack(2, 2, np.int32)
+        if options.normals:
+            self.add_stack(3, 3, np.float32)
 
-    cdef FrameStack add_stack(self, str key, int channels, dtype) except *:
+    cdef int add_stack(self, int plane, int channels, dtype) except -1:
         shape = [self.raw.height, self.raw.width]
         shape.insert(0 if self.channels_first else 2, self.stack * self.cameras.count * channels)
-        array = self.stacks[key] = np.zeros([self.slots.count, *shape], dtype)
-        return FrameStack(<char*>cnp.PyArray_DATA(array), NULL, array[0].nbytes, channels)
+        array = self.stacks[KEYS[plane]] = np.zeros([self.slots.count, *shape], dtype)
+        self.planes[plane].stacked = <char*>cnp.PyArray_DATA(array)
+        self.planes[plane].size, self.planes[plane].channels = array[0].nbytes, channels
+        return 0
+
+    cdef cnp.ndarray set_background(self, value):
+        """Returns the copy of `value` that frames show from now on. None brings back the sky."""
+        if not self.context.is_native:
+            backend = self.context.backend_name
+            refuse_cpu_features(backend, self.raw.normals != NULL, value is not None)
+        if value is None:
+            self.background = None
+            self.raw.backgrounds = NULL
+            return None
+        if not self.raw.rgb:
+            raise ValueError("A background shows only in the colour. Leave it out with rgb=False.")
+        self.background = read_backgrounds(
+            readable(value, "background").copy(), &self.raw, self.slots.count, self.cameras.count,
+            &self.backgrounds,
+        )
+        self.raw.backgrounds = &self.backgrounds
+        return self.background
 
     cdef void note_starts(self, Ids ids, const char* pending) noexcept:
         """Is told before a step which episodes begin, so that an interrupt cannot lose that."""
@@ -92,17 +126,26 @@ cdef class PixelObserver:
         for row in range(ids.count):
             self.empty[ids.values[row]] |= pending[ids.values[row]]
 
-    cdef dict capture(self, Ids ids, bint batched):
-        """Draws the current states of `ids`, and returns their stacks as new arrays."""
+    cdef dict capture(self, Ids ids, bint batched, dict targets):
+        """Draws the current states of `ids`, and returns their stacks, new or in `targets`."""
         cdef dict arrays = {}
         cdef Ids drawn = Ids(&self.drawn[0], 0)
-        cdef int row, sim
-        for key, stacked in self.stacks.items():
-            shape = stacked.shape[1:]
-            arrays[key] = np.empty((ids.count, *shape) if batched else shape, stacked.dtype)
-        self.colour.out = <char*>cnp.PyArray_DATA(arrays["pixels"])
-        if self.depth.stacked:
-            self.depth.out = <char*>cnp.PyArray_DATA(arrays["depth"])
+        cdef FrameStack* frames
+        cdef cnp.ndarray array
+        cdef int row, sim, plane
+        for plane in range(PLANES):
+            frames = self.planes + plane
+            if not frames.stacked:
+                continue
+            key = KEYS[plane]
+            array = None if targets is None else targets.get(key)
+            if array is None:
+                stacked = self.stacks[key]
+                shape = stacked.shape[1:]
+                array = np.empty((ids.count, *shape) if batched else shape, stacked.dtype)
+            arrays[key] = array
+            frames.out, frames.row = cnp.PyArray_BYTES(array), block_of(array, batched)
+            frames.row_step = cnp.PyArray_STRIDE(array, 0) if batched else 0
         for row in range(ids.count):
             sim = ids.values[row]
             self.rows[sim] = row
@@ -119,22 +162,33 @@ cdef class PixelObserver:
     cdef void push_frames(self, int sim, const Frames* raw) noexcept nogil:
         cdef bint began = self.empty[sim]
         cdef Py_ssize_t area = raw.width * raw.height
+        cdef const FrameStack* frames
+        cdef int plane
         self.empty[sim] = False
-        if self.colour.channels == 1:
-            to_grey(raw.rgb, area * self.cameras.count)
-        push(
-            <byte*>(self.colour.stacked + sim * self.colour.size), <const byte*>raw.rgb,
-            &self.colour, area, self.cameras.count, self.stack, self.channels_first, began,
-        )
-        if raw.depth:
+        if raw.rgb:
+            frames = self.planes
+            if frames.channels == 1:
+                to_grey(raw.rgb, area * self.cameras.count)
             push(
-                <float*>(self.depth.stacked + sim * self.depth.size), <const float*>raw.depth,
-                &self.depth, area, self.cameras.count, self.stack, self.channels_first, began,
+                <byte*>(frames.stacked + sim * frames.size), <const byte*>raw.rgb, frames, area,
+                self.cameras.count, self.stack, self.channels_first, began,
             )
+        for plane in range(1, PLANES):
+            frames = self.planes + plane
+            if frames.stacked:
+                push(
+                    <cnp.uint32_t*>(frames.stacked + sim * frames.size),
+                    <const cnp.uint32_t*>plane_of(raw, plane), frames, area, self.cameras.count,
+                    self.stack, self.channels_first, began,
+                )
 
     cdef void copy_out(self, int sim) noexcept nogil:
-        cdef Py_ssize_t row = self.rows[sim], size = self.colour.size
-        memcpy(self.colour.out + row * size, self.colour.stacked + sim * size, size)
-        size = self.depth.size
-        if size:
-            memcpy(self.depth.out + row * size, self.depth.stacked + sim * size, size)
+        cdef const FrameStack* frames
+        cdef int plane
+        for plane in range(PLANES):
+            frames = self.planes + plane
+            if frames.stacked:
+                unpack(
+                    &frames.row, frames.stacked + sim * frames.size,
+                    frames.out + self.rows[sim] * frames.row_step,
+                )

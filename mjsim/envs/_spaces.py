@@ -8,22 +8,21 @@ from gymnasium import spaces
 
 from mjsim.envs._episodes import Episodes
 
+_BOUNDS = {
+    "pixels": (0, 255),
+    "depth": (0, np.inf),
+    "segmentation": (-1, np.iinfo(np.int32).max),
+    "normals": (-1, 1),
+}
+
 
 def observation_space(episodes: Episodes) -> spaces.Space[Any]:
-    options, table = episodes.options, episodes.observations
-    parts: dict[str, spaces.Space[Any]] = {}
-    if options.state or episodes.observer is None:
-        shapes = {"state": table.values.shape[1:]} if options.flatten else table.shapes
-        for key, shape in shapes.items():
-            parts[key] = spaces.Box(-np.inf, np.inf, shape, np.float64)
-    if episodes.observer is not None:
-        for key, stacked in episodes.observer.stacks.items():
-            parts[key] = spaces.Box(
-                0, 255 if key == "pixels" else np.inf, stacked.shape[1:], stacked.dtype
-            )
-    if options.flatten and len(parts) == 1:
-        return parts.popitem()[1]
-    return spaces.Dict(list(parts.items()))  # a dict would be sorted
+    pictures = {} if episodes.observer is None else episodes.observer.stacks
+    parts: list[tuple[str, spaces.Space[Any]]] = []  # a dict would be sorted
+    for key, (shape, dtype) in episodes.parts.items():
+        low, high = _BOUNDS[key] if key in pictures else (-np.inf, np.inf)
+        parts.append((key, spaces.Box(low, high, shape, dtype)))
+    return parts[0][1] if episodes.is_bare else spaces.Dict(parts)
 
 
 def batched(space: Any, count: int) -> Any:

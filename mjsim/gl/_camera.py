@@ -5,57 +5,77 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from mjsim._core.arrays import readable, writable
+from mjsim.gl._points import unproject
+
 
 class CameraMatrices(NamedTuple):
     """A camera in OpenCV's conventions: x right, y down, z forward, pixel centres at integers.
 
     `extrinsic` (4x4) takes world points to the camera's frame. `intrinsic` (3x3) takes
     `(x/z, y/z, 1)`, or `(x, y, 1)` if the camera is `orthographic`, to `(column, row, 1)`.
+    From a batch, all but `width` and `height` are arrays with a leading axis.
     """
 
     intrinsic: NDArray[np.float64]
     extrinsic: NDArray[np.float64]
-    orthographic: bool
-    near: float
-    far: float
+    orthographic: Any
+    near: Any
+    far: Any
     width: int
     height: int
 
 
-def matrices(lens: dict[str, Any], width: int, height: int) -> CameraMatrices:
-    """Converts the fields of an `mjvGLCamera`."""
-    top, bottom, near = lens["frustum_top"], lens["frustum_bottom"], lens["frustum_near"]
-    half_width = lens["frustum_width"] or 0.5 * width / height * (top - bottom)
+def matrices(lenses: NDArray[np.float64], width: int, height: int) -> CameraMatrices:
+    """Converts one row, or several, of the fields of an `mjvGLCamera` that `note_lens` lists."""
+    position, forward, up = lenses[..., 0:3], lenses[..., 3:6], lenses[..., 6:9]
+    center, half_width, bottom, top, near, far, orthographic = lenses.T[9:]
+    half_width = np.where(half_width, half_width, 0.5 * width / height * (top - bottom))
+    if np.any(top == bottom):
+        raise ValueError("The camera has no field of view. Check its fovy, and vis.map.znear.")
     per_x, per_y = width / (2 * half_width), height / (top - bottom)
-    distance = 1.0 if lens["orthographic"] else near
-    intrinsic = np.array(
-        [
-            [per_x * distance, 0, per_x * (half_width - lens["frustum_center"]) - 0.5],
-            [0, per_y * distance, per_y * top - 0.5],
-            [0, 0, 1],
-        ]
-    )
-    forward, up = np.array(lens["forward"]), np.array(lens["up"])
-    extrinsic = np.eye(4)
-    extrinsic[:3, :3] = np.cross(forward, up), -up, forward
-    extrinsic[:3, 3] = -extrinsic[:3, :3] @ lens["pos"]
-    return CameraMatrices(
-        intrinsic, extrinsic, bool(lens["orthographic"]), near, lens["frustum_far"], width, height
-    )
+    distance = np.where(orthographic, 1.0, near)
+    intrinsic = np.zeros((*lenses.shape[:-1], 3, 3))
+    intrinsic[..., 0, 0] = per_x * distance
+    intrinsic[..., 0, 2] = per_x * (half_width - center) - 0.5
+    intrinsic[..., 1, 1] = per_y * distance
+    intrinsic[..., 1, 2] = per_y * top - 0.5
+    extrinsic = np.zeros((*lenses.shape[:-1], 4, 4))
+    for row, axis in enumerate((np.cross(forward, up), -up, forward)):
+        extrinsic[..., row, :3] = axis
+    extrinsic[..., :3, 3] = -(extrinsic[..., :3, :3] * position[..., None, :]).sum(-1)
+    intrinsic[..., 2, 2] = extrinsic[..., 3, 3] = 1
+    numbers = orthographic != 0, near.copy(), far.copy()
+    if lenses.ndim == 1:
+        numbers = bool(orthographic), float(near), float(far)
+    return CameraMatrices(intrinsic, extrinsic, *numbers, width, height)
 
 
-def depth_to_points(depth: ArrayLike, camera: CameraMatrices) -> NDArray[np.float32]:
-    """Returns the world point behind each pixel, `(height, width, 3)`, NaN where nothing is hit."""
-    z = np.asarray(depth, dtype=np.float64)
-    if z.shape != (camera.height, camera.width):
+def depth_to_points(depth: ArrayLike, camera: CameraMatrices, *, out: Any = None) -> Any:
+    """Returns the world point behind each pixel, `(height, width, 3)`, NaN where nothing is hit.
+
+    `depth` may have leading axes: those of a batch's `camera`, or any for a lone camera. The
+    points are float32, in `out` if it is given.
+    """
+    z = readable(depth, "depth")
+    size, axes = (camera.height, camera.width), np.shape(camera.extrinsic)[:-2]
+    leading = z.shape[:-2]
+    if z.shape[-2:] != size or axes not in ((), leading):
         raise ValueError(
-            f"The depth has shape {z.shape}, and the camera matrices are for "
-            f"{(camera.height, camera.width)}. Call camera_matrices with the picture's size."
+            f"The depth has shape {z.shape}, and the camera matrices are for {axes + size}. "
+            "Call camera_matrices with the picture's size, and the same ids."
         )
-    rows, columns = np.indices(z.shape)
-    points = np.stack([columns, rows, np.ones_like(z)], -1) @ np.linalg.inv(camera.intrinsic).T
-    if not camera.orthographic:
-        points *= z[..., None]
-    points[..., 2] = z
-    points[z >= camera.far * (1 - 1e-6)] = np.nan
-    return ((points - camera.extrinsic[:3, 3]) @ camera.extrinsic[:3, :3]).astype(np.float32)
+    if z.dtype != np.float32:
+        z = np.asarray(z, np.float64)
+    if out is None:
+        out = points = np.empty((*z.shape, 3), np.float32)
+    else:
+        points = writable(out, "out", (*z.shape, 3), np.float32, [z])
+
+    # For each camera: the inverse of `intrinsic`, three rows of `extrinsic`, and the two numbers.
+    lenses = np.empty((*axes, 23))
+    lenses[..., :9] = np.linalg.inv(camera.intrinsic).reshape(*axes, 9)
+    lenses[..., 9:21] = np.asarray(camera.extrinsic)[..., :3, :].reshape(*axes, 12)
+    lenses[..., 21], lenses[..., 22] = camera.orthographic, camera.far
+    unproject(z if z.flags.aligned else z.copy(), lenses, points)
+    return out

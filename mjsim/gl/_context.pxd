@@ -25,6 +25,7 @@ cdef class RenderContext:
     cdef Backend open_backend(self)
     cdef Shots aim(self, Cameras cameras, const Frames* out)
     cdef int draw(self, Cameras cameras, const Frames* out) except -1
+    cdef object matrices(self, width, height, int camera, bint batched)
     cdef void end_frame(self) noexcept
     cdef int upload(self, str kind, int objtype, key, sims) except -1
     cdef int reload(self, int objtype, int index, sims) except -1

@@ -1,10 +1,37 @@
 """What all contexts share: the settings of their pictures, and the path of a frame."""
 
+cimport numpy as cnp
+
 from mjsim._core cimport capi
 from mjsim._core.engine cimport data_pointer, model_pointer
+from mjsim.gl._frames cimport check_size
 from mjsim.gl._scene cimport Scene
+from mjsim.gl._shots cimport Shot
+
+import numpy as np
 
 from mjsim._core import names
+from mjsim.gl import _camera
+
+cnp.import_array()
+
+cdef enum:
+    LENS_FIELDS = 16
+
+
+cdef void note_lens(void* lenses, void* shots, int thread, int row) noexcept nogil:
+    """Fills a row for `_camera.matrices`."""
+    cdef Shot shot
+    (<Shots>shots).stage(thread, row, 0, &shot)
+    cdef capi.mjvScene* scn = &(<Scene>shot.scene).scn
+    cdef capi.mjvGLCamera eye = capi.mjv_averageCamera(&scn.camera[0], &scn.camera[1])
+    cdef double* lens = <double*>lenses + LENS_FIELDS * row
+    cdef int i
+    for i in range(3):
+        lens[i], lens[3 + i], lens[6 + i] = eye.pos[i], eye.forward[i], eye.up[i]
+    lens[9], lens[10] = eye.frustum_center, eye.frustum_width
+    lens[11], lens[12] = eye.frustum_bottom, eye.frustum_top
+    lens[13], lens[14], lens[15] = eye.frustum_near, eye.frustum_far, eye.orthographic
 
 
 cdef class RenderContext:
@@ -53,6 +80,15 @@ cdef class RenderContext:
             return self.open_backend().render(self.aim(cameras, out))
         finally:
             self.end_frame()
+
+    cdef object matrices(self, width, height, int camera, bint batched):
+        """Returns the camera's `CameraMatrices` in each row. The caller holds the guard."""
+        cdef Frames size
+        check_size(width, height, &size)
+        cdef Shots shots = self.aim(Cameras(&camera, 1), &size)
+        cdef cnp.ndarray lenses = np.empty((shots.rows, LENS_FIELDS))
+        shots.each(note_lens, cnp.PyArray_DATA(lenses))
+        return _camera.matrices(lenses if batched else lenses[0], size.width, size.height)
 
     cdef void end_frame(self) noexcept:
         """Markers and overlays last one frame, whether it is drawn, skipped or fails."""

@@ -1,76 +1,175 @@
-"""The arrays that pictures are drawn into: new ones, or the caller's after a check."""
+"""The arrays of a frame: those that it is drawn into, new or the caller's, and its backgrounds.
 
-from cpython.buffer cimport PyBUF_WRITABLE, PyBuffer_Release, PyObject_GetBuffer
+Back ends draw packed pictures. For any other array they draw a few rows at a time into a buffer,
+and the thread that drew a row copies it out. A count of rows or cameras is -1 where arrays lack
+that axis.
+"""
 
+from mjsim._core.arrays cimport block_of, readable, unpack, writable
 from mjsim._core.checks cimport whole
 
 import numpy as np
 
 from mjsim._core.checks import MAX_SIDE
 
-cdef object empty = np.empty, ndarray = np.ndarray
-cdef object UINT8 = np.dtype(np.uint8), FLOAT32 = np.dtype(np.float32), INT32 = np.dtype(np.int32)
+cnp.import_array()
+
+cdef Py_ssize_t BUFFER_PIXELS = 1 << 21  # for back ends that draw many rows at once
+cdef object empty = np.empty
+cdef tuple NAMES = ("colour", "depth", "segmentation", "normals")
+cdef tuple TYPES = tuple([np.dtype(kind) for kind in (np.uint8, np.float32, np.int32, np.float32)])
+cdef tuple LAST_AXES = ((3,), (), (2,), (3,))
 
 
 cdef int check_size(width, height, Frames* frames) except -1:
-    frames.width = whole("width", width, 1, MAX_SIDE)
-    frames.height = whole("height", height, 1, MAX_SIDE)
+    """Begins `frames`, with no arrays yet."""
+    frames[0] = Frames(
+        whole("width", width, 1, MAX_SIDE), whole("height", height, 1, MAX_SIDE),
+        NULL, NULL, NULL, NULL, NULL, False, NULL,
+    )
     return 0
 
 
-cdef void* channel(list results, given, str name, tuple shape, dtype) except? NULL:
-    """Appends the next result to `results`, and returns its memory."""
-    cdef Py_buffer view
-    if given is None:
-        array = empty(shape, dtype)
-    else:
-        array = given[len(results)]
-        if not isinstance(array, ndarray):
-            raise TypeError(f"out for {name} must be a NumPy array, not {type(array).__name__}.")
-        if array.shape != shape or array.dtype != dtype:
-            raise ValueError(
-                f"out for {name} must be {dtype} of shape {shape}, "
-                f"not {array.dtype} of shape {array.shape}."
-            )
-        flags = array.flags
-        if not (flags.c_contiguous and flags.writeable and flags.aligned):
-            raise ValueError(f"out for {name} must be C-contiguous, aligned and writeable.")
-        for earlier in results:
-            if np.may_share_memory(earlier, array):
-                raise ValueError(f"out for {name} overlaps another output. Use separate arrays.")
-    results.append(array)
-    PyObject_GetBuffer(array, &view, PyBUF_WRITABLE)
-    cdef void* memory = view.buf
-    PyBuffer_Release(&view)
-    return memory
+cdef tuple leading_axes(int rows, int cameras):
+    cdef tuple axes = () if cameras < 0 else (<object>cameras,)
+    return axes if rows < 0 else (<object>rows,) + axes
 
 
-cdef object make_frames(width, height, tuple axes, Channels channels, out, Frames* frames):
-    """Returns what `render` returns, and points `frames` at it. `axes` lead each shape."""
-    check_size(width, height, frames)
+cdef bint is_asked(Channels channels, int plane) noexcept:
+    cdef bint asked[PLANES]
+    asked[:] = [channels.rgb, channels.depth, channels.segmentation, channels.normals]
+    return asked[plane]
+
+
+cdef void point_at(Frames* frames, Channels channels, list arrays) noexcept:
+    cdef void* planes[PLANES]
+    cdef int plane, used = 0
+    for plane in range(PLANES):
+        planes[plane] = NULL
+        if is_asked(channels, plane):
+            planes[plane] = cnp.PyArray_DATA(<cnp.ndarray>arrays[used])
+            used += 1
+    frames.rgb, frames.depth = <unsigned char*>planes[0], <float*>planes[1]
+    frames.segmentation, frames.normals = <int*>planes[2], <float*>planes[3]
+
+
+cdef list allocate(Frames* frames, tuple axes, Channels channels):
+    """Returns a new array for each output, and points `frames` at them. `axes` lead each shape."""
     cdef tuple shape = axes + (frames.height, frames.width)
-    cdef int outputs = channels.rgb + channels.depth + channels.segmentation
-    cdef list results = []
-    if not outputs:
-        raise ValueError("With rgb=False there is nothing to draw. Add depth or segmentation.")
-    if out is not None:
-        if not isinstance(out, tuple):
-            out = (out,)
-        if len(out) != outputs:
+    cdef int plane
+    arrays = [
+        empty(shape + LAST_AXES[plane], TYPES[plane])
+        for plane in range(PLANES) if is_asked(channels, plane)
+    ]
+    point_at(frames, channels, arrays)
+    return arrays
+
+
+cdef int rows_to_buffer(const Frames* frames, int rows, int cameras, int threads) noexcept:
+    cdef Py_ssize_t row_pixels = <Py_ssize_t>frames.width * frames.height * max(cameras, 1)
+    # Any thread may be the one that draws, however few the rows.
+    return max(threads, min(rows, BUFFER_PIXELS // row_pixels))
+
+
+cdef Pictures describe(cnp.ndarray array, bint has_rows, bint has_cameras) noexcept:
+    """An axis that is missing, or of length 1, gives all the same picture."""
+    cdef Pictures pictures
+    pictures.first, pictures.row_step, pictures.camera_step = cnp.PyArray_BYTES(array), 0, 0
+    pictures.picture = block_of(array, has_rows + has_cameras)
+    if has_rows and cnp.PyArray_DIM(array, 0) > 1:
+        pictures.row_step = cnp.PyArray_STRIDE(array, 0)
+    if has_cameras and cnp.PyArray_DIM(array, has_rows) > 1:
+        pictures.camera_step = cnp.PyArray_STRIDE(array, has_rows)
+    return pictures
+
+
+cdef cnp.ndarray read_backgrounds(
+    value, const Frames* frames, int rows, int cameras, Pictures* out
+):
+    """Points `out` at the pictures in `value`, and returns the array that holds them."""
+    array = readable(value, "background")
+    cdef tuple axes = leading_axes(rows, cameras), picture = (frames.height, frames.width, 3)
+    cdef tuple shape = (<object>array).shape
+    cdef int axis, given = len(shape) - 3
+    cdef bint fits = 0 <= given <= len(axes) and shape[given:] == picture
+    for axis in range(given if fits else 0):
+        fits &= shape[axis] in (1, axes[axis])
+    if not fits or cnp.PyArray_TYPE(array) != cnp.NPY_UINT8:
+        shapes = " or ".join([str(axes[:axis] + picture) for axis in range(len(axes) + 1)])
+        raise ValueError(
+            f"background must be uint8 of shape {shapes}, not {array.dtype} of shape {shape}. "
+            "Resize or convert it first."
+        )
+    if (<object>array).strides[given:] != (3 * frames.width, 3, 1):
+        array = np.ascontiguousarray(array)
+    cdef bint has_rows = rows >= 0 and given > 0
+    out[0] = describe(array, has_rows, given > has_rows)
+    return array
+
+
+cdef class Outputs:
+    """What one call of `render` returns, and the `frames` that fill it while this lives."""
+
+    cdef int draw_into(
+        self, tuple out, int rows, int cameras, Channels channels, int threads
+    ) except -1:
+        cdef tuple shape = leading_axes(rows, cameras) + (self.frames.height, self.frames.width)
+        cdef bint packed = True
+        cdef cnp.ndarray array
+        cdef int plane
+        self.arrays = []
+        for plane in range(PLANES):
+            if is_asked(channels, plane):
+                array = writable(
+                    out[len(self.arrays)], f"out for {NAMES[plane]}", shape + LAST_AXES[plane],
+                    TYPES[plane], self.arrays,
+                )
+                self.arrays.append(array)
+                self.destinations[plane] = describe(array, rows >= 0, cameras >= 0)
+                packed &= cnp.PyArray_IS_C_CONTIGUOUS(array) and cnp.PyArray_ISALIGNED(array)
+        if packed:
+            point_at(&self.frames, channels, self.arrays)
+            return 0
+        self.buffered_rows = rows_to_buffer(&self.frames, rows, cameras, threads)
+        self.buffers = allocate(&self.frames, leading_axes(self.buffered_rows, cameras), channels)
+        self.frames.destinations = self.destinations
+        return 0
+
+
+cdef Outputs make_outputs(
+    width, height, int rows, int cameras, Channels channels, background, out, int threads
+):
+    """Checks a call's arguments, and writes nothing. `threads` may draw at once."""
+    cdef Outputs outputs = Outputs.__new__(Outputs)
+    cdef int count = channels.rgb + channels.depth + channels.segmentation + channels.normals
+    check_size(width, height, &outputs.frames)
+    if not count:
+        raise ValueError(
+            "With rgb=False there is nothing to draw. Add depth, segmentation or normals."
+        )
+    if out is None:
+        outputs.arrays = allocate(&outputs.frames, leading_axes(rows, cameras), channels)
+        outputs.result = outputs.arrays[0] if count == 1 else tuple(outputs.arrays)
+    else:
+        given = tuple(out) if isinstance(out, tuple) else (out,)
+        if len(given) != count:
             raise ValueError(
-                f"out must hold {outputs} array(s), as a tuple in the order of the results "
-                f"(colour, depth, segmentation), not {len(out)}."
+                f"out must hold {count} array(s), as a tuple in the order of the results "
+                f"({', '.join(NAMES)}), not {len(given)}."
             )
-    frames.rgb = NULL
-    frames.depth = NULL
-    frames.segmentation = NULL
-    if channels.rgb:
-        frames.rgb = <unsigned char*>channel(results, out, "colour", shape + (3,), UINT8)
-    if channels.depth:
-        frames.depth = <float*>channel(results, out, "depth", shape, FLOAT32)
-    if channels.segmentation:
-        frames.segmentation = <int*>channel(results, out, "segmentation", shape + (2,), INT32)
-    return results[0] if outputs == 1 else tuple(results)
+        outputs.draw_into(given, rows, cameras, channels, threads)
+        outputs.result = given[0] if count == 1 else given
+    if background is None:
+        return outputs
+    if not channels.rgb:
+        raise ValueError("A background shows only in the colour. Leave it out with rgb=False.")
+    pictures = read_backgrounds(background, &outputs.frames, rows, cameras, &outputs.backgrounds)
+    if out is not None and any([np.may_share_memory(pictures, array) for array in outputs.arrays]):
+        pictures = read_backgrounds(
+            pictures.copy(), &outputs.frames, rows, cameras, &outputs.backgrounds
+        )
+    outputs.background, outputs.frames.backgrounds = pictures, &outputs.backgrounds
+    return outputs
 
 
 cdef Frames frame_at(const Frames* frames, Py_ssize_t index) noexcept nogil:
@@ -82,4 +181,22 @@ cdef Frames frame_at(const Frames* frames, Py_ssize_t index) noexcept nogil:
         frame.depth += pixels
     if frame.segmentation:
         frame.segmentation += 2 * pixels
+    if frame.normals:
+        frame.normals += 3 * pixels
     return frame
+
+
+cdef void copy_to_destinations(const Frames* frames, int row, int cameras) noexcept nogil:
+    """Copies out the pictures of a row, which `frames` begins with."""
+    cdef const Pictures* target
+    cdef Frames frame
+    cdef int camera, plane
+    for camera in range(cameras):
+        frame = frame_at(frames, camera)
+        for plane in range(PLANES):
+            target = frames.destinations + plane
+            if target.first:
+                unpack(
+                    &target.picture, plane_of(&frame, plane),
+                    target.first + row * target.row_step + camera * target.camera_step,
+                )

@@ -3,5 +3,7 @@ from mjsim.gl._frames cimport Channels
 
 
 cdef class MjRenderContextOffscreen(RenderContext):
-    cdef object render_one(self, width, height, camera_name, camera_id, Channels channels, out)
-    cdef object render_many(self, width, height, cameras, Channels channels, out)
+    cdef object render_one(
+        self, width, height, camera_name, camera_id, Channels channels, background, out
+    )
+    cdef object render_many(self, width, height, cameras, Channels channels, background, out)

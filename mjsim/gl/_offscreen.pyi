@@ -1,12 +1,12 @@
 from collections.abc import Iterable
 from typing import Any, TypeAlias
 
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
 
 from mjsim.gl._camera import CameraMatrices
 from mjsim.gl._context import RenderContext, _Simulation
 
-_Out: TypeAlias = NDArray[Any] | tuple[NDArray[Any], ...] | None
+_Out: TypeAlias = Any  # an array of any library, a tuple of them, or None
 
 class MjRenderContextOffscreen(RenderContext):
     def __init__(
@@ -31,6 +31,8 @@ class MjRenderContextOffscreen(RenderContext):
         rgb: bool = True,
         depth: bool = False,
         segmentation: bool = False,
+        normals: bool = False,
+        background: ArrayLike | None = None,
         out: _Out = None,
     ) -> Any: ...
     def render_cameras(
@@ -42,6 +44,8 @@ class MjRenderContextOffscreen(RenderContext):
         rgb: bool = True,
         depth: bool = False,
         segmentation: bool = False,
+        normals: bool = False,
+        background: ArrayLike | None = None,
         out: _Out = None,
     ) -> Any: ...
     def camera_matrices(

@@ -2,21 +2,14 @@
 
 cimport numpy as cnp
 
-from mjsim._core.capi cimport mjv_averageCamera, mjvScene
 from mjsim._core.checks cimport read_camera, read_cameras
-from mjsim.gl._frames cimport Frames, check_size, make_frames
-from mjsim.gl._shots cimport Cameras, Shot, Shots
+from mjsim.gl._frames cimport Outputs, make_outputs
+from mjsim.gl._shots cimport Cameras, Shots
 
 from mjsim._core.looks import check_look
-from mjsim.gl import _camera
 from mjsim.gl._choice import check_backend, make_backend
 
 cnp.import_array()
-
-
-cdef void stage_only(void* backend, void* shots, int thread, int row) noexcept nogil:
-    cdef Shot shot
-    (<Shots>shots).stage(thread, row, 0, &shot)
 
 
 cdef class MjRenderContextOffscreen(RenderContext):
@@ -39,58 +32,60 @@ cdef class MjRenderContextOffscreen(RenderContext):
         self.go_fast = go_fast
         self.backend = make_backend(backend, self.model, device_id, threads, look)
 
-    cdef object render_one(self, width, height, camera_name, camera_id, Channels channels, out):
-        cdef Frames frames
+    cdef object render_one(
+        self, width, height, camera_name, camera_id, Channels channels, background, out
+    ):
+        cdef Outputs outputs
         cdef int camera
         with self.claim():
             camera = read_camera(self.model, self.m, camera_name, camera_id)
-            result = make_frames(width, height, (), channels, out, &frames)
-            self.draw(Cameras(&camera, 1), &frames)
-        return result
+            outputs = make_outputs(width, height, -1, -1, channels, background, out, 1)
+            self.draw(Cameras(&camera, 1), &outputs.frames)
+        return outputs.result
 
-    cdef object render_many(self, width, height, cameras, Channels channels, out):
-        cdef Frames frames
+    cdef object render_many(self, width, height, cameras, Channels channels, background, out):
+        cdef Outputs outputs
         cdef cnp.ndarray ids
         with self.claim():
             ids = read_cameras(self.model, cameras)
-            result = make_frames(width, height, (len(ids),), channels, out, &frames)
-            self.draw(Cameras(<int*>cnp.PyArray_DATA(ids), len(ids)), &frames)
-        return result
+            outputs = make_outputs(width, height, -1, len(ids), channels, background, out, 1)
+            self.draw(Cameras(<int*>cnp.PyArray_DATA(ids), len(ids)), &outputs.frames)
+        return outputs.result
 
     def render(
         self, width, height, *, camera_name=None, camera_id=None, rgb=True, depth=False,
-        segmentation=False, out=None,
+        segmentation=False, normals=False, background=None, out=None,
     ):
         """Draws the current state from one camera, or from `cam` if none is named.
 
-        Returns colour as uint8 `(height, width, 3)` with row 0 at the top. With `depth` or
-        `segmentation` it returns a tuple: colour, then float32 `(height, width)` metres along
-        the optical axis, then int32 `(height, width, 2)` of `(objid, objtype)`, -1 where nothing
-        is hit. `out` is an array to draw into, or a tuple of them in the same order.
+        Returns a tuple of the outputs that are asked for, in this order, or a lone one bare:
 
-        `rgb=False` leaves out the colour, and all shading with it. A lone output comes bare.
+        - `rgb`: uint8 `(height, width, 3)` with row 0 at the top. Without it nothing is shaded.
+        - `depth`: float32 `(height, width)` metres along the optical axis.
+        - `segmentation`: int32 `(height, width, 2)` of `(objid, objtype)`; -1 where nothing is hit.
+        - `normals`: float32 `(height, width, 3)` unit vectors in the world; 0 where nothing is hit.
+
+        `background` is a uint8 `(height, width, 3)` picture that takes the place of the sky. `out`
+        is an array to draw into, or a tuple of them in the same order: NumPy's, a torch tensor or
+        any other in the CPU's memory, with any strides.
         """
-        cdef Channels channels = Channels(rgb, depth, segmentation)
-        return self.render_one(width, height, camera_name, camera_id, channels, out)
+        cdef Channels channels = Channels(rgb, depth, segmentation, normals)
+        return self.render_one(width, height, camera_name, camera_id, channels, background, out)
 
     def render_cameras(
-        self, width, height, cameras, *, rgb=True, depth=False, segmentation=False, out=None
+        self, width, height, cameras, *, rgb=True, depth=False, segmentation=False, normals=False,
+        background=None, out=None,
     ):
         """As `render`, for a list of camera names or ids: each result gains a leading axis.
 
-        Poses, skins and flexes are computed once for all the cameras.
+        `background` may have that axis too. Poses, skins and flexes are computed once for all the
+        cameras.
         """
-        return self.render_many(width, height, cameras, Channels(rgb, depth, segmentation), out)
+        cdef Channels channels = Channels(rgb, depth, segmentation, normals)
+        return self.render_many(width, height, cameras, channels, background, out)
 
     def camera_matrices(self, width, height, *, camera_name=None, camera_id=None):
         """Returns the camera's `CameraMatrices` for the current state and this picture size."""
-        cdef Frames size
-        cdef mjvScene* scn
-        cdef int camera
-        check_size(width, height, &size)
         with self.claim():
             camera = read_camera(self.model, self.m, camera_name, camera_id)
-            self.aim(Cameras(&camera, 1), &size).each(stage_only, NULL)
-            scn = &self.shots.scene.scn
-            frustum = mjv_averageCamera(&scn.camera[0], &scn.camera[1])
-        return _camera.matrices(frustum, size.width, size.height)
+            return self.matrices(width, height, camera, False)

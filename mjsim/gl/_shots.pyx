@@ -1,7 +1,7 @@
 """The pictures that one call asks of a back end: a row for each state, of one for each camera."""
 
 from mjsim._core.engine cimport call
-from mjsim.gl._frames cimport frame_at
+from mjsim.gl._frames cimport copy_to_destinations, frame_at
 
 from mjsim._core.errors import MujocoException
 from mjsim._core.references import DRAWING, SHARED, References
@@ -53,6 +53,8 @@ cdef class Shots:
 
     cdef void deliver(self, int row, const Frames* pictures) noexcept nogil:
         """Is told of each row when its pictures are complete."""
+        if pictures.destinations:
+            copy_to_destinations(pictures, row, self.cameras.count)
 
     cdef int each(self, DrawRow draw, void* backend) except -1:
         """Calls `draw` for every row, inside an error trap, on up to `threads` threads."""

@@ -17,7 +17,7 @@ from mujoco_releases import parse
 from release_exchange import SCENE, drive, scene
 from scenes import portable
 from scenes.reference import Pictures, geometry_agreement, psnr
-from support import TABLETOP, everything, python, same, world
+from support import TABLETOP, everything, mj_rays, python, same, world
 
 import mjsim
 
@@ -133,6 +133,32 @@ def test_contact_points_are_drawn():
     sim.render_context.vopt.flags[int(mujoco.mjtVisFlag.mjVIS_CONTACTPOINT)] = True
     red, green, _ = sim.render(33, 33, camera_id=0)[16, 16].tolist()
     assert red > green + 50
+
+
+@pytest.mark.parametrize(
+    "filters",
+    [{}, {"geomgroup": np.uint8([0, 1, 1, 1, 1, 1])}, {"flg_static": False}, {"bodyexclude": 1}],
+)
+def test_rays_equal_mj_rays_bit_for_bit(filters):
+    sim = mjsim.MjSim(mjsim.load_model_from_path(TABLETOP))
+    sim.model.geom_group[::2] = 1
+    origins, targets = np.random.default_rng(0).normal([0, 0, 0.5], [[[1]], [[0.1]]], (2, 400, 3))
+    rays = origins, targets - origins
+    expected = mj_rays(sim, *rays, **filters)
+    assert same(sim.cast_rays(*rays, **filters), expected) and len(set(expected[1])) > 3
+    with from_release("3.3.0"):
+        distances, geoms = mjsim.MjSimBatch(sim.model, 2).cast_rays(*rays, **filters)
+        assert same((distances[1], geoms[1]), expected)
+
+
+def test_normals_points_and_backgrounds():
+    sim, sky = world('<geom size=".5"/>'), np.full((30, 40, 3), 99, np.uint8)
+    out = np.zeros((3, 30, 40), np.uint8).transpose(1, 2, 0), np.zeros((30, 40), np.float32)
+    normals = sim.render(40, 30, camera_id=0, rgb=False, normals=True)
+    rgb, depth = sim.render(40, 30, camera_id=0, depth=True, background=sky, out=out)
+    points = mjsim.depth_to_points(depth, sim.camera_matrices(40, 30, camera_id=0))
+    assert np.abs(np.nan_to_num(points) / 0.5 - normals).max() < 0.01 and normals.any()
+    assert (rgb[0] == 99).all() and (rgb[15, 20] != 99).all()
 
 
 def test_the_shipped_scene_loads_and_draws():

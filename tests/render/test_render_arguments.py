@@ -43,10 +43,9 @@ def test_cameras_named_the_wrong_way(tabletop):
     [
         (np.zeros((8, 6, 3), np.uint8), r"shape \(6, 8, 3\)"),
         (np.zeros((6, 8, 3), np.float32), "uint8"),
-        (np.zeros((6, 16, 3), np.uint8)[:, ::2], "contiguous"),
         (np.frombuffer(bytes(144), np.uint8).reshape(6, 8, 3), "writeable"),
         ((np.zeros((6, 8, 3), np.uint8),) * 2, "1 array"),
-        (bytearray(144), "NumPy array"),
+        ([0] * 144, "NumPy array"),
     ],
 )
 def test_a_wrong_out_is_refused(tabletop, out, complaint):

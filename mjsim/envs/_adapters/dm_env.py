@@ -25,7 +25,8 @@ class DmEnv(dm_env.Environment):
 
     def __init__(self, env: Env, seed: int | None) -> None:
         self.env = env
-        self._flat_key = _FLAT_KEY if env._episodes.observer is None else "pixels"
+        observer = env._episodes.observer
+        self._flat_key = _FLAT_KEY if observer is None else next(iter(observer.stacks))
         self._over = True
         env._episodes.seed(env._episodes.select(None), [seed])
 

@@ -43,7 +43,8 @@ void warn_incomplete() {
 }
 
 raster::Picture convert(const mjsim_picture* picture) {
-  return {picture->width, picture->height, picture->rgb, picture->depth, picture->segmentation};
+  return {picture->width,        picture->height,  picture->rgb,       picture->depth,
+          picture->segmentation, picture->normals, picture->background};
 }
 
 bool is_distorted(const mjvGLCamera* camera) {

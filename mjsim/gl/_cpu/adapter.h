@@ -5,12 +5,14 @@
 #include "mjsim/_core/capi.h"
 #include "raster/look.h"
 
-// Packed rows, the top one first. Any of the three may be null; without rgb, nothing is shaded.
+// Packed rows, the top one first. Any of the arrays may be null; without rgb, nothing is shaded.
 typedef struct {
   int width, height;
   unsigned char* rgb;
   float* depth;
   int* segmentation;
+  float* normals;
+  const unsigned char* background;
 } mjsim_picture;
 
 // Name of the index-th set of kernels that this processor runs, slowest first; null past the end.

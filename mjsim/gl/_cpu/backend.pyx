@@ -4,7 +4,7 @@ from libc.stdlib cimport calloc, free
 
 from mjsim._core.capi cimport mjModel, mjOBJ_UNKNOWN, mju_error, mjvScene
 from mjsim._core.checks cimport whole
-from mjsim.gl._frames cimport Frames, frame_at
+from mjsim.gl._frames cimport Frames, background_of, frame_at
 from mjsim.gl._scene cimport Scene
 from mjsim.gl._view cimport Overlay
 
@@ -20,6 +20,8 @@ cdef extern from "mjsim/gl/_cpu/adapter.h" nogil:
         unsigned char* rgb
         float* depth
         int* segmentation
+        float* normals
+        const unsigned char* background
 
     const char* mjsim_raster_target(int index)
     void* mjsim_raster_new(int target, int threads, Look look)
@@ -52,9 +54,11 @@ cdef void draw_row(void* backend, void* shots, int thread, int row) noexcept nog
     (<CpuBackend>backend).draw_row(<Shots>shots, thread, row)
 
 
-cdef void draw_shot(void* renderer, const Shot* shot, Frames out) noexcept nogil:
+cdef void draw_shot(
+    void* renderer, const Shot* shot, Frames out, const unsigned char* background
+) noexcept nogil:
     cdef mjsim_picture picture = mjsim_picture(
-        out.width, out.height, out.rgb, out.depth, out.segmentation
+        out.width, out.height, out.rgb, out.depth, out.segmentation, out.normals, background
     )
     cdef const char* error = mjsim_raster_draw(
         renderer, shot.model, &(<Scene>shot.scene).scn, shot.same_state, &picture
@@ -137,7 +141,10 @@ cdef class CpuBackend(Backend):
         cdef int camera
         for camera in range(shots.cameras.count):
             shots.stage(thread, row, camera, &shot)
-            draw_shot(self.renderer_for(shots, thread, &shot), &shot, frame_at(&out, camera))
+            draw_shot(
+                self.renderer_for(shots, thread, &shot), &shot, frame_at(&out, camera),
+                background_of(&out, row, shot.sim, camera),
+            )
         shots.deliver(row, &out)
 
     cdef int upload(self, const mjModel* m, int objtype, int index, sims) except -1:

@@ -145,7 +145,7 @@ def prepared_meshes():
 
 def draw_overlay(cnp.ndarray rgb not None, int gridpos, bytes left not None, bytes right not None):
     """Writes two columns of text over a picture of shape (height, width, 3)."""
-    cdef mjsim_picture picture = mjsim_picture(0, 0, NULL, NULL, NULL)
+    cdef mjsim_picture picture = mjsim_picture(0, 0, NULL, NULL, NULL, NULL, NULL)
     picture.height, picture.width, _ = (<object>rgb).shape
     picture.rgb = <unsigned char*>bytes_of(rgb, <size_t>3 * picture.width * picture.height)
     mjsim_raster_overlay(&picture, gridpos, left, right)

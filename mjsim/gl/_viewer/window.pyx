@@ -4,7 +4,7 @@ from libc.math cimport INFINITY
 from libc.string cimport memcpy
 
 from mjsim.gl._context cimport RenderContext
-from mjsim.gl._frames cimport Channels, Frames, check_size, make_frames
+from mjsim.gl._frames cimport Channels, Frames, allocate, check_size
 from mjsim.gl._opengl.backend cimport OpenGlBackend
 from mjsim.gl._opengl.painter cimport MAX_OVERLAYS
 from mjsim.gl._shots cimport Cameras, Shots
@@ -223,7 +223,8 @@ cdef class MjRenderContextWindow(RenderContext):
             width, height = self._surface.size()
             if not (width and height):
                 raise RuntimeError("The window is minimised or gone. Use sim.render instead.")
-            picture = make_frames(width, height, (), Channels(True, False, False), None, &frames)
+            check_size(width, height, &frames)
+            picture = allocate(&frames, (), Channels(True, False, False, False))[0]
             self.backend.render(self.aim(Cameras(&FREE_CAMERA, 1), &frames))
         if path is not None:
             images.save_picture(path, picture)

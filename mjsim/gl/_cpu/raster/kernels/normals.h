@@ -47,7 +47,9 @@ INLINE Vec world_normal(const Canvas& canvas, const Item& item, const Vec& point
   if (geometry.two_sided) normal = select(lt(0, dot(normal, view)), -normal, normal);
   normal = canvas.frame.to_world.vector(normal);
   const F square = dot(normal, normal) + 1e-30f, rough = inverse_root(square);
-  return normal * (rough * (1.5f - 0.5f * square * rough * rough));  // a step of Newton's method
+  normal = normal * (rough * (1.5f - 0.5f * square * rough * rough));  // a step of Newton's method
+  // Rounding can pass 1, which has no arc cosine.
+  return {clamp(normal.x, -1, 1), clamp(normal.y, -1, 1), clamp(normal.z, -1, 1)};
 }
 
 // After number_spans.
