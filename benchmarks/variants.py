@@ -1,13 +1,13 @@
 """What variants cost beside plain batches, and what a sky for each simulation costs."""
 
 import functools
+import time
 from collections.abc import Callable
 from pathlib import Path
 
 import mujoco
 import numpy as np
 from memory import resident_bytes
-from timing import best_of
 
 import mjsim
 
@@ -47,11 +47,14 @@ def compare_speeds(models: list[mujoco.MjModel], count: int, threads: int) -> No
         batch.render(84, 84, camera_name="front")
 
     # The scene moves, so ratios are taken within a round. Each batch gets its turn to go first.
+    clock = time.process_time if threads == 1 else time.perf_counter
     seconds = np.empty((ROUNDS, 2, len(batches)))
     for turn, times in enumerate(seconds):
-        order = np.roll(np.arange(len(batches)), turn)
         for row, work in zip(times, (step, draw), strict=True):
-            row[order] = best_of([functools.partial(work, batches[i]) for i in order], 1)
+            for index in np.roll(range(len(batches)), turn):
+                start = clock()
+                work(batches[index])
+                row[index] = clock() - start
     for index, plain in enumerate(batches[1:]):
         if not np.array_equal(batches[0].state[index::VARIANTS], plain.state[index::VARIANTS]):
             raise RuntimeError("The batches did not end in the same states.")

@@ -8,7 +8,7 @@ import numpy as np
 from mjsim._state import _PARTS
 
 _PADDING = {
-    "ngeom": 'Pad with inert geoms: <geom size="1" contype="0" conaffinity="0" mass="0" '
+    "ngeom": 'Pad with inert geoms: <geom size=".001" contype="0" conaffinity="0" mass="0" '
     'rgba="0 0 0 0"/>.',
     "nbody": "Pad with empty bodies.",
     "nsite": 'Pad with <site rgba="0 0 0 0"/>.',

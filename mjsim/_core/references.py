@@ -231,7 +231,7 @@ class References(Watch):
         super().__init__(watched)
 
     def on_change(self, names: set[tuple[int, str]]) -> None:
-        changed = collections.defaultdict(set)
+        changed: dict[int, set[str]] = collections.defaultdict(set)
         for variant, name in names:
             changed[variant].update(self._expanded if name == "variant" else [name])
         faults = {}

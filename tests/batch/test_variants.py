@@ -9,7 +9,7 @@ import playground
 import pytest
 import variant_models
 from playground import assert_same_states, step_both
-from support import run_python
+from support import run_python, same
 
 import mjsim
 
@@ -76,6 +76,24 @@ def test_contacts_and_markers_are_drawn_for_each_variant():
         context.vopt.flags[mujoco.mjtVisFlag.mjVIS_BODYBVH] = True
         context.add_marker(pos=[0, 0, 0.3], size=0.05)
     assert (assert_same(batch, sims) != before).any()
+
+
+def test_rays_matrices_normals_and_backgrounds():
+    batch, sims = make()
+    step_both(batch, sims, 20)
+    rng, ids = np.random.default_rng(0), [5, 0, 4, 2, 1]
+    origins = rng.uniform([-0.5, -0.1, 0.5], [0.3, 0.1, 0.5], (200, 3))
+    behind = rng.integers(0, 256, (5, 15, 20, 3), np.uint8)
+    distances, geoms = batch.cast_rays(origins, [0, 0, -1], ids=ids)
+    camera = batch.camera_matrices(20, 15, ids=ids)  # the free camera follows each model's extent
+    rgb, normals = batch.render(20, 15, camera_id=0, normals=True, background=behind, ids=ids)
+    assert (geoms == 3).any(axis=1).all() and len(np.unique(camera.extrinsic, axis=0)) > 1
+    for row, sim in enumerate(sims[i] for i in ids):
+        assert same([distances[row], geoms[row]], sim.cast_rays(origins, [0, 0, -1]))
+        expected = sim.render_context.camera_matrices(20, 15)
+        assert np.array_equal(camera.extrinsic[row], expected.extrinsic)
+        expected = sim.render(20, 15, camera_id=0, normals=True, background=behind[row])
+        assert same([rgb[row], normals[row]], expected)
 
 
 def test_a_variant_that_nobody_had_yet():

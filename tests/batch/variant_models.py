@@ -6,7 +6,7 @@ import mjsim
 
 XML = """
 <mujoco>
-  <size memory="{memory}"/>
+  <size memory="{memory}"/><statistic extent="{extent}"/>
   <option {options}>{flags}</option>
   <visual><quality shadowsize="256" numslices="{slices}"/></visual>
   <asset>
@@ -38,7 +38,7 @@ XML = """
   <keyframe>{keys}<key name="pushed" qvel="{height} 0 0 0 0 0 0 0"/></keyframe>
 </mujoco>
 """
-INERT = '<geom size="1" contype="0" conaffinity="0" mass="0" rgba="0 0 0 0"/>'
+INERT = '<geom size=".001" contype="0" conaffinity="0" mass="0" rgba="0 0 0 0"/>'
 SKIN = """<deformable><skin rgba="0 1 0 1" vertex="0 0 .3  .2 0 .3  0 0 .4" face="0 1 2">
   <bone body="object" bindpos=".2 0 .1" bindquat="1 0 0 0" vertid="0 1 2" vertweight="1 1 1"/>
 </skin></deformable>"""
@@ -53,6 +53,7 @@ def pebble(name, points):
 USUAL = {
     **dict.fromkeys(("options", "flags", "assets", "skin", "keys"), ""),
     "memory": "1M",
+    "extent": 1.3,
     "slices": 28,
     "side": 8,
     "rgb": ".2 .3 .4",
@@ -82,6 +83,7 @@ CHANGES = [
         "geoms": '<geom type="mesh" mesh="pebble" material="dots"/>'
         '<geom type="mesh" mesh="chip" pos=".04 0 .04"/>',
         "hill": 'nrow="2" ncol="4" elevation="0 1 0 1 1 0 1 0"',
+        "extent": 2,
         "slices": 8,
         "skin": SKIN,
         "height": 0.1,

@@ -30,7 +30,28 @@ def test_env_speed(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize(("name", "option"), [("own_task.py", "envs"), ("env_speed.py", "threads")])
+def test_random_worlds_saves_a_data_set_of_worlds_that_differ(tmp_path):
+    result = run("random_worlds.py", tmp_path, "--worlds", "6", "--steps", "12")
+    assert result.returncode == 0 and "12/12" in result.stderr, result.stderr
+    assert {path.name for path in tmp_path.iterdir()} == {"random_worlds.png", "random_worlds.npz"}
+    assert np.asarray(Image.open(tmp_path / "random_worlds.png")).std() > 20
+    with np.load(tmp_path / "random_worlds.npz") as data:
+        rgb, depth, points, actions = (data[key] for key in ("rgb", "depth", "points", "actions"))
+        to_camera, masses = data["extrinsic"], data["mass"]
+    assert rgb.shape == (6, 12, 128, 128, 3) and depth.shape == rgb.shape[:-1]
+    assert points.shape == (6, 12, 1024, 3) and actions.shape == (6, 12, 5)
+    assert len(set(masses)) == 6 and (rgb[:, 0] != rgb[:, -1]).any(axis=(1, 2, 3)).all()
+    for row, column in ((0, 0), (100, 64)):  # the background, and the table
+        assert len(np.unique(rgb[:, 0, row, column], axis=0)) == 6
+    assert (np.isclose(points[..., 2], 0.4, atol=1e-3).mean(axis=-1) > 0.3).all()  # the table's top
+    distances = points[3, 5] @ to_camera[3, 2, :3] + to_camera[3, 2, 3]
+    assert np.abs(distances[:50, None] - depth[3, 5].ravel()).min(axis=1).max() < 1e-5
+
+
+@pytest.mark.parametrize(
+    ("name", "option"),
+    [("own_task.py", "envs"), ("env_speed.py", "threads"), ("random_worlds.py", "worlds")],
+)
 def test_a_bad_option_gets_one_line(name, option, tmp_path):
     result = run(name, tmp_path, f"--{option}", "0")
     assert result.returncode and option in result.stderr and "Traceback" not in result.stderr
