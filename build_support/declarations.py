@@ -105,12 +105,15 @@ def _proxy(item: Item, row: int, structs: set[str]) -> str:
 
 def _cpp_struct(items: list[Item], row: int) -> Iterator[str]:
     struct, structs = items[row], {item.name for item in items if item.kind == "struct"}
+    # The elements of MuJoCo's arrays, such as geoms, hold nothing wider than a float.
+    fields = [item.ctype.removesuffix("*") for item in items if item.kind == "field"]
+    alignment = 4 if struct.name in fields else 8
     for group, members in _groups(items, struct.name):
         yield f"union {group} {{"
         if group != struct.name:
             yield f"  MJSIM_GROUP({group})"
         elif struct.number:
-            yield f"  MJSIM_COPYABLE({group}, {row}, {struct.number})"
+            yield f"  MJSIM_COPYABLE({group}, {row}, {struct.number}, {alignment})"
         else:
             yield f"  MJSIM_OPAQUE({group})"
         for name, member in members:

@@ -171,8 +171,8 @@ struct StructPointer : P {
 }  // namespace mjsim::capi
 
 // A struct that mjsim has variables of. A copy is shallow, as in C.
-#define MJSIM_COPYABLE(Name, row, room)                 \
-  alignas(8) char storage_[room];                       \
+#define MJSIM_COPYABLE(Name, row, room, alignment)      \
+  alignas(alignment) char storage_[room];               \
   Name() = default;                                     \
   Name(const Name& other) { *this = other; }            \
   Name& operator=(const Name& other) {                  \
