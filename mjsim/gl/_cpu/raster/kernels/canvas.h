@@ -12,10 +12,17 @@ constexpr int kPerQuad = 16 / N;  // vectors in a quad's samples, or in a block'
 struct Pattern {
   float x[4], y[4];
   int zoom;
+  int levels = 1;                  // the heights that they lie at, which are evenly spaced
+  float xs[16] = {}, ys[16] = {};  // repeated
   float centroid_x[16] = {}, centroid_y[16] = {};  // of each set of samples, from the centre
 
-  constexpr Pattern(const float (&xs)[4], const float (&ys)[4], int pixels)
-      : x{xs[0], xs[1], xs[2], xs[3]}, y{ys[0], ys[1], ys[2], ys[3]}, zoom(pixels) {
+  constexpr Pattern(const float (&across)[4], const float (&up)[4], int pixels)
+      : x{across[0], across[1], across[2], across[3]}, y{up[0], up[1], up[2], up[3]}, zoom(pixels) {
+    for (int k = 1; k < 4; k++) levels += y[k] != y[k - 1];
+    for (int i = 0; i < 16; i++) {
+      xs[i] = x[i % 4];
+      ys[i] = y[i % 4];
+    }
     for (int set = 1; set < 16; set++) {
       for (int k = 0; k < 4; k++) {
         const float share = float(set >> k & 1) / __builtin_popcount(set);
@@ -272,6 +279,25 @@ class Canvas {
       store(samples.id + first, select(covered, id, old_id));
     }
     return covered;
+  }
+
+  // Draws single samples, by their addresses. Of two at one depth, the greater id wins.
+  INLINE void put_samples(const uint32_t* places, const float* keys, const uint32_t* ids,
+                          int count) {
+    const uint32_t* const stamps = blocks.stamp;
+    Samples* const* const all = blocks.samples;
+    const uint32_t own = 2 * stamp_ + 1;
+    for (int i = 0; i < count; i++) {
+      const uint32_t block = address_block(places[i]), at = address_in_block(places[i]);
+      if (__builtin_expect(stamps[block] != own, 0)) touch(block);
+      Samples& samples = *all[block];
+      const float old = samples.key[at], key = keys[i];
+      const uint32_t old_id = samples.id[at], id = ids[i];
+      uint32_t nearer = -uint32_t(key > old);
+      if (__builtin_expect(!__builtin_islessgreater(key, old), 0)) nearer = -uint32_t(key == old && id > old_id);
+      samples.id[at] = old_id ^ ((old_id ^ id) & nearer);
+      samples.key[at] = max(key, old);
+    }
   }
 
   INLINE void list_shown(int block, int quad, unsigned shown, uint32_t id) const {

@@ -22,13 +22,6 @@ INLINE F fractional_power(F base, const Power& power) {
   return F(U(1 + f * (0.6951f + f * (0.2268f + f * 0.0781f))) + (U(truncate(whole)) << 23));
 }
 
-// Calls `run` for 0 to count - 1, with no loop left, so that its arrays stay in registers.
-template <int count, class Run>
-INLINE void unrolled(Run run) {
-#pragma GCC unroll 4
-  for (int k = 0; k < count; k++) run(k);
-}
-
 template <int count>
 INLINE void raise_to(const Power& power, F (&bases)[count]) {
   if (power.whole < 0)

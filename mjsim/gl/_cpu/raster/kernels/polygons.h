@@ -22,12 +22,12 @@ INLINE float sky_key(const Canvas& canvas) {
 }
 
 // Draws sample by sample. `key` is measured from the block's centre.
-template <bool by_id>
-INLINE void draw_in_block(Canvas& canvas, const Linear (&edges)[4], Linear key, int block,
+template <bool by_id, int corners>
+INLINE void draw_in_block(Canvas& canvas, const Linear (&edges)[corners], Linear key, int block,
                           uint32_t id) {
   const float x = block % kAcross * 4 + 2, y = block / kAcross * 4 + 2;
   F sides[64 / N], inmost = splat(-1.0f);
-  for (int k = 0; k < 4; k++) {
+  for (int k = 0; k < corners; k++) {
     const Linear edge = {edges[k].x, edges[k].y, edges[k].at(x, y)};
 #pragma GCC unroll 16
     for (int i = 0; i < 64 / N; i++) {
@@ -64,11 +64,12 @@ INLINE void draw_in_block(Canvas& canvas, const Linear (&edges)[4], Linear key, 
   }
 }
 
-// Covers the part of `rect` where all four edges are positive.
-void draw_polygon(Canvas& canvas, const Linear (&sides)[4], Linear key, Rect rect, uint32_t id) {
+// Covers the part of `rect` where all the edges are positive.
+template <int corners>
+void draw_polygon(Canvas& canvas, const Linear (&sides)[corners], Linear key, Rect rect, uint32_t id) {
   Blocks& blocks = canvas.blocks;
-  Linear edges[4];
-  for (int k = 0; k < 4; k++)
+  Linear edges[corners];
+  for (int k = 0; k < corners; k++)
     edges[k] = {sides[k].x, sides[k].y, sides[k].c + sides[k].reach(kSeam)};
   const float nearest = canvas.near_key - key.reach(2);
   const float farthest = canvas.past_sky ? sky_key(canvas) + key.reach(2) : -kInfinity;
@@ -184,22 +185,21 @@ void draw_line(Canvas& canvas, Vec3 a, Vec3 b, float width, uint32_t id) {
 
 // A triangle of corners (x * w, y * w, depth) in pixels, which may reach behind the eye. `facing`
 // is the sign of its area when seen from the front, or 0 to show both sides.
-void draw_big_triangle(Canvas& canvas, const Vec3 (&corners)[3], int facing, Rect rect,
+void draw_huge_triangle(Canvas& canvas, const V3<double> (&corners)[3], int facing, Rect rect,
                        uint32_t id) {
   const bool orthographic = canvas.projection.orthographic;
   V3<double> p[3], edges[3], key = {};
   for (int k = 0; k < 3; k++) p[k] = {corners[k].x, corners[k].y, orthographic ? 1 : corners[k].z};
   for (int k = 0; k < 3; k++) {
     edges[k] = cross(p[(k + 1) % 3], p[(k + 2) % 3]);
-    key = key + edges[k] * (orthographic ? -double{corners[k].z} : 1.0);
+    key = key + edges[k] * (orthographic ? -corners[k].z : 1.0);
   }
   const double area = dot(edges[0], p[0]);
   if (area == 0 || area * facing < 0) return;
   const auto linear = [&](V3<double> a) {
     return Linear{float(a.x / area), float(a.y / area), float(a.z / area)};
   };
-  draw_polygon(canvas, {linear(edges[0]), linear(edges[1]), linear(edges[2]), {0, 0, 1}},
-               linear(key), rect, id);
+  draw_polygon(canvas, {linear(edges[0]), linear(edges[1]), linear(edges[2])}, linear(key), rect, id);
 }
 
 }  // namespace

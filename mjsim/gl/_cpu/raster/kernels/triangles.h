@@ -4,88 +4,11 @@
 #pragma once
 
 #include "boxes.h"
-#include "canvas.h"
-#include "polygons.h"
+#include "quads.h"
+#include "scanlines.h"
 
 namespace raster {
 namespace {
-
-constexpr float kQuadReach = 0.88f;  // samples lie within 7/8 of a pixel of their quad's centre
-constexpr float kDuplicateOffset = 4e-6f;  // of the depth: more than rounding moves a mesh
-constexpr float kLeastArea = 2e-4f;        // twice, in square pixels: what rounding adds in a tile
-
-// Anticlockwise triangles on the screen.
-struct Projected {
-  F x[3], y[3], key[3];
-};
-
-struct Queue {
-  alignas(64) float x[3][2 * N], y[3][2 * N], key[3][2 * N];
-  alignas(64) uint32_t id[2 * N];
-  int size = 0;
-
-  INLINE void add(Mask keep, const Projected& t, U ids) {
-    for (int k = 0; k < 3; k++) {
-      store(x[k] + size, compress(keep, t.x[k]));
-      store(y[k] + size, compress(keep, t.y[k]));
-      store(key[k] + size, compress(keep, t.key[k]));
-    }
-    store(id + size, compress(keep, ids));
-    size += count(keep);
-  }
-
-  // Removes up to N, and returns the lanes that hold one.
-  INLINE Mask take(Projected& t, U& ids) {
-    const int taken = min(size, N);
-    size -= taken;
-    for (int k = 0; k < 3; k++) {
-      t.x[k] = load(x[k] + size);
-      t.y[k] = load(y[k] + size);
-      t.key[k] = load(key[k] + size);
-    }
-    ids = load(id + size);
-    return first_lanes(taken);
-  }
-};
-
-// Edges are functions of the pixel that are positive inside. Two triangles get exactly opposite
-// values on the edge that they share, so no sample falls between them.
-struct Edges {
-  Vec side[3];
-  F key, key1, key2;  // at corner 0, and for each unit of the other two sides
-  F nearest;
-};
-
-INLINE Edges edges_of(const Projected& t) {
-  Edges e;
-  for (int k = 0; k < 3; k++) {
-    const int a = (k + 1) % 3, b = (k + 2) % 3;
-    const F per_x = t.y[a] - t.y[b], per_y = t.x[b] - t.x[a];
-    e.side[k] = {per_x, per_y,
-                 -0.5f * multiply_add(t.x[a] + t.x[b], per_x, (t.y[a] + t.y[b]) * per_y)};
-  }
-  // The floor keeps the depth of a sliver, whose area is mostly rounding, near its corners'.
-  const F per_area =
-      inverse(max(e.side[1].x * e.side[2].y - e.side[1].y * e.side[2].x, kLeastArea));
-  e.key = t.key[0];
-  e.key1 = (t.key[1] - t.key[0]) * per_area;
-  e.key2 = (t.key[2] - t.key[0]) * per_area;
-  e.nearest = max(t.key[0], t.key[1], t.key[2]);
-  return e;
-}
-
-// `get` turns a member of `e` into the lanes to use. `depth_offset` scales the key.
-template <class Get>
-INLINE Mask inside(const Edges& e, Get get, F depth_offset, F x, F y, F& key) {
-  F side[3];
-  for (int k = 0; k < 3; k++) {
-    side[k] =
-        multiply_add(x, get(e.side[k].x), multiply_add(y, get(e.side[k].y), get(e.side[k].z)));
-  }
-  key = multiply_add(side[1], get(e.key1), multiply_add(side[2], get(e.key2), get(e.key)));
-  key = min(key, get(e.nearest)) * depth_offset;
-  return le(0, min(side[0], side[1], side[2]));
-}
 
 // The rectangles that have one of a pattern's samples in them, or else one outside the tile.
 INLINE Mask holds_sample(const Pattern& pattern, F x0, F y0, F x1, F y1) {
@@ -110,22 +33,32 @@ class MeshDrawer {
         wireframe_(canvas.frame.wireframe && canvas.pattern.zoom == 1 && item.material.lit),
         cut_(item.bounds.z0 < 1.01f * canvas.projection.near),
         margin_(wireframe_ ? canvas.frame.line_width : kBoxRounding),
-        depth_offset_(1 + (item.duplicate && canvas.pattern.zoom == 1 ? kDuplicateOffset : 0) *
-                              (1 - to_float((lanes() + 1) & 2))) {}
+        snap_(canvas.pattern.zoom == 1 ? kSubpixelSnap : 0),
+        scanlines_(canvas, depth_offset(), cut_ || canvas.restricted),
+        quads_(canvas, depth_offset(), cut_ || canvas.restricted) {}
 
   INLINE void draw() {
     walk(mesh_.nodes[0]);
-    while (taken_ < queued_) project(waiting_[taken_++ % kWaiting]);
-    if (tiny_.size) draw_tiny();
-    if (small_.size) draw_small();
+    draw_packets(0);
+    if (projected_) distribute();
+    scanlines_.flush();
+    quads_.flush();
   }
 
  private:
   // Triangles wider and higher than this many pixels are drawn by blocks.
-  static constexpr float kBig = 10;
-  static constexpr float kBoxRounding = 0.004f;  // in pixels
-  static constexpr int kVisits = 256;
-  static constexpr unsigned kWaiting = 4;  // packets on their way from memory
+  const float kBig = TUNE(0, 24);
+  static constexpr float kBoxRounding = 0.006f;  // in pixels
+  // Its last bit is 1/256, the share of a pixel that Mesa and GPUs round corners to.
+  static constexpr float kSubpixelSnap = 3 << 14;
+  static constexpr int kAhead = 4;  // packets on their way from memory
+  static constexpr int kRun = 16;   // packets that are worth a turn of the later stages
+
+  // Puts a duplicate in front at two of a pixel's samples, and behind at the others.
+  INLINE F depth_offset() const {
+    return 1 + (item_.duplicate && canvas_.pattern.zoom == 1 ? kDuplicateOffset : 0) *
+                   (1 - to_float((lanes() + 1) & 2));
+  }
 
   // For boxes that reach behind the eye: whether they lie outside a side of the view.
   INLINE Mask outside(const Node& node, int lane) const {
@@ -163,13 +96,12 @@ class MeshDrawer {
     const auto shows = [&](int i) { return canvas_.may_show(x0[i], y0[i], x1[i], y1[i], keys[i]); };
 
     if (node.leaf) {
-      while (set) {
-        const int child = pop(set);
-        if (!shows(child)) continue;
-        prefetch(mesh_.packets[node.first + child]);
-        if (queued_ - taken_ == kWaiting) project(waiting_[taken_++ % kWaiting]);
-        waiting_[queued_++ % kWaiting] = node.first + child;
+      for (int lane = 0; lane < kPacket; lane += N) {
+        const Mask keep = mask_of(set >> lane);
+        store(waiting_ + waits_, compress(keep, lanes() + (node.first + lane)));
+        waits_ += count(keep);
       }
+      if (waits_ >= kRun + kAhead) draw_packets(kAhead);
       return;
     }
     for (unsigned left = set; left;) prefetch(mesh_.nodes[node.first + pop(left)].center);
@@ -186,188 +118,121 @@ class MeshDrawer {
     }
   }
 
-  __attribute__((noinline)) void project(int index) {
-    if (wireframe_) return draw_wires(index);
-    for (int lane = 0; lane < kPacket; lane += N) project(index, lane);
+  // All but the last `left` of those that wait, which are only fetched.
+  __attribute__((noinline)) void draw_packets(int left) {
+    const int end = waits_ - left;
+    for (int i = fetched_; i < min(kAhead, waits_); i++) prefetch(mesh_.packets[waiting_[i]]);
+    int size = projected_;
+    for (int i = 0; i < end; i++) {
+      prefetch(mesh_.packets[waiting_[min(i + kAhead, waits_ - 1)]]);
+      if (wireframe_) {
+        draw_wires(waiting_[i]);
+        continue;
+      }
+      for (int lane = 0; lane < kPacket; lane += N) size = project(waiting_[i], lane, size);
+    }
+    for (int i = 0; i < kAhead; i++) waiting_[i] = waiting_[end + i];
+    waits_ = fetched_ = left;
+    for (projected_ = size; projected_ >= N;) distribute();
   }
 
-  INLINE void project(int index, int lane) {
+  // Adding and subtracting `snap_` rounds to its last bit.
+  INLINE void place(const Vec& p, F& x, F& y, F& key) const {
+    const F w = orthographic ? splat(1.0f) : inverse(p.z);
+    x = multiply_add(p.x, w, splat(snap_)) - snap_;
+    y = multiply_add(p.y, w, splat(snap_)) - snap_;
+    key = orthographic ? -p.z : w;
+  }
+
+  // Queues the triangles that can hold a sample, and returns the queue's size.
+  INLINE int project(int index, int lane, int size) {
     const Packet& packet = mesh_.packets[index];
-    Vec p[3];
+    F depths[3];
     Projected t;
-    for (int k = 0; k < 3; k++) {
-      p[k] = to_screen_.point(load(packet.corner[k && facing_ < 0 ? 3 - k : k], lane));
-      const F w = orthographic ? splat(1.0f) : inverse(p[k].z);
-      t.x[k] = p[k].x * w;
-      t.y[k] = p[k].y * w;
-      t.key[k] = orthographic ? -p[k].z : w;
-    }
+    unrolled<3>([&](int k) {
+      const Vec p = to_screen_.point(load(packet.corner[k && facing_ < 0 ? 3 - k : k], lane));
+      place(p, t.x[k], t.y[k], t.key[k]);
+      depths[k] = p.z;
+    });
     // Comparing the products, unlike a fused difference, finds no area where two corners meet.
     const F plus = (t.x[1] - t.x[0]) * (t.y[2] - t.y[0]);
     const F minus = (t.x[2] - t.x[0]) * (t.y[1] - t.y[0]);
     Mask keep = lt(minus, plus);
-    if (item_.geometry.two_sided) {
-      const Mask back = lt(plus, minus);
-      const auto turn = [&](F* v) {
-        const F second = v[1];
-        v[1] = select(back, v[2], second);
-        v[2] = select(back, second, v[2]);
-      };
-      turn(t.x);
-      turn(t.y);
-      turn(t.key);
-      keep = keep | back;
-    }
+    if (item_.geometry.two_sided) keep = keep | lt(plus, minus);
 
     const F x0 = min(t.x[0], t.x[1], t.x[2]), x1 = max(t.x[0], t.x[1], t.x[2]);
     const F y0 = min(t.y[0], t.y[1], t.y[2]), y1 = max(t.y[0], t.y[1], t.y[2]);
     keep = keep & holds_sample(canvas_.pattern, x0, y0, x1, y1) & lt(x0, canvas_.width) &
            lt(y0, canvas_.height) & le(0, x1) & le(0, y1);
-    const U ids = lanes() + (item_.id + index * kPacket + lane);
+    t.id = lanes() + (item_.id + index * kPacket + lane);
     if (cut_) {
       const float near = canvas_.projection.near;
-      const Mask crosses = lt(min(p[0].z, p[1].z, p[2].z), 0.5f * near);
+      const Mask crosses = lt(min(depths[0], depths[1], depths[2]), 0.5f * near);
       keep = keep & ~crosses;
-      for (unsigned set = bits(crosses & le(near, max(p[0].z, p[1].z, p[2].z))); set;) {
-        draw_big(index, lane + pop(set), rect_);
+      for (unsigned set = bits(crosses & le(near, max(depths[0], depths[1], depths[2]))); set;) {
+        draw_huge(index, lane + pop(set), rect_);
       }
     }
-    if (!any(keep)) return;
+    return queue_.add(size, keep, t);
+  }
 
-    const F longer = max(x1 - x0, y1 - y0);
-    const Mask big = keep & (lt(kBig, min(x1 - x0, y1 - y0)) | lt(4 * kTileSide, longer));
-    const Mask tiny = keep & lt(longer, canvas_.overlay ? 0.0f : 1.0f);
-    const Mask small = keep & ~(tiny | big);
-    if (any(tiny)) tiny_.add(tiny, t, ids);
-    if (any(small)) small_.add(small, t, ids);
+  // Hands a vector of triangles to the ways of drawing that suit their sizes.
+  __attribute__((noinline)) void distribute() {
+    Projected t;
+    Mask present;
+    projected_ = queue_.take(projected_, t, present);
+    const F x0 = min(t.x[0], t.x[1], t.x[2]), x1 = max(t.x[0], t.x[1], t.x[2]);
+    const F y0 = min(t.y[0], t.y[1], t.y[2]), y1 = max(t.y[0], t.y[1], t.y[2]);
+    const F wide = x1 - x0, high = y1 - y0;
+    const Mask bounded = le(max(wide, high), 4 * kTileSide);
+    const Mask thin = lt(abs(signed_area(t)), (wide + high) * kThin + kFew);
+    const Mask scanned = canvas_.overlay ? Mask{} : present & bounded & thin;
+    const Mask rest = present & ~scanned;
+    if (any(rest)) {
+      const Mask big = rest & bounded & lt(kBig, min(wide, high));
+      quads_.add(t, rest & bounded & ~big);
+      if (any(big)) draw_big(t, big, {x0, y0, x1, y1, F{}, F{}});
+      for (unsigned set = bits(rest & ~bounded); set;) {
+        const int i = pop(set);
+        const uint32_t triangle = t.id[i] - item_.id;
+        draw_huge(triangle / kPacket, triangle % kPacket, canvas_.clip(x0[i], y0[i], x1[i], y1[i]));
+      }
+    }
+    scanlines_.add(t, scanned);
+  }
+  const float kThin = TUNE(1, 0.75), kFew = TUNE(2, 8);
+
+  __attribute__((noinline)) void draw_big(Projected t, Mask big, const Rectangles& r) {
+    swap_corners(t, 1, 2, lt(signed_area(t), 0));
+    const Edges e = edges_of(t);
+    Vec key = e.side[1] * e.key1 + e.side[2] * e.key2;
+    key.z = e.key - key.x * t.x[0] - key.y * t.y[0];
     for (unsigned set = bits(big); set;) {
       const int i = pop(set);
-      draw_big(index, lane + i, canvas_.clip(x0[i], y0[i], x1[i], y1[i]));
+      const auto linear = [&](const Vec& v) { return Linear{v.x[i], v.y[i], v.z[i]}; };
+      const Rect rect = canvas_.clip(r.x0[i], r.y0[i], r.x1[i], r.y1[i]);
+      if (rect.empty()) continue;
+      const Linear sides[3] = {linear(e.side[0]), linear(e.side[1]), linear(e.side[2])};
+      draw_polygon(canvas_, sides, linear(key), rect, t.id[i]);
     }
-    if (tiny_.size >= N) draw_tiny();
-    if (small_.size >= N) draw_small();
   }
 
-  __attribute__((noinline)) void draw_big(int index, int lane, Rect rect) {
+  // One that reaches far beyond the tile, or behind the eye.
+  __attribute__((noinline)) void draw_huge(int index, int lane, Rect rect) {
     if (rect.empty() || !canvas_.open.meets(rect)) return;
-    const auto corner = [&](int k) {
-      const auto& axes = mesh_.packets[index].corner[k && facing_ < 0 ? 3 - k : k];
-      return to_screen_.point(Vec3{axes[0][lane], axes[1][lane], axes[2][lane]});
-    };
-    draw_big_triangle(canvas_, {corner(0), corner(1), corner(2)}, !item_.geometry.two_sided, rect,
-                      item_.id + index * kPacket + lane);
-  }
-
-  // A triangle under a pixel in size has one candidate for each of the four samples.
-  __attribute__((noinline)) void draw_tiny() {
-    Projected t;
-    U ids;
-    const Mask present = tiny_.take(t, ids);
-    const Edges edges = edges_of(t);
-    const F x0 = min(t.x[0], t.x[1], t.x[2]), y0 = min(t.y[0], t.y[1], t.y[2]);
-    const F x1 = max(t.x[0], t.x[1], t.x[2]), y1 = max(t.y[0], t.y[1], t.y[2]);
-    uint32_t places[5 * N], owners[5 * N];
-    float keys[5 * N];
-    int hits = 0;
-    for (int k = 0; k < 4; k++) {
-      const float dx = canvas_.pattern.x[k], dy = canvas_.pattern.y[k];
-      const F column = ceil(x0 - dx), row = ceil(y0 - dy);
-      const F x = column + dx, y = row + dy;
-      const U px = U(truncate(column)), py = U(truncate(row));
-      F key;
-      Mask hit = inside(
-                     edges, [](F v) { return v; }, splat(depth_offset_[k]), x, y, key) &
-                 present & le(x, x1) & le(y, y1);
-      hit = canvas_.admit(hit, x, y, key) & lt(px, splat(uint32_t(canvas_.width))) &
-            lt(py, splat(uint32_t(canvas_.height)));
-      store(places + hits, compress(hit, sample_address(px, py) | k));
-      store(owners + hits, compress(hit, ids));
-      store(keys + hits, compress(hit, key));
-      hits += count(hit);
-    }
-    for (int i = 0; i < hits; i++) {
-      Samples& samples = canvas_.touch(address_block(places[i]));
-      float& key = samples.key[address_in_block(places[i])];
-      uint32_t& id = samples.id[address_in_block(places[i])];
-      const uint32_t nearer = -uint32_t((keys[i] > key) | ((keys[i] >= key) & (owners[i] > id)));
-      id ^= (id ^ owners[i]) & nearer;
-      key = max(keys[i], key);
-    }
-  }
-
-  __attribute__((noinline)) void draw_small() {
-    Projected t;
-    U ids;
-    Mask left = small_.take(t, ids);
-    const Edges edges = edges_of(t);
-    // Samples lie at least an eighth of a pixel from the sides of their quad.
-    const auto quad = [](F v, int size) { return U(truncate(clamp(v, 0, size - 1))) >> 1; };
-    const U x0 = quad(min(t.x[0], t.x[1], t.x[2]) + 0.125f, canvas_.width);
-    const U x1 = quad(max(t.x[0], t.x[1], t.x[2]) - 0.125f, canvas_.width);
-    const U y0 = quad(min(t.y[0], t.y[1], t.y[2]) + 0.125f, canvas_.height);
-    const U y1 = quad(max(t.y[0], t.y[1], t.y[2]) - 0.125f, canvas_.height);
-
-    // Each edge's greatest value at the samples of a quad, as a function of the quad.
-    Vec most[3];
+    V3<double> corners[3];
     for (int k = 0; k < 3; k++) {
-      const Vec& e = edges.side[k];
-      most[k] = {2 * e.x, 2 * e.y, kQuadReach * (abs(e.x) + abs(e.y)) + (e.x + e.y + e.z)};
+      const auto& axes = mesh_.packets[index].corner[k && facing_ < 0 ? 3 - k : k];
+      const Vec p = to_screen_.point(splat(Vec3{axes[0][lane], axes[1][lane], axes[2][lane]}));
+      F x, y, key;
+      place(p, x, y, key);
+      // Its corners must be just where its smaller neighbours have them.
+      const double w = orthographic ? 1 : p.z[0];
+      const bool ahead = orthographic || w >= 0.5f * canvas_.projection.near;
+      corners[k] = {ahead ? x[0] * w : p.x[0], ahead ? y[0] * w : p.y[0], p.z[0]};
     }
-
-    // All the lanes walk their boxes at once and list the quads to draw, so that drawing is one
-    // loop. A visit is the address of the quad, with the triangle's lane in its four low bits.
-    U qx = x0, qy = y0;
-    while (any(left)) {
-      uint32_t visits[kVisits + N];
-      int size = 0;
-      do {
-        const F x = to_float(qx), y = to_float(qy);
-        const auto side = [&](int k) { return x * most[k].x + (y * most[k].y + most[k].z); };
-        const Mask meets = left & le(0, min(side(0), side(1), side(2)));
-        store(visits + size, compress(meets, quad_address(qx, qy) | lanes()));
-        size += count(meets);
-        const Mask on = lt(qx, x1);
-        left = left & (on | lt(qy, y1));
-        qx = select(on, qx + 1, x0);
-        qy = select(on, qy, qy + 1);
-      } while (any(left) && size <= kVisits);
-
-      if (canvas_.overlay || canvas_.restricted || cut_) {
-        draw_visits<true>(edges, ids, visits, size);
-      } else {
-        draw_visits<false>(edges, ids, visits, size);
-      }
-    }
-  }
-
-  // Unless it is `careful`, nothing is clipped and the canvas is no overlay.
-  template <bool careful>
-  INLINE void draw_visits(const Edges& edges, const U& ids, const uint32_t* visits, int size) {
-    Canvas& canvas = canvas_;
-    const F depth_offset = depth_offset_;
-    for (int v = 0; v < size; v++) {
-      const uint32_t lane = visits[v] & 15, block = address_block(visits[v]),
-                     first = visits[v] & 48;
-      Samples& samples = canvas.touch(block);
-      const F left = splat(kBlockCenters[block % kAcross]),
-              low = splat(kBlockCenters[block / kAcross]);
-      unsigned shown = 0;
-#pragma GCC unroll 4
-      for (int i = 0; i < 16; i += N) {
-        const F x = load(canvas.block_x + first + i) + left,
-                y = load(canvas.block_y + first + i) + low;
-        F key;
-        Mask covered = inside(
-            edges, [lane](const F& row) { return splat(row[lane]); }, depth_offset, x, y, key);
-        if (careful) covered = canvas.admit(covered, x, y, key);
-        if (careful && canvas.overlay) {
-          shown |= bits(canvas.put<false>(samples, first + i, covered, key, U{}, false)) << i;
-        } else {
-          canvas.put<true>(samples, first + i, covered, key, splat(ids[lane]), true);
-        }
-      }
-      if (careful && canvas.overlay) canvas.list_shown(block, first / 16, shown, ids[lane]);
-    }
+    draw_huge_triangle(canvas_, corners, !item_.geometry.two_sided, rect,
+                       item_.id + index * kPacket + lane);
   }
 
   void draw_wires(int packet) {
@@ -394,12 +259,12 @@ class MeshDrawer {
   const int facing_;
   const bool wireframe_;
   const bool cut_;  // by the near plane
-  const float margin_;
-  const F depth_offset_;  // puts a duplicate in front at two of a pixel's samples, and behind at
-                          // the others
-  int waiting_[kWaiting];
-  unsigned queued_ = 0, taken_ = 0;
-  Queue tiny_, small_;
+  const float margin_, snap_;
+  uint32_t waiting_[kRun + 2 * kAhead + kPacket + N];
+  int waits_ = 0, fetched_ = 0, projected_ = 0;
+  Queue<(kRun + kAhead + kPacket) * kPacket + N> queue_;
+  Scanlines scanlines_;
+  Quads quads_;
 };
 
 __attribute__((noinline)) void draw_mesh(Canvas& canvas, const Item& item, Rect rect) {

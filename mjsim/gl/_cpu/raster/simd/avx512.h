@@ -61,6 +61,7 @@ INLINE Halves scale_halves(Halves a, Halves b) {
 }
 
 INLINE F compress(Mask m, F v) { return _mm512_mask_compress_ps(v, m.m, v); }
+INLINE F permute(F v, U index) { return _mm512_permutexvar_ps(__m512i(index), v); }
 INLINE F lookup(const float* table, I index) {
   return _mm512_permutexvar_ps(__m512i(index), load(table));
 }

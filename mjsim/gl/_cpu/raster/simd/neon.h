@@ -54,6 +54,7 @@ constexpr struct Compressions {
 INLINE F compress(Mask m, F v) {
   return F(vqtbl1q_u8(uint8x16_t(v), bytes_of_lanes(load(kCompressions.lanes[bits(m)]))));
 }
+INLINE F permute(F v, U index) { return F(vqtbl1q_u8(uint8x16_t(v), bytes_of_lanes(index & 3))); }
 INLINE F lookup(const float* table, I index) {
   const uint8x16x4_t bytes = vld1q_u8_x4(reinterpret_cast<const uint8_t*>(table));
   return F(vqtbl4q_u8(bytes, bytes_of_lanes(U(index) & 15)));

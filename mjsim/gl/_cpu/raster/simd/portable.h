@@ -74,6 +74,12 @@ INLINE F compress(Mask m, F v) {
   return out;
 }
 
+// The lanes of `v` that the low bits of each index name.
+INLINE F permute(F v, U index) {
+  index &= 3;
+  return F{v[index[0]], v[index[1]], v[index[2]], v[index[3]]};
+}
+
 // In a table of 16, by the low four bits of each index.
 INLINE F lookup(const float* table, I index) {
   index &= 15;

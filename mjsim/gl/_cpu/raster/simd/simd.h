@@ -4,6 +4,7 @@
 
 #include "../buffer.h"
 #include "types.h"
+#include "/tmp/w/tune.h"
 
 namespace raster {
 namespace {
@@ -29,6 +30,13 @@ INLINE void prefetch(const T& object) {
   for (size_t line = 0; line < sizeof object; line += 64) {
     __builtin_prefetch(reinterpret_cast<const char*>(&object) + line);
   }
+}
+
+// Calls `run` for 0 to count - 1, with no loop left, so that its arrays stay in registers.
+template <int count, class Run>
+INLINE void unrolled(Run run) {
+#pragma GCC unroll 4
+  for (int k = 0; k < count; k++) run(k);
 }
 
 // Removes the lowest set bit and returns its position.
