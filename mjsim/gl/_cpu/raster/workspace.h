@@ -58,6 +58,7 @@ struct Probes {
 // The box around a bundle of probes, with their least key.
 struct Bundle {
   float x0, y0, x1, y1, key;
+  uint32_t settled;  // a bit for each probe that is known to be in shadow
 };
 
 struct Workspace {
@@ -66,6 +67,7 @@ struct Workspace {
   Buffer<int> layer_ends;
   Probes probes[kMaxLights];
   Buffer<Bundle> bundles;
+  Buffer<float> rays;
   Buffer<uint32_t> lists, marks;
 };
 

@@ -1,13 +1,14 @@
 // Shadows of meshes. All of a tile's probes go down each mesh's tree together, in the light's view,
 // so the work follows the visible points and not the size of MuJoCo's shadow map.
 //
-// Probes start in bundles of 16 neighbours, each tested as one box. Where the nodes get smaller
-// than a bundle, it falls apart into single probes. Either way a probe meets a triangle in the same
-// arithmetic, so its answer never depends on its companions.
+// Probes start in bundles of 16 neighbours, each tested as one rectangle. Where the nodes get
+// smaller than a bundle, it falls apart into single probes, which are rays in the mesh's own space.
+// Either way a probe meets a triangle in the same arithmetic, so its answer never depends on its
+// companions.
 #pragma once
 
 #include "boxes.h"
-#include "shadows.h"
+#include "shadow_triangles.h"
 
 namespace raster {
 namespace {
@@ -38,10 +39,9 @@ class MeshShadows {
         y_(probes.y.begin()),
         key_(probes.key.begin()),
         count_(probes.x.size() / kPacket),
-        near_key_(view.projection.key(view.projection.near)),
         bundles_(workspace.bundles.reset(count_)),
-        marks_(workspace.marks.reset(list_room())),
-
+        rays_(workspace.rays.reset(3 * kPacket * count_)),
+        marks_(workspace.marks.reset(list_room() + size_t{3 * kPacket * kPacket} * (count_ + 1))),
         lists_(workspace.lists.reset(list_room())) {}
 
   // Settles the probes that a mesh hides from the light.
@@ -50,25 +50,26 @@ class MeshShadows {
     const List all = {lists_, count_, lists_ + count_ + N, 0};
     for (int group = 0; group < view_.mesh_bounds.packets.size(); group++) {
       const CasterBounds& bounds = view_.mesh_bounds.packets[group];
-      Boxes boxes;
+      Outlines outlines;
       for (int lane = 0; lane < kPacket; lane += N) {
-        boxes.put(lane,
-                  {load(bounds.x0 + lane), load(bounds.y0 + lane), load(bounds.x1 + lane),
-                   load(bounds.y1 + lane), load(bounds.z0 + lane), F{}},
-                  ~Mask{}, view_);
+        outlines.put(lane,
+                     {load(bounds.x0 + lane), load(bounds.y0 + lane), load(bounds.x1 + lane),
+                      load(bounds.y1 + lane), load(bounds.z0 + lane), F{}},
+                     ~Mask{}, view_);
       }
       each_child(
-          boxes, all, [](int) {},
+          outlines, all, [](uint32_t) { return 0u; }, [](int) {},
           [&](int child, List& list) {
-            caster_ = &view_.meshes[group * kPacket + child];
-            descend(caster_->geometry.mesh->nodes[0], boxes, child, list);
+            begin(view_.meshes[group * kPacket + child]);
+            descend(caster_->geometry.mesh->nodes[0], outlines, child, list);
           });
     }
   }
 
  private:
   // A bundle falls apart in a node whose longer side is less than this many times its own.
-  static constexpr float kLeastRoom = 6;
+  const float kLeastRoom = TUNE(4, 6);
+  static constexpr int kVectors = kPacket / N;
 
   struct List {
     uint32_t* bundles;
@@ -77,7 +78,8 @@ class MeshShadows {
     int probe_count;
   };
 
-  struct alignas(64) Boxes {
+  // Boxes as bundles meet them: rectangles in the light's view.
+  struct alignas(64) Outlines {
     float x0[kPacket], y0[kPacket], x1[kPacket], y1[kPacket], key[kPacket];
 
     INLINE void put(int lane, const Rectangles& r, Mask casts, const ShadowView& view) {
@@ -88,12 +90,28 @@ class MeshShadows {
       store(y1 + lane, r.y1);
       store(key + lane, select(casts, orthographic ? -z : inverse(z), splat(-kInfinity)));
     }
-    // Those that have a part before this box.
-    INLINE unsigned before(const Bundle& b) const {
-      return bits_of_packet([&](int lane) {
-        return le(load(x0 + lane), b.x1) & le(b.x0, load(x1 + lane)) & le(load(y0 + lane), b.y1) &
-               le(b.y0, load(y1 + lane)) & lt(b.key, load(key + lane));
+    // Those that have a part before this bundle.
+    INLINE Mask before(const Bundle& b, int lane) const {
+      return le(load(x0 + lane), b.x1) & le(b.x0, load(x1 + lane)) & le(load(y0 + lane), b.y1) &
+             le(b.y0, load(y1 + lane)) & lt(b.key, load(key + lane));
+    }
+  };
+
+  // Boxes as single probes meet them. A ray's parameter is the depth, and `ray` holds what turns a
+  // side of a box into the depth at which the ray crosses it: a term if orthographic, else a factor.
+  struct Slabs {
+    Vec low, high;
+
+    INLINE Mask met(const float* ray, float depth) const {
+      F enter[3], exit[3];
+      const F lows[3] = {low.x, low.y, low.z}, highs[3] = {high.x, high.y, high.z};
+      unrolled<3>([&](int k) {
+        const float term = ray[k * kPacket];
+        enter[k] = orthographic ? lows[k] - term : min(lows[k] * term, highs[k] * term);
+        exit[k] = orthographic ? highs[k] - term : max(lows[k] * term, highs[k] * term);
       });
+      const F first = max(enter[0], enter[1], orthographic ? enter[2] : max(enter[2], 0));
+      return lt(first, min(min(exit[0], exit[1], exit[2]), depth));
     }
   };
 
@@ -113,25 +131,61 @@ class MeshShadows {
       key = min(key, load(key_ + i));
     }
     const Float4 box = least_of_each(x0, y0, -x1, -y1);
-    const Bundle& b = bundles_[index] = {box[0], box[1], -box[2], -box[3], least(key)};
+    const Bundle& b = bundles_[index] = {box[0], box[1], -box[2], -box[3], least(key), 0};
     const float size = max(b.x1 - b.x0, b.y1 - b.y0);
     return (load_as<uint32_t>(&size) & ~kBundleIndex) | index;
   }
 
+  // Keeps the inverse of a direction finite.
+  static INLINE F slanted(F v) { return flip_by_sign(max(abs(v), 1e-9f), v); }
+
+  INLINE void begin(const Caster& caster) {
+    caster_ = &caster;
+    const Projection& projection = view_.projection;
+    const Affine& m = caster.to_local;
+    from_texels_ = {m.x * projection.sx, m.y * projection.sy, m.z,
+                    m.x * projection.ox + m.y * projection.oy + (orthographic ? m.origin : m.z)};
+    const Vec per = {inverse(slanted(splat(m.z.x))), inverse(slanted(splat(m.z.y))),
+                     inverse(slanted(splat(m.z.z)))};
+    per_depth_ = {per.x[0], per.y[0], per.z[0]};
+    // More than rounding moves a ray by.
+    const Vec3 reach = abs(caster.to_light.origin) + caster.to_light.spread(abs(caster.geometry.mesh->center) + caster.geometry.mesh->half);
+    const float farthest = reach.x + reach.y + reach.z + (orthographic ? 2 * abs(projection.ox) : 0);
+    margin_ = m.spread(Vec3{1, 1, 1}) * (1e-6f * farthest);
+  }
+
+  INLINE const float* ray_of(uint32_t probe) const {
+    return rays_ + (probe & -kPacket) * 2 + probe;
+  }
+  INLINE float depth_of(uint32_t probe) const {
+    return orthographic ? -key_[probe] : 1 / key_[probe];
+  }
+
+  INLINE Slabs slabs_of(const Node& node, int lane) const {
+    const Vec center = load(node.center, lane), half = load(node.half, lane) + margin_;
+    if (!orthographic) {
+      const Vec middle = center - caster_->to_local.origin;
+      return {middle - half, middle + half};
+    }
+    const Vec middle = center * per_depth_, reach = half * abs(per_depth_);
+    return {middle - reach, middle + reach};
+  }
+
   // Calls `announce` for each box that has a part of the list behind it, and then `visit` with
-  // that part.
-  template <class Announce, class Visit>
-  INLINE void each_child(const Boxes& boxes, const List& list, Announce announce, Visit visit) {
+  // that part. `meets` gives the boxes that a single probe is behind.
+  template <class Meets, class Announce, class Visit>
+  INLINE void each_child(const Outlines& outlines, const List& list, Meets meets, Announce announce,
+                         Visit visit) {
     uint32_t* const bundle_marks = marks_;
     uint32_t* const probe_marks = marks_ + list.bundle_count + N;
     unsigned children = 0;
-    for (int i = 0; i < list.bundle_count; i++) {
-      children |= bundle_marks[i] = boxes.before(bundles_[list.bundles[i] & kBundleIndex]);
+    for (int i = 0, size = list.bundle_count; i < size; i++) {
+      const Bundle& bundle = bundles_[list.bundles[i] & kBundleIndex];
+      children |= bundle_marks[i] =
+          bits_of_packet([&](int lane) { return outlines.before(bundle, lane); });
     }
-    for (int i = 0; i < list.probe_count; i++) {
-      const uint32_t p = list.probes[i];
-      children |= probe_marks[i] = boxes.before({x_[p], y_[p], x_[p], y_[p], key_[p]});
-    }
+    for (int i = 0, size = list.probe_count; i < size; i++)
+      children |= probe_marks[i] = meets(list.probes[i]);
     for (unsigned set = children; set;) announce(pop(set));
     marks_ = probe_marks + list.probe_count + N;
 
@@ -159,149 +213,174 @@ class MeshShadows {
   }
 
   // Replaces the bundles that are large beside a box with those of their probes that are behind it.
-  INLINE void unbundle(const Boxes& boxes, int box, List& list) {
-    const float x0 = boxes.x0[box], y0 = boxes.y0[box], x1 = boxes.x1[box], y1 = boxes.y1[box];
-    const float limit = max(x1 - x0, y1 - y0) / kLeastRoom;
-    int kept = 0;
+  INLINE void unbundle(const Outlines& outer, int box, List& list) {
+    const float x0 = outer.x0[box], y0 = outer.y0[box], x1 = outer.x1[box], y1 = outer.y1[box];
+    const float limit = max(x1 - x0, y1 - y0) / kLeastRoom, key = outer.key[box];
+    const Affine m = from_texels_;
+    const Vec3 per_depth = per_depth_;
+    int kept = 0, probes = list.probe_count;
     for (int i = 0; i < list.bundle_count; i += N) {
       const U bundles = load(list.bundles + i);
       const Mask listed = first_lanes(list.bundle_count - i);
       const Mask large = listed & lt(limit, F(bundles));
       for (unsigned set = bits(large); set;) {
         const int first = (list.bundles[i + pop(set)] & kBundleIndex) * kPacket;
-        for (int p = first; p < first + kPacket; p += N) {
-          const Mask behind = between(load(x_ + p), x0, x1) & between(load(y_ + p), y0, y1) &
-                              lt(load(key_ + p), boxes.key[box]);
-          store(list.probes + list.probe_count, compress(behind, lanes() + p));
-          list.probe_count += count(behind);
+        for (int lane = 0, p = first; lane < kPacket; lane += N, p += N) {
+          const F x = load(x_ + p), y = load(y_ + p);
+          const Mask behind = between(x, x0, x1) & between(y, y0, y1) & lt(load(key_ + p), key);
+          store(list.probes + probes, compress(behind, lanes() + p));
+          probes += count(behind);
+          const Vec v = m.origin + m.x * x + m.y * y;
+          const Vec ray = orthographic ? v * per_depth
+                                       : Vec{inverse(slanted(v.x)), inverse(slanted(v.y)),
+                                             inverse(slanted(v.z))};
+          store(rays_ + 3 * first + lane, ray.x);
+          store(rays_ + 3 * first + lane + kPacket, ray.y);
+          store(rays_ + 3 * first + lane + 2 * kPacket, ray.z);
         }
       }
       store(list.bundles + kept, compress(listed & ~large, bundles));
       kept += count(listed & ~large);
     }
     list.bundle_count = kept;
+    list.probe_count = probes;
   }
 
-  // `node` is the one inside box `box` of `outer`.
-  void descend(const Node& node, const Boxes& outer, int box, List& list) {
-    unbundle(outer, box, list);
+  // `node` is the one inside box `box` of `outer`, which only bundles need.
+  void descend(const Node& node, const Outlines& outer, int box, List& list) {
+    Outlines outlines;
+    if (list.bundle_count) unbundle(outer, box, list);
     if (!(list.bundle_count | list.probe_count)) return;
-    Boxes boxes;
-    for (int lane = 0; lane < kPacket; lane += N) {
+    for (int lane = 0; list.bundle_count && lane < kPacket; lane += N) {
       const Rectangles r = project_boxes(node, lane, caster_->to_texels, orthographic);
-      boxes.put(lane, r, mask_of(node.children >> lane) & le(view_.projection.near, r.z1), view_);
+      outlines.put(lane, r, mask_of(node.children >> lane) & le(view_.projection.near, r.z1), view_);
     }
-    const Mesh& mesh = *caster_->geometry.mesh;
-    if (node.leaf) {
-      const Packet* packets = &mesh.packets[node.first];
-      each_child(
-          boxes, list, [&](int child) { prefetch(packets[child]); },
-          [&](int child, List& part) { cast_packet(packets[child], boxes, child, part); });
-    } else {
-      const Node* nodes = &mesh.nodes[node.first];
-      each_child(
-          boxes, list,
-          [&](int child) {
-            prefetch(nodes[child].center);
-            prefetch(nodes[child].half);
-            prefetch(nodes[child].first);
-          },
-          [&](int child, List& part) { descend(nodes[child], boxes, child, part); });
-    }
+    if (node.leaf) return cast_leaf(node, outlines, list);
+    Slabs slabs[kVectors];
+    unrolled<kVectors>([&](int k) { slabs[k] = slabs_of(node, k * N); });
+    const Node* nodes = &caster_->geometry.mesh->nodes[node.first];
+    const unsigned children = node.children;
+    each_child(
+        outlines, list,
+        [&](uint32_t p) {
+          return children & bits_of_packet([&](int lane) {
+                   return slabs[lane / N].met(ray_of(p), depth_of(p));
+                 });
+        },
+        [&](int child) {
+          prefetch(nodes[child].center);
+          prefetch(nodes[child].half);
+          prefetch(nodes[child].first);
+        },
+        [&](int child, List& part) { descend(nodes[child], outlines, child, part); });
   }
 
-  // Linear functions of the texel. Homogeneous edges need no clipping. Keys include the offset.
-  struct Triangles {
-    Vec edge[3], key;
-    F nearest;  // the key at the near plane
+  // Lists pairs of a probe or bundle and a packet, as index * kPacket + packet, and then tests them.
+  // Each stage is one loop, since a loop for each packet would be mispredicted each time.
+  __attribute__((noinline)) void cast_leaf(const Node& node, const Outlines& outlines,
+                                           const List& list) {
+    unsigned met = 0;
+    uint32_t* end = marks_;
+    const auto pair = [&](uint32_t index, int lane, Mask with) {
+      store(end, compress(with, lanes() + (index * kPacket + lane)));
+      end += count(with);
+      met |= bits(with) << lane;
+    };
+    Slabs slabs[kVectors];
+    unrolled<kVectors>([&](int k) { slabs[k] = slabs_of(node, k * N); });
+    const unsigned children = node.children;
+    for (int i = 0, size = list.probe_count; i < size; i++) {
+      const uint32_t p = list.probes[i];
+      const float depth = depth_of(p);
+      unrolled<kVectors>([&](int k) {
+        pair(p, k * N, mask_of(children >> k * N) & slabs[k].met(ray_of(p), depth));
+      });
+    }
+    uint32_t* const middle = end;
+    for (int i = 0, size = list.bundle_count; i < size; i++) {
+      const uint32_t index = list.bundles[i] & kBundleIndex;
+      unrolled<kVectors>([&](int k) { pair(index, k * N, outlines.before(bundles_[index], k * N)); });
+    }
+    if (!met) return;
+
+    const Packet* packets = &caster_->geometry.mesh->packets[node.first];
+    for (unsigned set = met; set;) prefetch(packets[pop(set)]);
+    Leaf leaf;
+    for (int lane = 0; lane < kPacket; lane += N) {
+      const Vec center = caster_->to_texels.point(load(node.center, lane));
+      const F w = orthographic ? splat(1.0f) : rough_inverse(center.z);
+      store(leaf.x + lane, clamp(center.x * w, 0, view_.size));
+      store(leaf.y + lane, clamp(center.y * w, 0, view_.size));
+    }
+    for (unsigned set = met; set;) {
+      const int i = pop(set);
+      for (int k = 0; k < kVectors; k++) {
+        leaf.triangles[i][k].template set_up<orthographic>(view_, *caster_, packets[i], k * N,
+                                                           leaf.x[i], leaf.y[i]);
+      }
+    }
+    cast_on_probes(leaf, marks_, middle);
+    if (middle < end) cast_on_bundles(leaf, middle, end, list);
+  }
+
+  // The packets of a leaf, and the texels that they are measured from.
+  struct Leaf {
+    alignas(64) float x[kPacket], y[kPacket];
+    ShadowTriangles triangles[kPacket][kVectors];
   };
 
-  // Measured from a texel nearby, so that tiny triangles stay exact.
-  INLINE Triangles prepare(const Packet& packet, int lane, float x, float y) const {
-    Vec p[3];
-    for (int k = 0; k < 3; k++) {
-      p[k] = caster_->to_texels.point(load(packet.corner[k], lane));
-      const F w = orthographic ? splat(1.0f) : p[k].z;
-      p[k].x -= w * x;
-      p[k].y -= w * y;
+  // A probe's pairs follow each other, and a load that had to wait for each store would be slow.
+  INLINE void cast_on_probes(const Leaf& leaf, uint32_t* const begin, const uint32_t* end) {
+    uint32_t* hidden = begin;
+    for (const uint32_t* pair = begin; pair < end; pair++) {
+      const uint32_t p = *pair / kPacket, packet = *pair % kPacket;
+      const F x = splat(x_[p]) - leaf.x[packet], y = splat(y_[p]) - leaf.y[packet];
+      Mask hit = {};
+      unrolled<kVectors>([&](int k) {
+        hit = hit | leaf.triangles[packet][k].hide([](F v) { return v; }, x, y, splat(key_[p]));
+      });
+      *hidden = p;
+      hidden += any(hit);
     }
-    const Vec n = cross(p[1] - p[0], p[2] - p[0]);
-    const F offset = dot(n, p[0]), toward = orthographic ? n.z : offset;
-    Triangles t;
-    for (int k = 0; k < 3; k++) {
-      const Vec &a = p[(k + 1) % 3], &b = p[(k + 2) % 3];
-      const Vec e = orthographic ? Vec{a.y - b.y, b.x - a.x, a.x * b.y - a.y * b.x} : cross(a, b);
-      t.edge[k] = {flip_by_sign(e.x, toward), flip_by_sign(e.y, toward), flip_by_sign(e.z, toward)};
-    }
-    // Without an area the key is NaN, which blocks nothing.
-    t.key = Vec{n.x, n.y, orthographic ? -offset : n.z} * inverse(toward);
-    F bias = kSlopeBias * max(abs(t.key.x), abs(t.key.y)) + view_.key_offset;
-    if (view_.back_faces_only) {
-      bias = caster_->geometry.two_sided ? F{} : select(lt(toward, 0), F{}, splat(kInfinity));
-    }
-    t.key.z -= bias;
-    t.nearest = near_key_ - bias;
-    return t;
+    while (hidden > begin) key_[*--hidden] = kSettled;
   }
 
-  // One probe against a vector of triangles, or the reverse. `get` picks the lanes of a member.
-  template <class Get>
-  static INLINE Mask hides(const Triangles& t, Get get, F x, F y, F key) {
-    const auto at = [&](const Vec& f) {
-      return multiply_add(get(f.x), x, multiply_add(get(f.y), y, get(f.z)));
-    };
-    const F own = at(t.key);
-    return le(0, min(at(t.edge[0]), at(t.edge[1]), at(t.edge[2]))) & lt(key, own) &
-           le(own, get(t.nearest));
-  }
-
-  INLINE void cast_packet(const Packet& packet, const Boxes& boxes, int box, const List& list) {
-    const float x = clamp(0.5f * (boxes.x0[box] + boxes.x1[box]), 0, view_.size);
-    const float y = clamp(0.5f * (boxes.y0[box] + boxes.y1[box]), 0, view_.size);
-    for (int lane = 0; lane < kPacket; lane += N) {
-      const Triangles t = prepare(packet, lane, x, y);
-      for (int i = 0; i < list.probe_count; i++) {
-        const uint32_t p = list.probes[i];
-        const Mask hit =
-            hides(t, [](F v) { return v; }, splat(x_[p]) - x, splat(y_[p]) - y, splat(key_[p]));
-        *(any(hit) ? key_ + p : &spare_) = kSettled;
-      }
-      if (list.bundle_count) cast_on_bundles(t, x, y, list);
+  // Narrows the pairs to single triangles, as (bundle * kPacket + packet) * kPacket + triangle.
+  INLINE void cast_on_bundles(const Leaf& leaf, const uint32_t* pair, uint32_t* const pairs_end,
+                              const List& list) {
+    uint32_t* const begin = pairs_end;
+    uint32_t* end = begin;
+    for (; pair < pairs_end; pair++) {
+      const Bundle& b = bundles_[*pair / kPacket];
+      const uint32_t packet = *pair % kPacket, first = *pair * kPacket;
+      const F x = splat(leaf.x[packet]), y = splat(leaf.y[packet]);
+      const F x0 = b.x0 - x, y0 = b.y0 - y, x1 = b.x1 - x, y1 = b.y1 - y;
+      unrolled<kVectors>([&](int k) {
+        const Mask reaches = leaf.triangles[packet][k].reach(x0, y0, x1, y1, b.key);
+        store(end, compress(reaches, lanes() + (first + k * N)));
+        end += count(reaches);
+      });
     }
-  }
-
-  // Lists the pairs of a bundle and a triangle that reaches its box, and then tests those.
-  INLINE void cast_on_bundles(const Triangles& t, float x, float y, const List& list) {
-    uint32_t* const pairs = list.probes + list.probe_count;  // bundle * N + triangle
-    int size = 0;
-    for (int i = 0; i < list.bundle_count; i++) {
-      const uint32_t index = list.bundles[i] & kBundleIndex;
-      const Bundle& b = bundles_[index];
-      const F x0 = splat(b.x0) - x, x1 = splat(b.x1) - x, y0 = splat(b.y0) - y,
-              y1 = splat(b.y1) - y;
-      const auto most = [&](const Vec& f) {
-        return multiply_add(f.x, select_by_sign(f.x, x0, x1),
-                            multiply_add(f.y, select_by_sign(f.y, y0, y1), f.z));
-      };
-      const Mask reaches =
-          le(0, min(most(t.edge[0]), most(t.edge[1]), most(t.edge[2]))) & lt(b.key, most(t.key));
-      store(pairs + size, compress(reaches, lanes() + index * N));
-      size += count(reaches);
-    }
-    const Triangles kept = t;
-    for (int i = 0; i < size; i++) {
-      const uint32_t index = pairs[i] / N, triangle = pairs[i] % N;
-      const auto get = [triangle](const F& v) { return splat(v[triangle]); };
-      Mask open = {};
-      for (uint32_t lane = 0; lane < kPacket; lane += N) {
+    for (const uint32_t* entry = begin; entry < end; entry++) {
+      const uint32_t index = *entry / (kPacket * kPacket), packet = *entry / kPacket % kPacket;
+      const uint32_t triangle = *entry % kPacket;
+      const auto get = [lane = triangle % N](const F& v) { return splat(v[lane]); };
+      bundles_[index].settled |= bits_of_packet([&](int lane) {
         const uint32_t p = index * kPacket + lane;
-        const F old = load(key_ + p);
-        const F key =
-            select(hides(kept, get, load(x_ + p) - x, load(y_ + p) - y, old), splat(kSettled), old);
+        return leaf.triangles[packet][triangle / N].hide(
+            get, load(x_ + p) - leaf.x[packet], load(y_ + p) - leaf.y[packet], load(key_ + p));
+      });
+    }
+    for (int i = 0; end > begin && i < list.bundle_count; i++) {
+      const uint32_t index = list.bundles[i] & kBundleIndex;
+      Bundle& b = bundles_[index];
+      Mask open = {};
+      for (uint32_t lane = 0, p = index * kPacket; lane < kPacket; lane += N, p += N) {
+        const F key = select(mask_of(b.settled >> lane), splat(kSettled), load(key_ + p));
         store(key_ + p, key);
         open = open | lt(key, kSettled);
       }
-      *(any(open) ? &spare_ : &bundles_[index].key) = kSettled;
+      *(any(open) ? &spare_ : &b.key) = kSettled;
     }
   }
 
@@ -309,12 +388,15 @@ class MeshShadows {
   const float *const x_, *const y_;
   float* const key_;
   const int count_;  // of bundles
-  const float near_key_;
   Bundle* const bundles_;
-  uint32_t* marks_;  // a stack: for each entry of a list, the children that it is behind
+  float* const rays_;  // for each bundle that has fallen apart, three rows of kPacket
+  uint32_t* marks_;    // a stack: for each entry of a list, the children that it is behind
   uint32_t* const lists_;
-  const Caster* caster_ = nullptr;
   float spare_;  // takes the stores that would else need a branch
+
+  const Caster* caster_ = nullptr;
+  Affine from_texels_;  // to a ray's origin if orthographic, and else to its direction
+  Vec3 per_depth_, margin_;
 };
 
 // Adds the light of the probes that no mesh hides.
