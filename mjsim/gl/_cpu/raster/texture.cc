@@ -3,21 +3,24 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstring>
 #include <stdexcept>
+#include <vector>
 
 namespace raster {
 namespace {
 
-// One image inside the texture; -1 and the size address its border.
+// One image inside the texture; its border starts at -1.
 struct Plane {
   uint32_t* first;
-  int width, height;
-  uint32_t& at(int x, int y) const { return first[static_cast<ptrdiff_t>(y) * (width + 2) + x]; }
+  int width, height, border;
+  uint32_t& at(int x, int y) const { return first[static_cast<ptrdiff_t>(y) * (width + border) + x]; }
 };
 
 Plane plane(const Texture& texture, int level, int face) {
   const int width = texture.width[level], height = texture.height[level];
-  return {&texture.texels[texture.first[level] + face * (width + 2) * (height + 2)], width, height};
+  const int border = texture.border();
+  return {&texture.texels[texture.first[level] + face * (width + border) * (height + border)], width, height, border};
 }
 
 void decode(const ImageView& image, const uint8_t* bytes, const Plane& out) {
@@ -65,11 +68,47 @@ void shrink(const Plane& from, const Plane& to) {
 
 template <class Source>
 void fill_border(const Plane& image, Source source) {
-  for (int x = -1; x <= image.width; x++) {
-    for (int y : {-1, image.height}) image.at(x, y) = source(x, y);
+  for (int y = -1; y < image.height + image.border - 1; y++) {
+    const bool crosses = y >= 0 && y < image.height;
+    for (int x = -1; x < image.width + image.border - 1; x += crosses && x < 0 ? image.width + 1 : 1)
+      image.at(x, y) = source(x, y);
   }
-  for (int y = 0; y < image.height; y++) {
-    for (int x : {-1, image.width}) image.at(x, y) = source(x, y);
+}
+
+// Sets the bits of `Texture::rough` for the texels begin..end, which are one level's. It takes them
+// as one row, so some windows at the sides of an image only seem rough.
+void mark_rough(Texture& texture, size_t begin, size_t end, size_t stride) {
+  typedef uint8_t Bytes __attribute__((vector_size(16)));
+  typedef uint32_t Fours __attribute__((vector_size(16)));
+  constexpr uint8_t kUnseenStep = 1;  // of 255
+  const auto read = [&](size_t index) {
+    Bytes bytes;
+    std::memcpy(&bytes, &texture.texels[index], sizeof bytes);
+    return bytes;
+  };
+  const auto steps = [](Bytes a, Bytes b) { return Fours((a > b ? a - b : b - a) > kUnseenStep); };
+
+  // Bit i stands for texel first + i - shift, and spreads over 14 texels each way: a window,
+  // and the three around it that the next level and a block's corners reach.
+  const size_t first = begin / 32 * 32, shift = (3 * stride + 34) / 32 * 32;
+  std::vector<uint32_t> bits((end - first + 4 * shift) / 32 + 2);
+  for (size_t i = first; i < end; i += 4) {
+    const Bytes own = read(i);
+    const Fours edges = ((steps(own, read(i + 1)) | steps(own, read(i + stride))) != 0) & Fours{1, 2, 4, 8};
+    bits[(i - first + shift) / 32] |= (edges[0] | edges[1] | edges[2] | edges[3]) << i % 32;
+  }
+  const auto from = [&](size_t bit) {
+    return uint32_t((uint64_t{bits[bit / 32 + 1]} << 32 | bits[bit / 32]) >> bit % 32);
+  };
+  const size_t words = (end - first + shift) / 32 + 1;
+  for (const size_t step : {size_t{1}, stride}) {
+    for (const size_t reach : {1, 2, 4, 6}) {
+      for (size_t word = 0; word < words; word++) bits[word] |= from(32 * word + reach * step);
+    }
+  }
+  for (size_t i = first; i < end; i += 32) {
+    const uint32_t own = (i < begin ? ~0u << begin % 32 : ~0u) & (i + 32 > end ? ~(~0u << end % 32) : ~0u);
+    texture.rough[i / 32] |= own & from(i - first + shift - 3 * (stride + 1));
   }
 }
 
@@ -108,16 +147,20 @@ void build_texture(const ImageView& image, Texture& texture) {
   // Lay the levels out. Entries past the last level repeat it.
   size_t total = 0;
   texture.cube = image.cube;
+  const int border = texture.border();
   texture.levels = 1 + std::ilogb(std::max(width, height));
   for (int level = 0; level < Texture::kMaxLevels; level++) {
     texture.width[level] = width;
     texture.height[level] = height;
-    texture.first[level] = level < texture.levels ? total + width + 3 : texture.first[level - 1];
-    if (level < texture.levels) total += static_cast<size_t>(faces) * (width + 2) * (height + 2);
+    texture.first[level] = level < texture.levels ? total + width + border + 1 : texture.first[level - 1];
+    if (level < texture.levels) total += static_cast<size_t>(faces) * (width + border) * (height + border);
     width = std::max(width / 2, 1);
     height = std::max(height / 2, 1);
   }
-  texture.texels.reset(total);
+  // A window of a cube's last levels hangs over their end.
+  constexpr int kOverhang = Texture::kWindow * Texture::kWindow;
+  std::fill_n(texture.texels.reset(total + kOverhang) + total, kOverhang, 0);
+  std::fill_n(texture.rough.reset(total / 32 + 2), total / 32 + 2, 0);
 
   const size_t face_bytes = image.height == image.width
                                 ? 0
@@ -137,6 +180,11 @@ void build_texture(const ImageView& image, Texture& texture) {
                           : p.at((x + p.width) % p.width, (y + p.height) % p.height);
       });
     }
+  }
+  for (int level = 0; level < texture.levels; level++) {
+    const Plane p = plane(texture, level, 0);
+    const size_t stride = p.width + border, begin = texture.first[level] - stride - 1;
+    mark_rough(texture, begin, begin + faces * stride * (p.height + border), stride);
   }
 }
 

@@ -31,6 +31,7 @@ struct Blocks {
   alignas(64) uint32_t id[kBlocks], stamp[kBlocks], flat[kBlocks][16];
   Samples* samples[kBlocks];
   Samples pool[kBlocks];
+  uint32_t mixed[kBlocks];  // the block of each of the pool's samples
 
   // The blocks that each item drew in.
   struct Span {
@@ -68,6 +69,7 @@ struct Workspace {
   Probes probes[kMaxLights];
   Buffer<Bundle> bundles;
   Buffer<float> rays;
+  Buffer<unsigned char> scratch;
   Buffer<uint32_t> lists, marks;
 };
 

@@ -239,6 +239,7 @@ class Canvas {
 
   // Gives a plain block its samples.
   __attribute__((noinline)) void mix(int block) {
+    blocks.mixed[used_] = block;
     Samples& samples = *(blocks.samples[block] = blocks.pool + used_++);
     const Linear plane = {blocks.per_x[block], blocks.per_y[block], blocks.key[block]};
     const U id = splat(blocks.id[block]);
@@ -332,6 +333,11 @@ class Canvas {
     for (int row = 0; row < rows; row++) {
       for (unsigned set = open.rows[row]; set;) visit(row * kAcross + pop(set));
     }
+  }
+
+  template <class Visit>
+  INLINE void each_mixed(Visit visit) const {
+    for (int i = 0; i < used_; i++) visit(blocks.mixed[i]);
   }
 
   static constexpr uint32_t kMixed = ~0u;  // the id of a mixed block

@@ -52,7 +52,7 @@ struct Taps {
     const F height = cube ? width : lookup(texture.height, level);
     const I x = nearest(at.s * 256 * width - 128);
     const I y = nearest(at.t * 256 * height - 128);
-    const I stride = truncate(width) + 2;
+    const I stride = truncate(width) + (cube ? 2 : Texture::kWindow);
     const I row = cube ? (y >> 8) + truncate(at.face * (width + 2)) : y >> 8;
     const I index =
         I(lookup(reinterpret_cast<const float*>(texture.first), level)) + row * stride + (x >> 8);
@@ -70,18 +70,20 @@ struct Taps {
   }
 };
 
+// The level, with eight bits of fraction. A float's bits are a piecewise linear logarithm.
+INLINE I detail(const Texture& texture, F area) {
+  return (I(clamp(area, 1, 1u << (2 * texture.levels - 2))) - kBitsOfOne) >> 16;
+}
+
 template <bool cube>
 __attribute__((noinline)) void trilinear(const Texture& texture, TexCoords* at, int count,
                                          Texel* out) {
   Taps fine[kBatch], coarse[kBatch];
   Halves between[kBatch];
   I levels[kBatch];
-  const float coarsest = 1u << (2 * texture.levels - 2);
   U fractions = {};
   for (int i = 0; i < count; i++) {
-    // A float's bits are a piecewise linear logarithm; this is half of it, with eight bits of
-    // fraction.
-    const I detail = (I(clamp(at[i].area, 1, coarsest)) - kBitsOfOne) >> 16;
+    const I detail = raster::detail(texture, at[i].area);
     fine[i].aim<cube>(texture, detail >> 8, at[i]);
     levels[i] = (detail >> 8) + 1;
     fractions |= U(between[i] = weight(detail));
@@ -119,7 +121,21 @@ INLINE TexCoords on_flat(const Texture& texture, const Footprint& f) {
   return {wrap(f.at.x), wrap(f.at.y), F{}, max(area(f.per_x), area(f.per_y))};
 }
 
-INLINE TexCoords on_cube(const Texture& texture, const Footprint& f) {
+// Coordinates in one image. At (dx, dy) pixels from there, with d = per_x * dx + per_y * dy, they
+// are (s, t) + (d.x, d.y) / (1 + d.z).
+struct Chart {
+  F s, t, face;
+  Vec per_x, per_y;
+};
+
+// Of x / z and y / z.
+INLINE Chart project_chart(const Footprint& f) {
+  const F per = inverse(f.at.z), s = f.at.x * per, t = f.at.y * per;
+  const auto step = [&](const Vec& d) { return Vec{d.x - s * d.z, d.y - t * d.z, d.z} * per; };
+  return {s, t, F{}, step(f.per_x), step(f.per_y)};
+}
+
+INLINE Chart chart_on_cube(const Footprint& f) {
   const Vec size = {abs(f.at.x), abs(f.at.y), abs(f.at.z)};
   const Mask on_z = le(max(size.x, size.y), size.z);
   const Mask on_x = ~on_z & lt(size.y, size.x);
@@ -129,18 +145,27 @@ INLINE TexCoords on_cube(const Texture& texture, const Footprint& f) {
                select(on_z, v.z, select(on_x, v.x, v.y))};
   };
   const Vec p = turn(f.at);
-  const F per = inverse(p.z), u = p.x * per, v = p.y * per;
-  const auto area = [&](const Vec& step) {
-    const Vec d = turn(step);
-    const F du = d.x - u * d.z, dv = d.y - v * d.z;
-    return du * du + dv * dv;
-  };
-  const F scale = per * (0.5f * texture.width[0]);
-  const F s = select(on_y, flip_by_sign(u, p.z), u);
-  const F t = select(on_y, v, flip_by_sign(v, p.z));
+  const Chart c = project_chart({p, turn(f.per_x), turn(f.per_y)});
+  const F half = splat(0.5f), flipped = flip_by_sign(half, p.z);
+  const F s_scale = select(on_y, flipped, half), t_scale = select(on_y, half, flipped);
+  const auto scale = [&](const Vec& d) { return Vec{d.x * s_scale, d.y * t_scale, d.z}; };
   const F face = select(on_z, splat(4.0f), select(on_y, splat(2.0f), F{})) + to_float(U(p.z) >> 31);
-  return {clamp(0.5f * s + 0.5f, 0, 1), clamp(0.5f * t + 0.5f, 0, 1), face,
-          max(area(f.per_x), area(f.per_y)) * scale * scale};
+  return {c.s * s_scale + 0.5f, c.t * t_scale + 0.5f, face, scale(c.per_x), scale(c.per_y)};
+}
+
+INLINE TexCoords coords_on_cube(const Texture& texture, const Chart& c) {
+  const auto area = [](const Vec& d) { return d.x * d.x + d.y * d.y; };
+  return {clamp(c.s, 0, 1), clamp(c.t, 0, 1), c.face,
+          max(area(c.per_x), area(c.per_y)) * (texture.width[0] * texture.width[0])};
+}
+
+INLINE TexCoords coords_of(const Texture& texture, const Chart& c) {
+  return texture.cube ? coords_on_cube(texture, c)
+                      : on_flat(texture, {{c.s, c.t, F{}}, c.per_x, c.per_y});
+}
+
+INLINE TexCoords on_cube(const Texture& texture, const Footprint& f) {
+  return coords_on_cube(texture, chart_on_cube(f));
 }
 
 INLINE TexCoords on_texture(const Texture& texture, const Footprint& f) {

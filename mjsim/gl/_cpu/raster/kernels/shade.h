@@ -1,13 +1,10 @@
 // Colours what is visible, one item at a time, so that each surface is shaded once for each pixel.
 #pragma once
 
-#include "mesh_shadows.h"
-#include "surfaces.h"
+#include "plain_blocks.h"
 
 namespace raster {
 namespace {
-
-constexpr float kOpaqueAlpha = 0.99f * 255;  // MuJoCo's alpha test, in the passes with shadows
 
 // Channels are within 0..255.
 INLINE U pack(const Vec& color) {
@@ -96,6 +93,8 @@ class Shader {
     for (int pass = 1; pass < passes_; pass++) add_light(pass, batch, surfaces, tints, solid);
   }
 
+  INLINE Source& source() { return source_; }
+
  private:
   // For a light with shadows.
   INLINE void add_light(int pass, const Batch& batch, const Surface* surfaces, const Vec* tints,
@@ -108,42 +107,7 @@ class Shader {
       added[i] = select(solid[i], pack(saturate(surfaces[i].light[pass]) * tints[i]), U{});
       points[i].find(view, item_, surfaces[i].position, surfaces[i].normal, ~eq(added[i], U{}));
     }
-    Probes& probes = probes_[pass - 1];
-    float* xs = probes.x.room(kBatch * N);
-    float* ys = probes.y.room(kBatch * N);
-    float* keys = probes.key.room(kBatch * N);
-    uint32_t* colors = probes.color.room(kBatch * N);
-    uint32_t** targets = probes.targets.room(kBatch);
-    int kept = 0;
-    for (int first = 0; first < size; first += kPerQuad) {
-      bool wanted = false;
-      for (int i = first, at = kept; i < first + kPerQuad; i++, at++) {
-        if (i >= size) {
-          store(keys + at * N, splat(kSettled));
-          targets[at] = nullptr;
-          continue;
-        }
-        const Receivers& p = points[i];
-        const Mask lit = p.lit(view, item_), unsure = lit & p.near_meshes;
-        store(batch.colors[i],
-              add_bytes(load(batch.colors[i]), select(lit & ~unsure, added[i], U{})));
-        if (!view.meshes.size()) continue;
-        const F z = p.z * (1 - (view.back_faces_only ? kDepthBias : kOffsetDepthBias));
-        store(xs + at * N, p.x);
-        store(ys + at * N, p.y);
-        store(keys + at * N,
-              select(unsure, view.projection.orthographic ? -z : inverse(z), splat(kSettled)));
-        store(colors + at * N, added[i]);
-        targets[at] = batch.colors[i];
-        wanted |= any(unsure);
-      }
-      kept += wanted * kPerQuad;
-    }
-    probes.x.commit(kept * N);
-    probes.y.commit(kept * N);
-    probes.key.commit(kept * N);
-    probes.color.commit(kept * N);
-    probes.targets.commit(kept);
+    add_unless_shaded(view, item_, points, added, batch.colors, size, probes_[pass - 1]);
   }
 
   const Frame& frame_;
@@ -191,6 +155,12 @@ class SkyShader {
     for (int i = 0; i < size; i++)
       store(batch.colors[i],
             frame_.fog ? in_fog(way(Pixels(batch.fragments[i])), texels[i]) : texels[i].packed());
+  }
+
+  INLINE TexturePlanes planes() const {
+    return {frame_.sky,
+            {{per_x_.x, per_y_.x, corner_.x}, {per_x_.y, per_y_.y, corner_.y}, {per_x_.z, per_y_.z, corner_.z}},
+            {}};
   }
 
  private:
@@ -277,14 +247,19 @@ class Painter {
     const uint64_t wanted = owned(blocks, block, first_, size_) & allowed;
     if (!wanted) return;
     if (!blocks.samples[block]) {
-      for (int i = 0; i < 16; i += N)
-        batch_.add(shade_, make_fragment(block, lanes() + i, kFullCoverage),
-                   splat(blocks.id[block]), blocks.flat[block] + i);
+      add_plain(block);
     } else if (size_ > 1) {
       list_by_id(list_, *blocks.samples[block], block, wanted, first_, size_);
     } else {
       list_block(list_, block, wanted, first_, whole_);
     }
+  }
+
+  INLINE void add_plain(int block) {
+    Blocks& blocks = canvas_.blocks;
+    for (int i = 0; i < 16; i += N)
+      batch_.add(shade_, make_fragment(block, lanes() + i, kFullCoverage), splat(blocks.id[block]),
+                 blocks.flat[block] + i);
   }
 
   INLINE void finish() {
@@ -319,6 +294,12 @@ INLINE void paint(Canvas& canvas, const Fragments& list) {
   for (int i = 0, size = list.fragment.size(); i < size; i++) canvas.paint(fragments[i], colors[i]);
 }
 
+// Memory for a type that only the kernels know. It needs no constructor.
+template <class T>
+INLINE T& scratch(Workspace& workspace) {
+  return *reinterpret_cast<T*>(workspace.scratch.reset(sizeof(T)));
+}
+
 // `allowed(block)` gives the samples that are worth a colour.
 template <class Allowed>
 INLINE void shade_items(Canvas& canvas, const Lighting& lighting, Workspace& workspace,
@@ -326,13 +307,26 @@ INLINE void shade_items(Canvas& canvas, const Lighting& lighting, Workspace& wor
   const Blocks& blocks = canvas.blocks;
   for (const Blocks::Span& span : blocks.spans) {
     const Item& item = *span.item;
-    with_shader(canvas, item, lighting, workspace.probes, [&](auto&& shade) {
+    const auto paint_span = [&](auto&& shade, const BlockList* plain) {
       Painter painter(canvas, workspace.fragments, shade, item.id, item.geometry.ids(),
                       item.geometry.shape == Shape::kFace);
-      for (int i = span.begin; i < span.end; i++)
-        painter.add(blocks.touched[i], allowed(blocks.touched[i]));
+      for (int i = 0; plain && i < plain->size; i++) painter.add_plain(plain->blocks[i]);
+      for (int i = span.begin; i < span.end; i++) {
+        const int block = blocks.touched[i];
+        if (!plain || blocks.samples[block]) painter.add(block, allowed(block));
+      }
       painter.finish();
-    });
+    };
+    if (item.geometry.shape == Shape::kFace && span.end - span.begin >= TUNE(7, 8)) {
+      PlainBlocks& plain = scratch<PlainBlocks>(workspace);
+      Shader<FaceSurface> shade(canvas, item, lighting, workspace.probes);
+      plain.gather(canvas, item.id, canvas.clip(item.bounds));
+      plain.shade_face(canvas, item, lighting, shade.source(), workspace.probes);
+      paint_span(shade, &plain.left);
+    } else {
+      with_shader(canvas, item, lighting, workspace.probes,
+                  [&](auto&& shade) { paint_span(shade, nullptr); });
+    }
   }
 }
 
@@ -346,7 +340,11 @@ void shade_sky(Canvas& canvas, Workspace& workspace) {
   if (!canvas.frame.sky) return canvas.each_block([&](int block) { clear_color(canvas, block); });
   SkyShader shade(canvas);
   Painter painter(canvas, workspace.fragments, shade, 0, 1, false);
-  canvas.each_block([&](int block) { painter.add(block, ~uint64_t{0}); });
+  PlainBlocks& plain = scratch<PlainBlocks>(workspace);
+  plain.gather(canvas, 0, {0, 0, canvas.width - 1, canvas.height - 1});
+  plain.shade_sky(canvas, shade.planes());
+  for (int i = 0; i < plain.left.size; i++) painter.add_plain(plain.left.blocks[i]);
+  canvas.each_mixed([&](int block) { painter.add(block, ~uint64_t{0}); });
   painter.finish();
 }
 

@@ -49,6 +49,25 @@ INLINE Mask blocked_by_plane(const Caster& caster, const Projection& projection,
          le(abs(origin.y + depth * direction.y), caster.geometry.grid[1].half);
 }
 
+// Calls `visit` with the index of each caster that overlaps the box around some rectangles, until it
+// returns false.
+template <class Visit>
+INLINE void each_caster(const BoundsList& list, Mask lanes, F x0, F y0, F x1, F y1, Visit visit) {
+  const F far = splat(kInfinity);
+  const Float4 box = least_of_each(select(lanes, x0, far), select(lanes, y0, far),
+                                   select(lanes, -x1, far), select(lanes, -y1, far));
+  for (int first = 0; first < list.count; first += N) {
+    const CasterBounds& b = list.packets[first / kPacket];
+    const int lane = first % kPacket;
+    unsigned set = bits(le(load(b.x0 + lane), -box[2]) & le(box[0], load(b.x1 + lane)) &
+                        le(load(b.y0 + lane), -box[3]) & le(box[1], load(b.y1 + lane)) &
+                        first_lanes(list.count - first));
+    while (set) {
+      if (!visit(first + pop(set))) return;
+    }
+  }
+}
+
 // Points of one item in one light's view.
 class Receivers {
  public:
@@ -69,11 +88,17 @@ class Receivers {
     unshaded_ = asked;
     near_solids_ = asked & within(view.solid_bounds.around, x, y, z);
     near_meshes = view.meshes.size() ? within(view.mesh_bounds.around, x, y, z) : Mask{};
-    beyond_planes_ = Mask{};
+    beyond_planes_ = asked & beyond_planes(view, item, p);
+    if (view.planes.size()) beyond_planes_ = beyond_planes_ & mapped();
+  }
+
+  // For points in the light's space.
+  static INLINE Mask beyond_planes(const ShadowView& view, const Item& item, const Vec& p) {
+    Mask found = {};
     for (const Caster& plane : view.planes) {
-      if (casts(view, plane, item))
-        beyond_planes_ = beyond_planes_ | (asked & mapped() & beyond(plane, projection, p));
+      if (casts(view, plane, item)) found = found | beyond(plane, view.projection, p);
     }
+    return found;
   }
 
   // Those that were asked for, and that no plane or primitive shades.
@@ -126,31 +151,21 @@ class Receivers {
   INLINE Mask blocked_by_solids(const ShadowView& view, const Item& item, Mask own, F limit,
                                 const Mask asked) const {
     const Vec through = ray(view.projection);
-    const F far = splat(kInfinity);
-    const Float4 box = least_of_each(select(asked, x, far), select(asked, y, far),
-                                     select(asked, -x, far), select(asked, -y, far));
-    const float x0 = box[0], y0 = box[1], x1 = -box[2], y1 = -box[3];
     Mask open = asked;
-    for (int first = 0; first < view.solids.size(); first += N) {
-      const CasterBounds& b = view.solid_bounds.packets[first / kPacket];
-      const int lane = first % kPacket;
-      unsigned set = bits(le(load(b.x0 + lane), x1) & le(x0, load(b.x1 + lane)) &
-                          le(load(b.y0 + lane), y1) & le(y0, load(b.y1 + lane)));
-      while (set) {
-        const Caster& caster = view.solids[first + pop(set)];
-        if (caster.part == item.part && !view.back_faces_only) continue;
-        const Mask exposed =
-            (caster.part == item.part ? open & own : open) & within(caster.bounds, x, y, limit);
-        if (!any(exposed)) continue;
-        const auto test = [&](auto tag) {
-          return blocked_by<decltype(tag)::shape>(caster, view, through, limit);
-        };
-        const Shape shape = caster.geometry.shape;
-        open = open & ~(exposed & (shape == Shape::kBox ? test(ShapeTag<Shape::kBox>())
-                                                        : with_curved(shape, test)));
-        if (!any(open)) return asked;
-      }
-    }
+    each_caster(view.solid_bounds, asked, x, y, x, y, [&](int index) {
+      const Caster& caster = view.solids[index];
+      if (caster.part == item.part && !view.back_faces_only) return true;
+      const Mask exposed =
+          (caster.part == item.part ? open & own : open) & within(caster.bounds, x, y, limit);
+      if (!any(exposed)) return true;
+      const auto test = [&](auto tag) {
+        return blocked_by<decltype(tag)::shape>(caster, view, through, limit);
+      };
+      const Shape shape = caster.geometry.shape;
+      open = open & ~(exposed & (shape == Shape::kBox ? test(ShapeTag<Shape::kBox>())
+                                                      : with_curved(shape, test)));
+      return any(open);
+    });
     return asked & ~open;
   }
 

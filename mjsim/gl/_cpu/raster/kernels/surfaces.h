@@ -58,22 +58,31 @@ class FaceSurface {
 
   INLINE Interpolants place(const Pixels& pixels, const uint32_t*, Surface& out,
                             TexCoords& texel) const {
-    const F w = inverse(planes_.w.at(pixels.x, pixels.y));
-    const F u = planes_.u.at(pixels.x, pixels.y) * w;
-    const F v = planes_.v.at(pixels.x, pixels.y) * w;
-    out.position = point(u, v);
-    out.normal = splat(normal_);
+    F u, v;
+    const Interpolants at = place_at(pixels.x, pixels.y, out, u, v);
     const Material& material = item_.material;
     if (material.mapping != Mapping::kNone) {
       const Affine& m = material.to_texture;
       texel = on_texture(*material.texture, quad_footprint(m.origin + m.x * u + m.y * v));
     }
+    return at;
+  }
 
+  // Without the texture. (u, v) is the local position.
+  INLINE Interpolants place_at(F x, F y, Surface& out, F& u, F& v) const {
+    out.position = position(x, y, u, v);
+    out.normal = splat(normal_);
     Interpolants at;
     locate(0, u, at.i, at.across);
     locate(1, v, at.j, at.up);
     return at;
   }
+
+  INLINE Vec position(F x, F y) const {
+    F u, v;
+    return position(x, y, u, v);
+  }
+  INLINE Vec3 normal() const { return normal_; }
 
   // A cell is two triangles that meet between its corners (1, 0) and (0, 1).
   INLINE void illuminate(const Interpolants& at, Mask active, Surface& out) {
@@ -107,6 +116,12 @@ class FaceSurface {
   }
 
  private:
+  INLINE Vec position(F x, F y, F& u, F& v) const {
+    const F w = inverse(planes_.w.at(x, y));
+    u = planes_.u.at(x, y) * w;
+    v = planes_.v.at(x, y) * w;
+    return point(u, v);
+  }
   INLINE Vec point(F u, F v) const {
     return item_.to_eye.origin + item_.to_eye.x * u + item_.to_eye.y * v;
   }

@@ -90,6 +90,27 @@ INLINE void gather_pairs(const uint32_t* base, const uint32_t* at, U& first, U& 
   unzip(eight(0), eight(8), first, second);
 }
 
+// The whole window fits in four registers.
+INLINE void gather_window(const uint32_t* origin, size_t stride, U column, U row, U& a, U& b, U& c,
+                          U& d) {
+  __m512i rows[4];
+  for (int i = 0; i < 4; i++) {
+    const __m512i first = _mm512_castsi256_si512(load_as<__m256i>(origin + 2 * i * stride));
+    rows[i] = _mm512_inserti64x4(first, load_as<__m256i>(origin + (2 * i + 1) * stride), 1);
+  }
+  const auto pair = [&](U index, U& left, U& right) {
+    const __mmask16 high = _mm512_test_epi32_mask(__m512i(index), __m512i(splat(32u)));
+    const auto at = [&](U place) {
+      const __m512i half = _mm512_mask2_permutex2var_epi32(rows[2], __m512i(place), high, rows[3]);
+      return U(_mm512_mask2_permutex2var_epi32(rows[0], half, _knot_mask16(high), rows[1]));
+    };
+    left = at(index);
+    right = at(index + 1);
+  };
+  pair(8 * row + column, a, b);
+  pair(8 * row + column + 8, c, d);
+}
+
 INLINE void gather_fours(const float* const* rows, int offset, F* out) {
   F r[4];
   for (int i = 0; i < 4; i++) {

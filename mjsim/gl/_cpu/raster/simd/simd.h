@@ -98,6 +98,16 @@ INLINE void append(Buffer<T>& buffer, Mask keep, V values) {
   buffer.commit(count(keep));
 }
 
+// The 2x2 values from (column, row) on, within a window of 8x8. A processor may have its own.
+template <class = void>
+INLINE void gather_window(const uint32_t* origin, size_t stride, U column, U row, U& a, U& b, U& c,
+                          U& d) {
+  alignas(64) uint32_t index[N];
+  store(index, row * uint32_t(stride) + column);
+  gather_pairs(origin, index, a, b);
+  gather_pairs(origin + stride, index, c, d);
+}
+
 // The first floats of one record for each lane.
 template <class Record, int size>
 INLINE void gather(const Buffer<Record>& records, U indices, F (&out)[size]) {

@@ -1,0 +1,130 @@
+// Textures of flat surfaces, a whole block at a time. The block's 16 pixels share their two mipmap
+// levels, and in each they fall within one window of 8x8 texels, so most of the work of finding
+// their texels is done once, a block to a lane.
+#pragma once
+
+#include "sampler.h"
+
+namespace raster {
+namespace {
+
+// The pixels of a block, from its centre.
+INLINE F offset_x(int first) { return to_float(fragment_x((lanes() + first) << 4)) - 1.5f; }
+INLINE F offset_y(int first) { return to_float(fragment_y((lanes() + first) << 4)) - 1.5f; }
+
+// A flat surface's texture coordinates, times a weight that makes them linear across the screen.
+// A cube's coordinates are a direction, and need none.
+struct TexturePlanes {
+  const Texture* texture;
+  V3<Linear> at;
+  Linear weight;
+
+  INLINE Chart chart(F x, F y) const {
+    const bool cube = texture->cube;
+    const Linear third = cube ? at.z : weight;
+    const Footprint f = {{at.x.at(x, y), at.y.at(x, y), third.at(x, y)},
+                         splat(Vec3{at.x.x, at.y.x, third.x}),
+                         splat(Vec3{at.x.y, at.y.y, third.y})};
+    return cube ? chart_on_cube(f) : project_chart(f);
+  }
+};
+
+// For N blocks. Lengths are in 1/256 of a texel.
+struct Windows {
+  struct Level {
+    U origin, stride;
+    F x, y;  // the block's centre within the window
+  } fine, coarse;
+  F s_per_x, s_per_y, t_per_x, t_per_y;  // in the fine level
+  F shrink_x, shrink_y;                  // from there to the coarse one
+  F depth_per_x, depth_per_y;
+  U blend;  // the coarse level's share in each quad, a byte for each
+
+  // Returns the blocks that fit.
+  INLINE Mask aim(const TexturePlanes& planes, F center_x, F center_y) {
+    constexpr float kMostPerspective = 0.15f;  // the change of depth over a pixel, as a share
+    const Texture& texture = *planes.texture;
+    const Chart c = planes.chart(center_x, center_y);
+    depth_per_x = c.per_x.z;
+    depth_per_y = c.per_y.z;
+    const F perspective = abs(depth_per_x) + abs(depth_per_y);
+    Mask fits = le(perspective, kMostPerspective);
+
+    const I level = detail(texture, area(texture, c, 0, 0)) >> 8;
+    U shares = {};
+    unrolled<4>([&](int quad) {
+      const F own = area(texture, c, quad & 1 ? 1 : -1, quad & 2 ? 1 : -1);
+      shares |= U(truncate(clamp(to_float(detail(texture, own) - (level << 8)), 0, 255))) << 8 * quad;
+    });
+    blend = shares;
+
+    const F scale = 1.5f * rough_inverse(1 - 1.5f * perspective) + 0.01f;
+    const F reach_s = (abs(c.per_x.x) + abs(c.per_y.x)) * scale;
+    const F reach_t = (abs(c.per_x.y) + abs(c.per_y.y)) * scale;
+    const F s = texture.cube ? c.s : c.s - floor(c.s), t = texture.cube ? c.t : c.t - floor(c.t);
+    if (texture.cube) fits = fits & le(max(abs(s - 0.5f) + reach_s, abs(t - 0.5f) + reach_t), 0.5f);
+
+    F widths[2], heights[2];
+    unrolled<2>([&](int k) {
+      Level& out = k ? coarse : fine;
+      const F width = widths[k] = lookup(texture.width, level + k);
+      const F height = heights[k] = lookup(texture.height, level + k);
+      const auto place = [&](F at, F reach, F size, F& center) {
+        constexpr float kRounding = 1.0f / 64;  // of a texel
+        const F middle = at * size - 0.5f, half = reach * size + kRounding;
+        const F first = floor(middle - half);
+        fits = fits & lt(middle + half - first, Texture::kWindow - 1);
+        center = (middle - first) * 256;
+        return texture.cube ? first : first - floor((first + 0.5f) * rough_inverse(size)) * size;
+      };
+      const I column = truncate(place(s, reach_s, width, out.x));
+      const I row = truncate(place(t, reach_t, height, out.y) + c.face * (height + float(texture.border())));
+      out.stride = U(truncate(width) + texture.border());
+      out.origin = U(lookup(reinterpret_cast<const float*>(texture.first), level + k)) +
+                   U(row) * out.stride + U(column);
+    });
+    s_per_x = c.per_x.x * widths[0] * 256;
+    s_per_y = c.per_y.x * widths[0] * 256;
+    t_per_x = c.per_x.y * heights[0] * 256;
+    t_per_y = c.per_y.y * heights[0] * 256;
+    shrink_x = widths[1] * inverse(widths[0]);
+    shrink_y = heights[1] * inverse(heights[0]);
+    return fits;
+  }
+
+  // The pixels from `first` on of the block in `lane`.
+  INLINE Texel read(const uint32_t* texels, int lane, int first) const {
+    const F x = offset_x(first), y = offset_y(first);
+    const F per = rough_inverse(1 + x * depth_per_x[lane] + y * depth_per_y[lane]);
+    const F s = (x * s_per_x[lane] + y * s_per_y[lane]) * per;
+    const F t = (x * t_per_x[lane] + y * t_per_y[lane]) * per;
+    const auto bilinear = [&](const Level& level, F across, F up) {
+      const I column = nearest(across + level.x[lane]), row = nearest(up + level.y[lane]);
+      U a, b, c, d;
+      gather_window(texels + level.origin[lane], level.stride[lane], U(column >> 8), U(row >> 8), a,
+                    b, c, d);
+      return mix(mix(unpack(a), unpack(b), weight(column)), mix(unpack(c), unpack(d), weight(column)),
+                 weight(row));
+    };
+    const Texel texel = bilinear(fine, s, t);
+    if (!blend[lane]) return texel;
+    return mix(texel, bilinear(coarse, s * shrink_x[lane], t * shrink_y[lane]),
+               weight(I(splat(blend[lane]) >> ((lanes() + first) >> 2 << 3))));
+  }
+
+ private:
+  // As TexCoords::area, for a quad at (x, y) from the centre. OpenGL takes differences along its
+  // lower and left sides.
+  static INLINE F area(const Texture& texture, const Chart& c, float x, float y) {
+    const auto along = [&](const Vec& step, const Vec& other, float own_way, float other_way) {
+      const F per = rough_inverse(1 + step.z * own_way + other.z * other_way);
+      const F s = (step.x + (step.x * other.z - other.x * step.z) * other_way) * texture.width[0];
+      const F t = (step.y + (step.y * other.z - other.y * step.z) * other_way) * texture.height[0];
+      return (s * s + t * t) * (per * per) * (per * per);
+    };
+    return max(along(c.per_x, c.per_y, x, y - 0.5f), along(c.per_y, c.per_x, y, x - 0.5f));
+  }
+};
+
+}  // namespace
+}  // namespace raster

@@ -1,0 +1,237 @@
+// Colours the plain blocks of a face or of the sky, which are most of a large picture. It leaves
+// those where light changes quickly, or the texture is seen too steeply, to be shaded by the pixel.
+#pragma once
+
+#include "lattice.h"
+#include "mesh_shadows.h"
+
+namespace raster {
+namespace {
+
+struct BlockList {
+  alignas(64) uint32_t blocks[kBlocks + N];
+  int size;
+};
+
+class PlainBlocks {
+ public:
+  // Lists the plain blocks that have this id, within `rect`.
+  INLINE void gather(const Canvas& canvas, uint32_t id, Rect rect) {
+    uint32_t columns = 0;
+    int size = 0, first_row = kAcross, last_row = 0;
+    for (int row = rect.y0 / 4; row <= rect.y1 / 4; row++) {
+      uint32_t found = 0;
+      for (int column = rect.x0 / 4 / N * N; column <= rect.x1 / 4; column += N) {
+        const int first = row * kAcross + column;
+        const Mask own =
+            eq(load(canvas.blocks.id + first), splat(id)) & mask_of(canvas.open.rows[row] >> column);
+        store(left.blocks + size, compress(own, lanes() + first));
+        size += count(own);
+        found |= bits(own) << column;
+      }
+      columns |= found;
+      first_row = found ? min(first_row, row) : first_row;
+      last_row = found ? row : last_row;
+    }
+    left.size = size;
+    if (!size) return;
+    const int stride = 33 - __builtin_clz(columns) - __builtin_ctz(columns);
+    lattice_ = {__builtin_ctz(columns), first_row, stride, stride * (last_row - first_row + 2)};
+  }
+
+  __attribute__((noinline, flatten)) void shade_sky(const Canvas& canvas, const TexturePlanes& planes) {
+    if (!worth_it(canvas)) return;
+    sort<false>(planes);
+    each_texel(planes, [&](uint32_t block, int, int first, const Texel& texel) {
+      store(canvas.blocks.flat[block] + first, texel.packed());
+    });
+  }
+
+  __attribute__((noinline, flatten)) void shade_face(const Canvas& canvas, const Item& item,
+                                            const Lighting& lighting, FaceSurface& face,
+                                            Probes* probes) {
+    if (!worth_it(canvas)) return;
+    light_.find(lattice_, face, item, lighting, canvas.frame);
+    const TexturePlanes planes = texture_planes(canvas, item);
+    sort<true>(planes);
+
+    const int passes = lighting.passes;
+    const Lattice lattice = lattice_;
+    for (int pass = 1; pass < passes; pass++) doubts_[pass - 1].size = 0;
+    each_texel(planes, [&](uint32_t block, int index, int first, const Texel& texel) {
+      const auto lit = [&](int pass) {
+        const Texel light = light_.colors[pass].interpolate(lattice, index, first);
+        return Texel{scale_halves(texel.even, light.even << 2),
+                     scale_halves(texel.odd, light.odd << 2)}
+            .packed();
+      };
+      uint32_t* const to = canvas.blocks.flat[block] + first;
+      U color = lit(0);
+      for (int pass = 1; pass < passes; pass++) {
+        const U added = select(lt(U(texel.odd), splat(kLeastOpaque << 16)), U{}, lit(pass));
+        if (light_.flags[index] >> pass & 1) {
+          Doubts& doubts = doubts_[pass - 1];
+          doubts.added[doubts.size] = added;
+          doubts.places[doubts.size++] = 16 * block + first;
+        } else {
+          color = add_bytes(color, added);
+        }
+      }
+      store(to, color);
+    });
+    for (int pass = 1; pass < passes; pass++)
+      resolve(doubts_[pass - 1], canvas, item, face, canvas.frame.shadows[pass - 1], probes[pass - 1]);
+  }
+
+  BlockList left;  // those that have no colour yet
+
+ private:
+  static constexpr uint32_t kLeastOpaque = uint32_t(kOpaqueAlpha) + 1;
+
+  // Light that waits to be tested for shadows by the pixel.
+  struct Doubts {
+    U added[kBlocks * kPerQuad];
+    uint32_t places[kBlocks * kPerQuad];  // indices into Blocks::flat
+    int size;
+  };
+
+  INLINE bool worth_it(const Canvas& canvas) const {
+    return !canvas.frame.fog && left.size >= TUNE(7, 8) + lattice_.size * TUNE(8, 0.15);
+  }
+
+  static INLINE TexturePlanes texture_planes(const Canvas& canvas, const Item& item) {
+    if (item.material.mapping == Mapping::kNone) return {};
+    const FacePlanes p = face_planes(canvas, item);
+    const Affine& m = item.material.to_texture;
+    const auto axis = [&](float Vec3::* k) { return p.u * (m.x.*k) + p.v * (m.y.*k) + p.w * (m.origin.*k); };
+    return {item.material.texture, {axis(&Vec3::x), axis(&Vec3::y), axis(&Vec3::z)}, p.w};
+  }
+
+  // Divides the blocks among `smooth_`, `rough_` and `left`.
+  template <bool lit>
+  INLINE void sort(const TexturePlanes& planes) {
+    const int size = left.size;
+    int smooth = 0, rough = 0, others = 0;
+    store(left.blocks + size, splat(left.blocks[0]));
+    for (int i = 0; i < size; i += N) {
+      const U blocks = load(left.blocks + i), indices = lattice_.index(blocks);
+      const Mask listed = first_lanes(size - i);
+      Mask fits = listed, uneven = {};
+      const auto bits_at = [](const uint32_t* words, U at) {
+        alignas(64) uint32_t where[N];
+        store(where, at);
+        U word, next;
+        gather_pairs(words, where, word, next);
+        return word;
+      };
+      if (lit) fits = fits & eq(bits_at(light_.flags, indices) & LatticeLight::kUneven, U{});
+      if (planes.texture) {
+        Windows& windows = windows_[i / N];
+        fits = fits & windows.aim(planes, to_float(blocks % kAcross) * 4 + 2,
+                                  to_float(blocks / kAcross) * 4 + 2);
+        const U origin = select(fits, windows.fine.origin, U{});
+        uneven = ~eq(bits_at(planes.texture->rough.begin(), origin / 32) >> origin % 32 & 1, U{});
+      }
+      const U entries = (lanes() + i) << 21 | indices << 10 | blocks;
+      store(smooth_.blocks + smooth, compress(fits & ~uneven, entries));
+      smooth += count(fits & ~uneven);
+      store(rough_.blocks + rough, compress(fits & uneven, entries));
+      rough += count(fits & uneven);
+      store(spare_ + others, compress(listed & ~fits, blocks));
+      others += count(listed & ~fits);
+    }
+    for (int i = 0; i < others; i += N) store(left.blocks + i, load(spare_ + i));
+    smooth_.size = smooth;
+    rough_.size = rough;
+    left.size = others;
+  }
+
+  // An entry of `smooth_` or `rough_`:
+  //
+  //     bit  30     21 20         10 9     0
+  //         | windows |   lattice   | block |
+  static INLINE uint32_t block_of(uint32_t entry) { return entry & 1023; }
+  static INLINE int index_of(uint32_t entry) { return entry >> 10 & 2047; }
+
+  // Calls `use(block, index in the lattice, first pixel, texel)` for each vector of pixels.
+  template <class Use>
+  INLINE void each_texel(const TexturePlanes& planes, Use use) {
+    const auto each = [&](const BlockList& list, auto texel) {
+      for (int i = 0, size = list.size; i < size; i++) {
+        const uint32_t entry = list.blocks[i];
+        unrolled<kPerQuad>(
+            [&](int k) { use(block_of(entry), index_of(entry), k * N, texel(entry, k * N)); });
+      }
+    };
+    if (!planes.texture) return each(smooth_, [](uint32_t, int) { return unpack(splat(~0u)); });
+
+    const uint32_t* texels = planes.texture->texels.begin();
+    each(rough_, [&](uint32_t entry, int first) {
+      return windows_[(entry >> 21) / N].read(texels, (entry >> 21) % N, first);
+    });
+    if (!smooth_.size) return;
+    find_tints(planes);
+    const Lattice lattice = lattice_;
+    each(smooth_, [&](uint32_t entry, int first) {
+      const Texel fine = tints_.interpolate(lattice, index_of(entry), first);
+      return Texel{(fine.even + 16) >> 5, (fine.odd + 16) >> 5};
+    });
+  }
+
+  // The texture at the corners of the smooth blocks.
+  __attribute__((noinline, flatten)) void find_tints(const TexturePlanes& planes) {
+    const Texture& texture = *planes.texture;
+    bool needed[Lattice::kMostPoints / N] = {};
+    for (int i = 0; i < smooth_.size; i++) {
+      const unsigned index = index_of(smooth_.blocks[i]), above = index + lattice_.stride;
+      needed[index / N] = needed[(index + 1) / N] = needed[above / N] = needed[(above + 1) / N] = true;
+    }
+    for (int next = 0; next < lattice_.size;) {
+      TexCoords coords[kBatch];
+      Texel texels[kBatch];
+      int firsts[kBatch], size = 0;
+      for (; size < kBatch && next < lattice_.size; next += N) {
+        if (!needed[next / N]) continue;
+        F x, y;
+        lattice_.points(next, x, y);
+        coords[size] = coords_of(texture, planes.chart(x, y));
+        firsts[size++] = next;
+      }
+      if (size) sample(texture, coords, size, texels);
+      for (int i = 0; i < size; i++) {
+        store(tints_.even + firsts[i], U(texels[i].even << 5));
+        store(tints_.odd + firsts[i], U(texels[i].odd << 5));
+      }
+    }
+  }
+
+  static __attribute__((noinline, flatten)) void resolve(const Doubts& doubts, const Canvas& canvas,
+                                                const Item& item, const FaceSurface& face,
+                                                const ShadowView& view, Probes& probes) {
+    const Vec normal = splat(face.normal());
+    for (int first = 0; first < doubts.size; first += kBatch) {
+      const int size = min(doubts.size - first, kBatch);
+      Receivers points[kBatch];
+      uint32_t* colors[kBatch];
+      for (int i = 0; i < size; i++) {
+        const uint32_t place = doubts.places[first + i];
+        const Pixels pixels((lanes() + place) << 4);
+        colors[i] = canvas.blocks.flat[place / 16] + place % 16;
+        points[i].find(view, item, face.position(pixels.x, pixels.y), normal,
+                       ~eq(doubts.added[first + i], U{}));
+      }
+      add_unless_shaded(view, item, points, doubts.added + first, colors, size, probes);
+    }
+  }
+
+  Lattice lattice_;
+  BlockList smooth_, rough_;
+  alignas(64) uint32_t spare_[kBlocks + N];
+  Windows windows_[kBlocks / N];
+  LatticeColors tints_;
+  LatticeLight light_;
+  Doubts doubts_[kMaxLights];
+};
+
+}  // namespace
+}  // namespace raster
