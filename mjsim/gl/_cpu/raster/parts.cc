@@ -273,15 +273,16 @@ void Parts::add_box(const Affine& pose) {
 // Whether MuJoCo's facets are too fine, or too small in the picture, to tell from the true curve.
 bool Parts::looks_smooth(const Affine& pose, Vec3 size) const {
   if (slices >= kSmoothSlices && stacks_ >= kSmoothStacks) return true;
-  constexpr float kUnseenGap = 0.1f;     // in pixels, between a facet and the curve
-  constexpr float kUnseenRadius = 1.5f;  // in pixels, within which no shape can be made out
+  // In pixels. No shape can be made out within the first radius. Within the second, facets are far
+  // dearer than the curve, and it stands in for those that lie close to it.
+  constexpr float kUnseenRadius = 1.5f, kSmallRadius = 3, kUnseenGap = 0.1f;
   const Camera& camera = scene_->camera;
   const float reach = max(max(size.x, size.y), size.z * length(pose.z));
   const float distance = camera.orthographic ? 1 : length(pose.origin - camera.position) - reach;
   const float pixel = pixel_size_ * distance, radius = max(size.x, size.y);
   const float half_facet = kPi / min(slices, 2 * stacks_);
   return radius <= kUnseenRadius * pixel ||
-         radius * half_facet * half_facet / 2 <= kUnseenGap * pixel;
+         (radius <= kSmallRadius * pixel && radius * half_facet * half_facet / 2 <= kUnseenGap * pixel);
 }
 
 void Parts::add_curved(Shape shape, const Affine& pose, Vec3 size) {

@@ -60,6 +60,7 @@ struct Probes {
 struct Bundle {
   float x0, y0, x1, y1, key;
   uint32_t settled;  // a bit for each probe that is known to be in shadow
+  float x, y, half_x, half_y;
 };
 
 struct Workspace {

@@ -174,8 +174,10 @@ class MeshShadows {
       y1 = select(open, max(y1, load(y_ + i)), y1);
       key = min(key, load(key_ + i));
     }
+    constexpr float kSlack = 0.01f;  // of a texel, for rounding
     const Float4 box = least_of_each(x0, y0, -x1, -y1);
-    const Bundle& b = bundles_[index] = {box[0], box[1], -box[2], -box[3], least(key), 0};
+    const Bundle& b = bundles_[index] = {box[0], box[1], -box[2], -box[3], least(key), 0,
+ (box[0] - box[2]) / 2, (box[1] - box[3]) / 2, (box[0] + box[2]) / -2 + kSlack, (box[1] + box[3]) / -2 + kSlack};
     const float size = max(b.x1 - b.x0, b.y1 - b.y0);
     return (load_as<uint32_t>(&size) & ~kBundleIndex) | index;
   }
@@ -185,6 +187,7 @@ class MeshShadows {
 
   INLINE void begin(const Caster& caster) {
     caster_ = &caster;
+    cut_ = caster.bounds.z0 < view_.projection.near;
     const Projection& projection = view_.projection;
     const Affine& m = caster.to_local;
     from_texels_ = {m.x * projection.sx, m.y * projection.sy, m.z,
@@ -299,7 +302,8 @@ class MeshShadows {
       const Rectangles r = project_boxes(node, lane, caster_->to_texels, orthographic);
       outlines.put(lane, r, mask_of(node.children >> lane) & le(view_.projection.near, r.z1), view_);
     }
-    if (node.leaf) return cast_leaf(node, outlines, list);
+    if (node.leaf && cut_) return cast_leaf<true>(node, outlines, list);
+    if (node.leaf) return cast_leaf<false>(node, outlines, list);
     Slabs slabs[kVectors];
     unrolled<kVectors>([&](int k) { slabs[k] = slabs_of(node, k * N); });
     const Node* nodes = &caster_->geometry.mesh->nodes[node.first];
@@ -321,6 +325,7 @@ class MeshShadows {
 
   // Lists pairs of a probe or bundle and a packet, as index * kPacket + packet, and then tests them.
   // Each stage is one loop, since a loop for each packet would be mispredicted each time.
+  template <bool cut>
   __attribute__((noinline)) void cast_leaf(const Node& node, const Outlines& outlines,
                                            const List& list) {
     unsigned met = 0;
@@ -349,36 +354,36 @@ class MeshShadows {
 
     const Packet* packets = &caster_->geometry.mesh->packets[node.first];
     for (unsigned set = met; set;) prefetch(packets[pop(set)]);
-    Leaf leaf;
-    for (int lane = 0; lane < kPacket; lane += N) {
-      const Vec center = caster_->to_texels.point(load(node.center, lane));
-      const F w = orthographic ? splat(1.0f) : rough_inverse(center.z);
-      store(leaf.x + lane, clamp(center.x * w, 0, view_.size));
-      store(leaf.y + lane, clamp(center.y * w, 0, view_.size));
-    }
+    // Triangles are measured from the middle of the first packet.
+    Leaf<cut> leaf;
+    const Vec3 center = caster_->to_texels.point(Vec3{node.center[0][0], node.center[1][0], node.center[2][0]});
+    const float w = orthographic ? 1 : 1 / center.z;
+    const float x = leaf.x = clamp(center.x * w, 0, view_.size);
+    const float y = leaf.y = clamp(center.y * w, 0, view_.size);
     for (unsigned set = met; set;) {
       const int i = pop(set);
-      for (int k = 0; k < kVectors; k++) {
-        leaf.triangles[i][k].template set_up<orthographic>(view_, *caster_, packets[i], k * N,
-                                                           leaf.x[i], leaf.y[i]);
-      }
+      for (int k = 0; k < kVectors; k++)
+        leaf.triangles[i][k].set_up(view_, *caster_, packets[i], k * N, x, y);
     }
     cast_on_probes(leaf, marks_, middle);
     if (middle < end) cast_on_bundles(leaf, middle, end, list);
   }
 
-  // The packets of a leaf, and the texels that they are measured from.
+  // The packets of a leaf, and the texel that they are measured from.
+  template <bool cut>
   struct Leaf {
-    alignas(64) float x[kPacket], y[kPacket];
-    ShadowTriangles triangles[kPacket][kVectors];
+    ShadowTriangles<orthographic, cut> triangles[kPacket][kVectors];
+    float x, y;
   };
 
   // A probe's pairs follow each other, and a load that had to wait for each store would be slow.
-  INLINE void cast_on_probes(const Leaf& leaf, uint32_t* const begin, const uint32_t* end) {
+  template <bool cut>
+  INLINE void cast_on_probes(const Leaf<cut>& leaf, uint32_t* const begin, const uint32_t* end) {
+    const F leaf_x = splat(leaf.x), leaf_y = splat(leaf.y);
     uint32_t* hidden = begin;
     for (const uint32_t* pair = begin; pair < end; pair++) {
       const uint32_t p = *pair / kPacket, packet = *pair % kPacket;
-      const F x = splat(x_[p]) - leaf.x[packet], y = splat(y_[p]) - leaf.y[packet];
+      const F x = splat(x_[p]) - leaf_x, y = splat(y_[p]) - leaf_y;
       Mask hit = {};
       unrolled<kVectors>([&](int k) {
         hit = hit | leaf.triangles[packet][k].hide([](F v) { return v; }, x, y, splat(key_[p]));
@@ -390,17 +395,18 @@ class MeshShadows {
   }
 
   // Narrows the pairs to single triangles, as (bundle * kPacket + packet) * kPacket + triangle.
-  INLINE void cast_on_bundles(const Leaf& leaf, const uint32_t* pair, uint32_t* const pairs_end,
+  template <bool cut>
+  INLINE void cast_on_bundles(const Leaf<cut>& leaf, const uint32_t* pair, uint32_t* const pairs_end,
                               const List& list) {
+    const F leaf_x = splat(leaf.x), leaf_y = splat(leaf.y);
     uint32_t* const begin = pairs_end;
     uint32_t* end = begin;
     for (; pair < pairs_end; pair++) {
       const Bundle& b = bundles_[*pair / kPacket];
       const uint32_t packet = *pair % kPacket, first = *pair * kPacket;
-      const F x = splat(leaf.x[packet]), y = splat(leaf.y[packet]);
-      const F x0 = b.x0 - x, y0 = b.y0 - y, x1 = b.x1 - x, y1 = b.y1 - y;
+      const F x = splat(b.x) - leaf_x, y = splat(b.y) - leaf_y;
       unrolled<kVectors>([&](int k) {
-        const Mask reaches = leaf.triangles[packet][k].reach(x0, y0, x1, y1, b.key);
+        const Mask reaches = leaf.triangles[packet][k].reach(x, y, b.half_x, b.half_y, b.key);
         store(end, compress(reaches, lanes() + (first + k * N)));
         end += count(reaches);
       });
@@ -412,7 +418,7 @@ class MeshShadows {
       bundles_[index].settled |= bits_of_packet([&](int lane) {
         const uint32_t p = index * kPacket + lane;
         return leaf.triangles[packet][triangle / N].hide(
-            get, load(x_ + p) - leaf.x[packet], load(y_ + p) - leaf.y[packet], load(key_ + p));
+            get, load(x_ + p) - leaf_x, load(y_ + p) - leaf_y, load(key_ + p));
       });
     }
     for (int i = 0; end > begin && i < list.bundle_count; i++) {
@@ -441,6 +447,7 @@ class MeshShadows {
   const Caster* caster_ = nullptr;
   Affine from_texels_;  // to a ray's origin if orthographic, and else to its direction
   Vec3 per_depth_, margin_;
+  bool cut_;  // by the near plane
 };
 
 // Adds the light of the probes that no mesh hides.

@@ -90,7 +90,13 @@ template <class Write>
 INLINE void each_row(const Canvas& canvas, int block, Write write) {
   const int x = block % kAcross * 8, y = block / kAcross * 8;
   const int count = min(canvas.tile.width - x, 8), rows = min(canvas.tile.height - y, 8);
-  for (int row = 0; row < rows; row++) write(pixel_index(canvas, x, y + row), count, row);
+  const ptrdiff_t first = pixel_index(canvas, x, y), pitch = canvas.frame.picture.width;
+  if (__builtin_expect(count == 8 && rows == 8, 1)) {
+#pragma GCC unroll 8
+    for (int row = 0; row < 8; row++) write(first - row * pitch, 8, row);
+  } else {
+    for (int row = 0; row < rows; row++) write(first - row * pitch, count, row);
+  }
 }
 
 // Where in its block the sample of that pixel is.
@@ -99,22 +105,36 @@ INLINE int sample_of(int column, int row) {
          (column & 1);
 }
 
-void write_depth(const Canvas& canvas) {
+__attribute__((noinline, flatten)) void write_depth(const Canvas& canvas) {
   const Blocks& blocks = canvas.blocks;
+  float* const picture = canvas.frame.picture.depth;
+  const ptrdiff_t next = -8 * canvas.frame.picture.width;  // the row of blocks above
+  const F far = splat(canvas.projection.far);
   canvas.each_block([&](int block) {
-    const Samples* samples = blocks.samples[block];
-    const Linear plane = {blocks.per_x[block], blocks.per_y[block], blocks.key[block]};
     alignas(64) float depths[64];
+    const Samples* samples = blocks.samples[block];
+    if (!samples) {
+      // In rows at once, with the arithmetic of Canvas::key_in_block.
+      const F per_x = splat(blocks.per_x[block]), per_y = splat(blocks.per_y[block]);
+      for (int i = 0; i < 64; i += N) {
+        const F x = to_float((lanes() + i) % 8) / 2 - 1.75f, y = to_float((lanes() + i) / 8) / 2 - 1.75f;
+        const F key = multiply_add(x, per_x, multiply_add(y, per_y, splat(blocks.key[block])));
+        store(depths + i, blocks.id[block] ? canvas.depth(key) : far);
+      }
+      return each_row(canvas, block, [&](ptrdiff_t at, int count, int row) {
+        __builtin_prefetch(picture + at + next, 1);
+        copy_row(depths + 8 * row, count, picture + at);
+      });
+    }
     for (int i = 0; i < 64; i += N) {
-      const F key = samples ? load(samples->key + i) : canvas.key_in_block(plane, i);
-      const U id = samples ? load(samples->id + i) : splat(blocks.id[block]);
-      store(depths + i, select(eq(id, U{}), splat(canvas.projection.far), canvas.depth(key)));
+      store(depths + i,
+            select(eq(load(samples->id + i), U{}), far, canvas.depth(load(samples->key + i))));
     }
     each_row(canvas, block, [&](ptrdiff_t at, int count, int row) {
       const float* first = depths + sample_of(0, row);
       float values[8];
       for (int i = 0; i < 8; i += 2) __builtin_memcpy(values + i, first + sample_of(i, 0), 8);
-      copy_row(values, count, canvas.frame.picture.depth + at);
+      copy_row(values, count, picture + at);
     });
   });
 }
@@ -143,20 +163,23 @@ void number_spans(Canvas& canvas) {
 }
 
 // After number_spans.
-void write_segmentation(Canvas& canvas) {
+__attribute__((noinline, flatten)) void write_segmentation(Canvas& canvas) {
   Blocks& blocks = canvas.blocks;
   Identity* const identities = blocks.identities.reset(blocks.spans.size() + 1);
   identities[0] = {-1, -1};
   for (int s = 0; s < blocks.spans.size(); s++) identities[s + 1] = blocks.spans[s].item->identity;
   Identity* const picture = reinterpret_cast<Identity*>(canvas.frame.picture.segmentation);
+  const ptrdiff_t next = -8 * canvas.frame.picture.width;
   canvas.each_block([&](int block) {
-    const Samples* samples = blocks.samples[block];
-    Identity values[8];
-    for (Identity& value : values) value = identities[blocks.flat[block][0]];
-    each_row(canvas, block, [&](ptrdiff_t at, int count, int row) {
-      for (int i = 0; samples && i < 8; i++)
-        values[i] = identities[samples->color[sample_of(i, row)]];
-      copy_row(values, count, picture + at);
+    if (const Samples* samples = blocks.samples[block]) {
+      return each_row(canvas, block, [&](ptrdiff_t at, int count, int row) {
+        for (int i = 0; i < count; i++) picture[at + i] = identities[samples->color[sample_of(i, row)]];
+      });
+    }
+    const Identity plain = identities[blocks.flat[block][0]];
+    each_row(canvas, block, [&](ptrdiff_t at, int count, int) {
+      __builtin_prefetch(picture + at + next, 1);
+      for (int i = 0; i < count; i++) picture[at + i] = plain;
     });
   });
 }

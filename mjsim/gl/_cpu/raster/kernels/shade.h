@@ -226,20 +226,45 @@ INLINE void list_block(Fragments& list, int block, uint64_t wanted, uint32_t id,
   }
 }
 
+// Lists each sample that has a bit in `wanted` on its own.
+INLINE void list_samples(Fragments& list, const Samples& samples, int block, uint64_t wanted) {
+  for (int i = 0; i < 64; i += N) {
+    const Mask keep = mask_of(wanted >> i);
+    append(list.fragment, keep, make_fragment(block, (lanes() + i) >> 2, splat(1u) << (lanes() & 3)));
+    append(list.id, keep, load(samples.id + i));
+  }
+}
+
+// What the fragments of a mixed block are made of.
+enum class Grain {
+  kPixels,
+  kQuads,    // whole ones, for a shader that reads its neighbours
+  kSamples,  // for a shape so small that each of them meets another of MuJoCo's facets
+};
+
+INLINE Grain grain_of(const Canvas& canvas, const Item& item) {
+  constexpr float kTinyRadius = 1;  // in pixels
+  const Shape shape = item.geometry.shape;
+  if (shape == Shape::kFace) return Grain::kQuads;
+  if (shape == Shape::kMesh || shape == Shape::kLine || !canvas.frame.multisample) return Grain::kPixels;
+  const Projection& projection = canvas.projection;
+  const float most = kTinyRadius * projection.sx * (projection.orthographic ? 1 : item.to_eye.origin.z);
+  return dot(item.to_eye.x, item.to_eye.x) < most * most ? Grain::kSamples : Grain::kPixels;
+}
+
 // Shades the samples that a range of ids owns, block by block. Plain blocks get their colours at
 // once, and the others when `paint` is called for the list.
 template <class Shade>
 class Painter {
  public:
-  // With `whole`, the shader reads its neighbours, so it is given whole quads.
   INLINE Painter(Canvas& canvas, Fragments& list, Shade& shade, uint32_t first, uint32_t size,
-                 bool whole)
+                 Grain grain)
       : canvas_(canvas),
         list_(list),
         shade_(shade),
         first_(first),
         size_(size),
-        whole_(whole),
+        grain_(grain),
         start_(list.fragment.size()) {}
 
   INLINE void add(int block, uint64_t allowed) {
@@ -248,10 +273,12 @@ class Painter {
     if (!wanted) return;
     if (!blocks.samples[block]) {
       add_plain(block);
+    } else if (grain_ == Grain::kSamples) {
+      list_samples(list_, *blocks.samples[block], block, wanted);
     } else if (size_ > 1) {
       list_by_id(list_, *blocks.samples[block], block, wanted, first_, size_);
     } else {
-      list_block(list_, block, wanted, first_, whole_);
+      list_block(list_, block, wanted, first_, grain_ == Grain::kQuads);
     }
   }
 
@@ -276,7 +303,7 @@ class Painter {
   Fragments& list_;
   Shade& shade_;
   const uint32_t first_, size_;
-  const bool whole_;
+  const Grain grain_;
   const int start_;
   Batch batch_;
 };
@@ -309,7 +336,7 @@ INLINE void shade_items(Canvas& canvas, const Lighting& lighting, Workspace& wor
     const Item& item = *span.item;
     const auto paint_span = [&](auto&& shade, const BlockList* plain) {
       Painter painter(canvas, workspace.fragments, shade, item.id, item.geometry.ids(),
-                      item.geometry.shape == Shape::kFace);
+grain_of(canvas, item));
       for (int i = 0; plain && i < plain->size; i++) painter.add_plain(plain->blocks[i]);
       for (int i = span.begin; i < span.end; i++) {
         const int block = blocks.touched[i];
@@ -339,7 +366,7 @@ void clear_color(Canvas& canvas, int block) {
 void shade_sky(Canvas& canvas, Workspace& workspace) {
   if (!canvas.frame.sky) return canvas.each_block([&](int block) { clear_color(canvas, block); });
   SkyShader shade(canvas);
-  Painter painter(canvas, workspace.fragments, shade, 0, 1, false);
+  Painter painter(canvas, workspace.fragments, shade, 0, 1, Grain::kPixels);
   PlainBlocks& plain = scratch<PlainBlocks>(workspace);
   plain.gather(canvas, 0, {0, 0, canvas.width - 1, canvas.height - 1});
   plain.shade_sky(canvas, shade.planes());

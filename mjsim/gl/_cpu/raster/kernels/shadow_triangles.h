@@ -6,36 +6,26 @@
 namespace raster {
 namespace {
 
-// Linear functions of the texel. Homogeneous edges need no clipping. Keys include the offset.
+// Linear functions of the texel: the weights of two corners, and the key with its offset. If they
+// are `cut` by the light's near plane, they are homogeneous, which takes the third weight as well.
+template <bool orthographic, bool cut>
 struct ShadowTriangles {
-  Vec edge[3], key;
-  F nearest;  // the key at the near plane
+  Vec weight[cut ? 3 : 2], key;
+  F limit;  // the most that the two weights add up to or, if cut, the key at the near plane
 
   // Measured from the texel (x, y), which is nearby so that tiny triangles stay exact.
-  template <bool orthographic>
   INLINE void set_up(const ShadowView& view, const Caster& caster, const Packet& packet, int lane,
                      float x, float y) {
     Vec p[3];
-    unrolled<3>([&](int k) {
-      p[k] = caster.to_texels.point(load(packet.corner[k], lane));
-      const F w = orthographic ? splat(1.0f) : p[k].z;
-      p[k].x -= w * x;
-      p[k].y -= w * y;
-    });
-    const Vec n = cross(p[1] - p[0], p[2] - p[0]);
-    const F offset = dot(n, p[0]), toward = orthographic ? n.z : offset;
-    unrolled<3>([&](int k) {
-      const Vec &a = p[(k + 1) % 3], &b = p[(k + 2) % 3];
-      const Vec e = orthographic ? Vec{a.y - b.y, b.x - a.x, a.x * b.y - a.y * b.x} : cross(a, b);
-      edge[k] = {flip_by_sign(e.x, toward), flip_by_sign(e.y, toward), flip_by_sign(e.z, toward)};
-    });
+    unrolled<3>([&](int k) { p[k] = caster.to_texels.point(load(packet.corner[k], lane)); });
+    F toward;
+    const Vec plane = cut ? set_up_homogeneous(p, x, y, toward) : set_up_flat(p, x, y, toward);
     // Without an area the key is NaN, which blocks nothing.
-    const Vec plane = Vec{n.x, n.y, orthographic ? -offset : n.z} * inverse(toward);
     F bias = kSlopeBias * max(abs(plane.x), abs(plane.y)) + view.key_offset;
     if (view.back_faces_only)
       bias = caster.geometry.two_sided ? F{} : select(lt(toward, 0), F{}, splat(kInfinity));
     key = {plane.x, plane.y, plane.z - bias};
-    nearest = view.projection.key(view.projection.near) - bias;
+    if (cut) limit = view.projection.key(view.projection.near) - bias;
   }
 
   // One probe against a vector of triangles, or the reverse. `get` picks the lanes of a member.
@@ -44,18 +34,60 @@ struct ShadowTriangles {
     const auto at = [&](const Vec& f) {
       return multiply_add(get(f.x), x, multiply_add(get(f.y), y, get(f.z)));
     };
-    const F own = at(key);
-    return le(0, min(at(edge[0]), at(edge[1]), at(edge[2]))) & lt(probe_key, own) &
-           le(own, get(nearest));
+    const F own = at(key), first = at(weight[0]), second = at(weight[1]);
+    if constexpr (cut) {
+      return le(0, min(first, second, at(weight[2]))) & lt(probe_key, own) & le(own, get(limit));
+    } else {
+      return le(0, min(first, second)) & le(first + second, get(limit)) & lt(probe_key, own);
+    }
   }
 
-  // Those that may have a part before a box, which is measured from the same texel.
-  INLINE Mask reach(F x0, F y0, F x1, F y1, float least_key) const {
+  // Those that may have a part before a box, whose centre is measured from the same texel.
+  INLINE Mask reach(F x, F y, float half_x, float half_y, float least_key) const {
     const auto most = [&](const Vec& f) {
-      return multiply_add(f.x, select_by_sign(f.x, x0, x1),
-                          multiply_add(f.y, select_by_sign(f.y, y0, y1), f.z));
+      return f.x * x + (f.y * y + (abs(f.x) * half_x + (abs(f.y) * half_y + f.z)));
     };
-    return le(0, min(most(edge[0]), most(edge[1]), most(edge[2]))) & lt(least_key, most(key));
+    const Vec third = cut ? weight[cut ? 2 : 0] : Vec{F{}, F{}, limit} - weight[0] - weight[1];
+    return le(0, min(most(weight[0]), most(weight[1]), most(third))) & lt(least_key, most(key));
+  }
+
+ private:
+  INLINE Vec set_up_flat(Vec (&p)[3], float x, float y, F& toward) {
+    // Widens a triangle by this many texels, so that rounding lets no light past an edge.
+    constexpr float kLeak = 1e-4f;
+    unrolled<3>([&](int k) {
+      const F w = orthographic ? splat(1.0f) : inverse(p[k].z);
+      p[k] = {p[k].x * w - x, p[k].y * w - y, orthographic ? -p[k].z : w};
+    });
+    const Vec a = p[1] - p[0], b = p[2] - p[0];
+    toward = a.x * b.y - a.y * b.x;
+    const F per = inverse(toward);
+    const auto through_corner = [&](F per_x, F per_y, F value) {
+      return Vec{per_x, per_y, value - per_x * p[0].x - per_y * p[0].y};
+    };
+    const F ux = b.y * per, uy = -b.x * per, vx = -a.y * per, vy = a.x * per;
+    const F leak = kLeak * max(max(abs(ux), abs(uy)), max(abs(vx), abs(vy)));
+    weight[0] = through_corner(ux, uy, leak);
+    weight[1] = through_corner(vx, vy, leak);
+    limit = 1 + 3 * leak;
+    return through_corner(ux * a.z + vx * b.z, uy * a.z + vy * b.z, p[0].z);
+  }
+
+  INLINE Vec set_up_homogeneous(Vec (&p)[3], float x, float y, F& toward) {
+    unrolled<3>([&](int k) {
+      const F w = orthographic ? splat(1.0f) : p[k].z;
+      p[k].x -= w * x;
+      p[k].y -= w * y;
+    });
+    const Vec n = cross(p[1] - p[0], p[2] - p[0]);
+    const F offset = dot(n, p[0]);
+    toward = orthographic ? n.z : offset;
+    unrolled<cut ? 3 : 2>([&](int k) {
+      const Vec &a = p[(k + 1) % 3], &b = p[(k + 2) % 3];
+      const Vec e = orthographic ? Vec{a.y - b.y, b.x - a.x, a.x * b.y - a.y * b.x} : cross(a, b);
+      weight[k] = {flip_by_sign(e.x, toward), flip_by_sign(e.y, toward), flip_by_sign(e.z, toward)};
+    });
+    return Vec{n.x, n.y, orthographic ? -offset : n.z} * inverse(toward);
   }
 };
 
