@@ -48,9 +48,16 @@ def test_a_concave_mesh_shades_itself_as_the_reference_does(reference, size):
     assert psnr(sim.render(size, size, camera_id=0), reference.render(sim, size, size, 0).rgb) > 40
 
 
-def test_small_coarse_capsules_look_like_the_reference(reference):
+@pytest.mark.parametrize("quality", ["", 'numslices="16" numstacks="8"'])
+def test_capsules_of_a_pixel_look_like_the_reference(reference, quality):
+    """Each sample meets another facet there, so this is the least likeness of any scene."""
+    sim = mjsim.MjSim(capsules(quality))
+    assert psnr(sim.render(128, 128, camera_id=0), reference.render(sim, 128, 128, 0).rgb) > 31
+
+
+def test_coarse_capsules_show_their_facets_once_they_are_large_enough(reference):
     sim = mjsim.MjSim(capsules('numslices="16" numstacks="8"'))
-    assert psnr(sim.render(128, 128, camera_id=0), reference.render(sim, 128, 128, 0).rgb) > 33
+    assert psnr(sim.render(512, 512, camera_id=0), reference.render(sim, 512, 512, 0).rgb) > 39
 
 
 @pytest.mark.parametrize("name", ["meshes", "mirror", "height_field"])

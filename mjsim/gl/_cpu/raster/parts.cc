@@ -282,7 +282,8 @@ bool Parts::looks_smooth(const Affine& pose, Vec3 size) const {
   const float pixel = pixel_size_ * distance, radius = max(size.x, size.y);
   const float half_facet = kPi / min(slices, 2 * stacks_);
   return radius <= kUnseenRadius * pixel ||
-         (radius <= kSmallRadius * pixel && radius * half_facet * half_facet / 2 <= kUnseenGap * pixel);
+         (radius <= kSmallRadius * pixel &&
+          radius * half_facet * half_facet / 2 <= kUnseenGap * pixel);
 }
 
 void Parts::add_curved(Shape shape, const Affine& pose, Vec3 size) {

@@ -14,13 +14,16 @@ namespace {
 struct Plane {
   uint32_t* first;
   int width, height, border;
-  uint32_t& at(int x, int y) const { return first[static_cast<ptrdiff_t>(y) * (width + border) + x]; }
+  uint32_t& at(int x, int y) const {
+    return first[static_cast<ptrdiff_t>(y) * (width + border) + x];
+  }
 };
 
 Plane plane(const Texture& texture, int level, int face) {
   const int width = texture.width[level], height = texture.height[level];
   const int border = texture.border();
-  return {&texture.texels[texture.first[level] + face * (width + border) * (height + border)], width, height, border};
+  return {&texture.texels[texture.first[level] + face * (width + border) * (height + border)],
+          width, height, border};
 }
 
 void decode(const ImageView& image, const uint8_t* bytes, const Plane& out) {
@@ -70,7 +73,8 @@ template <class Source>
 void fill_border(const Plane& image, Source source) {
   for (int y = -1; y < image.height + image.border - 1; y++) {
     const bool crosses = y >= 0 && y < image.height;
-    for (int x = -1; x < image.width + image.border - 1; x += crosses && x < 0 ? image.width + 1 : 1)
+    for (int x = -1; x < image.width + image.border - 1;
+         x += crosses && x < 0 ? image.width + 1 : 1)
       image.at(x, y) = source(x, y);
   }
 }
@@ -94,7 +98,8 @@ void mark_rough(Texture& texture, size_t begin, size_t end, size_t stride) {
   std::vector<uint32_t> bits((end - first + 4 * shift) / 32 + 2);
   for (size_t i = first; i < end; i += 4) {
     const Bytes own = read(i);
-    const Fours edges = ((steps(own, read(i + 1)) | steps(own, read(i + stride))) != 0) & Fours{1, 2, 4, 8};
+    const Fours edges =
+        ((steps(own, read(i + 1)) | steps(own, read(i + stride))) != 0) & Fours{1, 2, 4, 8};
     bits[(i - first + shift) / 32] |= (edges[0] | edges[1] | edges[2] | edges[3]) << i % 32;
   }
   const auto from = [&](size_t bit) {
@@ -107,7 +112,8 @@ void mark_rough(Texture& texture, size_t begin, size_t end, size_t stride) {
     }
   }
   for (size_t i = first; i < end; i += 32) {
-    const uint32_t own = (i < begin ? ~0u << begin % 32 : ~0u) & (i + 32 > end ? ~(~0u << end % 32) : ~0u);
+    const uint32_t own =
+        (i < begin ? ~0u << begin % 32 : ~0u) & (i + 32 > end ? ~(~0u << end % 32) : ~0u);
     texture.rough[i / 32] |= own & from(i - first + shift - 3 * (stride + 1));
   }
 }
@@ -152,8 +158,10 @@ void build_texture(const ImageView& image, Texture& texture) {
   for (int level = 0; level < Texture::kMaxLevels; level++) {
     texture.width[level] = width;
     texture.height[level] = height;
-    texture.first[level] = level < texture.levels ? total + width + border + 1 : texture.first[level - 1];
-    if (level < texture.levels) total += static_cast<size_t>(faces) * (width + border) * (height + border);
+    texture.first[level] =
+        level < texture.levels ? total + width + border + 1 : texture.first[level - 1];
+    if (level < texture.levels)
+      total += static_cast<size_t>(faces) * (width + border) * (height + border);
     width = std::max(width / 2, 1);
     height = std::max(height / 2, 1);
   }

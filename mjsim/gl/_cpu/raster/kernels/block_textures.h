@@ -33,8 +33,8 @@ struct TexturePlanes {
 struct Windows {
   struct Level {
     U origin, stride;
-    F x, y;  // the block's centre within the window
-  } fine, coarse;
+    F x, y;                              // the block's centre within the window
+  } levels[2];                           // the fine one and the coarse one
   F s_per_x, s_per_y, t_per_x, t_per_y;  // in the fine level
   F shrink_x, shrink_y;                  // from there to the coarse one
   F depth_per_x, depth_per_y;
@@ -54,7 +54,8 @@ struct Windows {
     U shares = {};
     unrolled<4>([&](int quad) {
       const F own = area(texture, c, quad & 1 ? 1 : -1, quad & 2 ? 1 : -1);
-      shares |= U(truncate(clamp(to_float(detail(texture, own) - (level << 8)), 0, 255))) << 8 * quad;
+      shares |= U(truncate(clamp(to_float(detail(texture, own) - (level << 8)), 0, 255)))
+                << 8 * quad;
     });
     blend = shares;
 
@@ -66,10 +67,10 @@ struct Windows {
 
     F widths[2], heights[2];
     unrolled<2>([&](int k) {
-      Level& out = k ? coarse : fine;
+      Level& out = levels[k];
       const F width = widths[k] = lookup(texture.width, level + k);
       const F height = heights[k] = lookup(texture.height, level + k);
-      const auto place = [&](F at, F reach, F size, F& center) {
+      const auto start = [&](F at, F reach, F size, F& center) {
         constexpr float kRounding = 1.0f / 64;  // of a texel
         const F middle = at * size - 0.5f, half = reach * size + kRounding;
         const F first = floor(middle - half);
@@ -77,8 +78,9 @@ struct Windows {
         center = (middle - first) * 256;
         return texture.cube ? first : first - floor((first + 0.5f) * rough_inverse(size)) * size;
       };
-      const I column = truncate(place(s, reach_s, width, out.x));
-      const I row = truncate(place(t, reach_t, height, out.y) + c.face * (height + float(texture.border())));
+      const I column = truncate(start(s, reach_s, width, out.x));
+      const I row =
+          truncate(start(t, reach_t, height, out.y) + c.face * (height + float(texture.border())));
       out.stride = U(truncate(width) + texture.border());
       out.origin = U(lookup(reinterpret_cast<const float*>(texture.first), level + k)) +
                    U(row) * out.stride + U(column);
@@ -92,24 +94,31 @@ struct Windows {
     return fits;
   }
 
-  // The pixels from `first` on of the block in `lane`.
-  INLINE Texel read(const uint32_t* texels, int lane, int first) const {
+  // Where the pixels from `first` on of the block in `lane` fall, in each window.
+  struct Places {
+    I column[2], row[2];
+  };
+  INLINE Places place(int lane, int first) const {
     const F x = offset_x(first), y = offset_y(first);
     const F per = rough_inverse(1 + x * depth_per_x[lane] + y * depth_per_y[lane]);
     const F s = (x * s_per_x[lane] + y * s_per_y[lane]) * per;
     const F t = (x * t_per_x[lane] + y * t_per_y[lane]) * per;
-    const auto bilinear = [&](const Level& level, F across, F up) {
-      const I column = nearest(across + level.x[lane]), row = nearest(up + level.y[lane]);
+    return {{nearest(s + levels[0].x[lane]), nearest(s * shrink_x[lane] + levels[1].x[lane])},
+            {nearest(t + levels[0].y[lane]), nearest(t * shrink_y[lane] + levels[1].y[lane])}};
+  }
+
+  INLINE Texel read(const uint32_t* texels, int lane, int first, const Places& at) const {
+    const auto bilinear = [&](int k) {
       U a, b, c, d;
-      gather_window(texels + level.origin[lane], level.stride[lane], U(column >> 8), U(row >> 8), a,
-                    b, c, d);
-      return mix(mix(unpack(a), unpack(b), weight(column)), mix(unpack(c), unpack(d), weight(column)),
-                 weight(row));
+      gather_window(texels + levels[k].origin[lane], levels[k].stride[lane], U(at.column[k] >> 8),
+                    U(at.row[k] >> 8), a, b, c, d);
+      const Halves across = weight(at.column[k]);
+      return mix(mix(unpack(a), unpack(b), across), mix(unpack(c), unpack(d), across),
+                 weight(at.row[k]));
     };
-    const Texel texel = bilinear(fine, s, t);
-    if (!blend[lane]) return texel;
-    return mix(texel, bilinear(coarse, s * shrink_x[lane], t * shrink_y[lane]),
-               weight(I(splat(blend[lane]) >> ((lanes() + first) >> 2 << 3))));
+    const Texel fine = bilinear(0);
+    if (!blend[lane]) return fine;
+    return mix(fine, bilinear(1), weight(I(splat(blend[lane]) >> ((lanes() + first) >> 2 << 3))));
   }
 
  private:

@@ -295,7 +295,8 @@ class Canvas {
       const float old = samples.key[at], key = keys[i];
       const uint32_t old_id = samples.id[at], id = ids[i];
       uint32_t nearer = -uint32_t(key > old);
-      if (__builtin_expect(!__builtin_islessgreater(key, old), 0)) nearer = -uint32_t(key == old && id > old_id);
+      if (__builtin_expect(!__builtin_islessgreater(key, old), 0))
+        nearer = -uint32_t(key == old && id > old_id);
       samples.id[at] = old_id ^ ((old_id ^ id) & nearer);
       samples.key[at] = max(key, old);
     }
@@ -305,27 +306,27 @@ class Canvas {
     if (shown) list_quad(*overlay, block, quad, shown, id, whole_quads_);
   }
 
-  // Draws in one quad where `shape(x, y, key)` returns true.
-  template <class Shape>
-  INLINE void draw_quad(int qx, int qy, uint32_t id, Shape shape) {
+  // The samples from `first` on of quad (qx, qy).
+  INLINE F x_in_quad(int qx, int first) const { return load(sample_x + first) + float(2 * qx); }
+  INLINE F y_in_quad(int qy, int first) const { return load(sample_y + first) + float(2 * qy); }
+
+  // Each array has kPerQuad vectors.
+  INLINE void draw_quad(int qx, int qy, uint32_t id, const Mask* covered, const F* keys) {
     const int block = (qy >> 1) * kAcross + (qx >> 1), quad = (qy & 1) * 2 + (qx & 1);
+    Samples& samples = touch(block);
     unsigned shown = 0;
-    for (int i = 0; i < 16; i += N) {
-      const F x = load(sample_x + i) + float(2 * qx), y = load(sample_y + i) + float(2 * qy);
-      F key = {};
-      const Mask covered = shape(x, y, key);
-      if (N < 16 && !any(covered)) continue;
-      shown |= bits(put<false>(touch(block), 16 * quad + i, admit(covered, x, y, key), key,
-                               splat(id), !overlay))
-               << i;
-    }
+    unrolled<kPerQuad>([&](int k) {
+      const Mask kept = admit(covered[k], x_in_quad(qx, k * N), y_in_quad(qy, k * N), keys[k]);
+      shown |= bits(put<false>(samples, 16 * quad + k * N, kept, keys[k], splat(id), !overlay))
+               << k * N;
+    });
     if (overlay) list_shown(block, quad, shown, id);
   }
 
   // In a mixed block.
   INLINE void paint(uint32_t fragment, uint32_t color) {
-    U4& pixel = samples_of(*blocks.samples[fragment_block(fragment)], fragment);
-    pixel = where_covered(fragment, color + U4{}, pixel);
+    store_covered(blocks.samples[fragment_block(fragment)]->color + 4 * fragment_pixel(fragment),
+                  fragment, color);
   }
 
   template <class Visit>

@@ -25,40 +25,72 @@ INLINE void outline(const Canvas& canvas, const Item& item, const RayField& rays
   edges[1] = middle + side;
 }
 
+constexpr int kQuads =
+    32;  // go through each stage together, since each is a long chain of operations
+
+// A quad is its row << 8 | its column.
+template <Shape shape>
+__attribute__((noinline)) void draw_curved_quads(Canvas& canvas, const Item& item,
+                                                 const RayField& rays, const uint32_t* quads,
+                                                 int size) {
+  const float extent = item.geometry.extent;
+  const bool orthographic = canvas.projection.orthographic;
+  F keys[kQuads + N][kPerQuad];
+  Mask sides[kQuads + N][kPerQuad], lids[kQuads + N][kPerQuad];
+  uint32_t met[kQuads + N];
+  int kept = 0;
+  for (int i = 0; i < size; i++) {
+    const uint32_t quad = quads[i];
+    Mask some = {};
+    unrolled<kPerQuad>([&](int k) {
+      F t;
+      Mask lid = {};
+      const Ray ray =
+          rays.at(canvas.x_in_quad(quad & 255, k * N), canvas.y_in_quad(quad >> 8, k * N));
+      const Mask hit = enter<shape>(ray, extent, t, &lid);
+      keys[i][k] = t + rays.depth;
+      sides[i][k] = hit & ~lid;
+      lids[i][k] = hit & lid;
+      some = some | hit;
+    });
+    met[kept] = i;
+    kept += any(some);
+  }
+  for (int j = 0; j < kept; j++) {
+    const int i = met[j], qx = quads[i] & 255, qy = quads[i] >> 8;
+    unrolled<kPerQuad>(
+        [&](int k) { keys[i][k] = orthographic ? -keys[i][k] : inverse(keys[i][k]); });
+    canvas.draw_quad(qx, qy, item.id, sides[i], keys[i]);
+    // A cylinder's ends have an id of their own, so that a pixel on the rim is shaded twice.
+    if (shape == Shape::kCylinder) canvas.draw_quad(qx, qy, item.id + 1, lids[i], keys[i]);
+  }
+}
+
 template <Shape shape>
 void draw_curved(Canvas& canvas, const Item& item, Rect rect) {
   const RayField rays(canvas.projection, item.to_local, item.to_eye.origin);
-  const float extent = item.geometry.extent;
-  const bool orthographic = canvas.projection.orthographic;
   Linear edges[2];
   outline(canvas, item, rays, edges);
-  // A cylinder's ends have an id of their own, so that a pixel on the rim is shaded twice.
-  Mask lid = {};
-  bool drawing_lid = false, saw_lid = false;
-  const auto cover = [&](F x, F y, F& key) {
-    F t;
-    const Mask hit = enter<shape>(rays.at(x, y), extent, t, &lid);
-    key = orthographic ? -(t + rays.depth) : inverse(t + rays.depth);
-    if constexpr (shape != Shape::kCylinder) return hit;
-    saw_lid |= any(hit & lid);
-    return hit & (drawing_lid ? lid : ~lid);
-  };
 
+  alignas(64) uint32_t quads[kQuads + N];
+  int size = 0;
   for (int qy = rect.y0 / 2; qy <= rect.y1 / 2; qy++) {
+    const U open = splat(canvas.open.rows[qy / 2]);
     for (int qx = rect.x0 / 2; qx <= rect.x1 / 2; qx += N) {
-      const F x = to_float(lanes() + qx) * 2 + 1;
+      const U column = lanes() + qx;
+      const F x = to_float(column) * 2 + 1;
       const float y = 2 * qy + 1;
-      unsigned quads = bits(le(x, rect.x1 + 1) & le(-edges[0].reach(1), edges[0].at(x, y)) &
-                            le(-edges[1].reach(1), edges[1].at(x, y)));
-      while (quads) {
-        const int column = qx + pop(quads);
-        if (!canvas.open.has(qy / 2 * kAcross + column / 2)) continue;
-        drawing_lid = saw_lid = false;
-        canvas.draw_quad(column, qy, item.id, cover);
-        if ((drawing_lid = saw_lid)) canvas.draw_quad(column, qy, item.id + 1, cover);
-      }
+      const Mask near = le(x, rect.x1 + 1) & le(-edges[0].reach(1), edges[0].at(x, y)) &
+                        le(-edges[1].reach(1), edges[1].at(x, y)) &
+                        ~eq(open >> (column / 2 % kAcross) & 1, U{});
+      store(quads + size, compress(near, column | qy << 8));
+      size += count(near);
+      if (size < kQuads) continue;
+      draw_curved_quads<shape>(canvas, item, rays, quads, size);
+      size = 0;
     }
   }
+  draw_curved_quads<shape>(canvas, item, rays, quads, size);
 }
 
 }  // namespace

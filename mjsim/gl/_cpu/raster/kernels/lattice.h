@@ -4,9 +4,7 @@
 #include "block_textures.h"
 #include "shadows.h"
 #include "surfaces.h"
-#include <initializer_list>
 
-#define kMostChange int(TUNE(6, 512))
 namespace raster {
 namespace {
 
@@ -69,7 +67,9 @@ class LatticeLight {
       store(v_ + i, v * high);
       for (int pass = 0; pass < lighting.passes; pass++) {
         const Vec& light = surface.light[pass];
-        const auto fixed = [](F v) { return U(nearest(clamp(v * LatticeColors::kWhite, 0, LatticeColors::kMost))); };
+        const auto fixed = [](F v) {
+          return U(nearest(clamp(v * LatticeColors::kWhite, 0, LatticeColors::kMost)));
+        };
         store(colors[pass].even + i, fixed(light.x) | fixed(light.z) << 16);
         store(colors[pass].odd + i, fixed(light.y));
         if (pass) views_[pass - 1].put(i, frame.shadows[pass - 1], item, surface.position);
@@ -86,7 +86,8 @@ class LatticeLight {
       U steep = {}, shaded = {};
       for (int pass = 0; pass < lighting.passes; pass++) {
         U bright = {};
-        for (const uint32_t* halves : {colors[pass].even, colors[pass].odd}) {
+        for (int odd = 0; odd < 2; odd++) {
+          const uint32_t* halves = odd ? colors[pass].odd : colors[pass].even;
           Halves c[4];
           unrolled<4>([&](int k) { c[k] = Halves(lattice.corner(halves, i, k)); });
           steep |= beyond(c[0] - c[3], kMostChange) | beyond(c[1] - c[2], kMostChange) |
@@ -107,10 +108,11 @@ class LatticeLight {
   alignas(64) uint32_t flags[Lattice::kMostPoints];
 
  private:
+  // Across a block, of kWhite. A crease in the light costs about a tenth of it in a few pixels.
+  static constexpr int kMostChange = 1024;
+
   // Not zero where a half is outside +-limit, which is a power of two.
-  static INLINE U beyond(Halves v, int16_t limit) {
-    return U((v + limit) & int16_t(-2 * limit));
-  }
+  static INLINE U beyond(Halves v, int16_t limit) { return U((v + limit) & int16_t(-2 * limit)); }
 
   // A length that no pool of light on this face is shorter than, so that none hides in a block.
   static INLINE float finest_detail(const Item& item, const Lighting& lighting, float wide,
@@ -119,7 +121,8 @@ class LatticeLight {
     for (int i = 0; i < lighting.plain + lighting.passes - 1; i++) {
       const Light& light = lighting.lights[i];
       if (!light.positional) continue;
-      const float height = abs(dot(light.position - item.to_eye.origin, unit(cross(item.to_eye.x, item.to_eye.y))));
+      const float height =
+          abs(dot(light.position - item.to_eye.origin, unit(cross(item.to_eye.x, item.to_eye.y))));
       const float cosine = max(light.cos_cutoff, 0.0f);
       const float spread = min(1 - cosine * cosine, 1 / (1 + light.falloff.exponent));
       finest = min(finest, height * __builtin_sqrtf(spread));
@@ -146,20 +149,25 @@ class LatticeLight {
                          Mask asked) const {
       F low[3], high[3];
       unrolled<3>([&](int axis) {
-        const auto at = [&](int k) { return lattice.corner(axis == 0 ? x : axis == 1 ? y : z, i, k); };
+        const auto at = [&](int k) {
+          return lattice.corner(axis == 0 ? x : axis == 1 ? y : z, i, k);
+        };
         low[axis] = min(min(at(0), at(1)), min(at(2), at(3))) - float(axis < 2);
         high[axis] = max(max(at(0), at(1)), max(at(2), at(3))) + float(axis < 2);
       });
       const Affine to_light = view.from_eye * item.to_eye;
-      const bool away = item.closed && !(view.projection.orthographic ? to_light.z.z < 0 : dot(to_light.z, to_light.origin) < 0);
+      const bool away =
+          item.closed &&
+          !(view.projection.orthographic ? to_light.z.z < 0 : dot(to_light.z, to_light.origin) < 0);
       if (away) return asked;
       Mask found = asked & ~lt(view.projection.orthographic ? -kInfinity : 0, low[2]);
       const auto meets = [&](const Bounds& b) {
         return le(low[0], b.x1) & le(b.x0, high[0]) & le(low[1], b.y1) & le(b.y0, high[1]) &
                lt(b.z0, high[2]);
       };
-      for (const bool meshes : {false, true}) {
-        const Mask open = asked & ~found & meets((meshes ? view.mesh_bounds : view.solid_bounds).around);
+      for (int meshes = 0; meshes < 2; meshes++) {
+        const Mask open =
+            asked & ~found & meets((meshes ? view.mesh_bounds : view.solid_bounds).around);
         if (!any(open)) continue;
         const Buffer<Caster>& casters = meshes ? view.meshes : view.solids;
         each_caster(meshes ? view.mesh_bounds : view.solid_bounds, open, low[0], low[1], high[0],

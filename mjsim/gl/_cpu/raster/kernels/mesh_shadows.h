@@ -26,47 +26,46 @@ INLINE void clear(Probes& probes) {
 
 constexpr float kOpaqueAlpha = 0.99f * 255;  // MuJoCo's alpha test, in the passes with shadows
 
-// Adds light to up to kBatch vectors of colours where it arrives, or leaves a probe where a mesh may
-// be in its way.
+// Adds light to up to kBatch vectors of colours where it arrives, or leaves a probe where a mesh
+// may be in its way.
 INLINE void add_unless_shaded(const ShadowView& view, const Item& item, const Receivers* points,
                               const U* added, uint32_t* const* to, int size, Probes& probes) {
-    float* xs = probes.x.room(kBatch * N);
-    float* ys = probes.y.room(kBatch * N);
-    float* keys = probes.key.room(kBatch * N);
-    uint32_t* colors = probes.color.room(kBatch * N);
-    uint32_t** targets = probes.targets.room(kBatch);
-    constexpr int kVectors = kPacket / N;
-    int kept = 0;
-    for (int first = 0; first < size; first += kVectors) {
-      bool wanted = false;
-      for (int i = first, at = kept; i < first + kVectors; i++, at++) {
-        if (i >= size) {
-          store(keys + at * N, splat(kSettled));
-          targets[at] = nullptr;
-          continue;
-        }
-        const Receivers& p = points[i];
-        const Mask lit = p.lit(view, item), unsure = lit & p.near_meshes;
-        store(to[i],
-              add_bytes(load(to[i]), select(lit & ~unsure, added[i], U{})));
-        if (!view.meshes.size()) continue;
-        const F z = p.z * (1 - (view.back_faces_only ? kDepthBias : kOffsetDepthBias));
-        store(xs + at * N, p.x);
-        store(ys + at * N, p.y);
-        store(keys + at * N,
-              select(unsure, view.projection.orthographic ? -z : inverse(z), splat(kSettled)));
-        store(colors + at * N, added[i]);
-        targets[at] = to[i];
-        wanted |= any(unsure);
+  float* xs = probes.x.room(kBatch * N);
+  float* ys = probes.y.room(kBatch * N);
+  float* keys = probes.key.room(kBatch * N);
+  uint32_t* colors = probes.color.room(kBatch * N);
+  uint32_t** targets = probes.targets.room(kBatch);
+  constexpr int kVectors = kPacket / N;
+  int kept = 0;
+  for (int first = 0; first < size; first += kVectors) {
+    bool wanted = false;
+    for (int i = first, at = kept; i < first + kVectors; i++, at++) {
+      if (i >= size) {
+        store(keys + at * N, splat(kSettled));
+        targets[at] = nullptr;
+        continue;
       }
-      kept += wanted * kVectors;
+      const Receivers& p = points[i];
+      const Mask lit = p.lit(view, item), unsure = lit & p.near_meshes;
+      store(to[i], add_bytes(load(to[i]), select(lit & ~unsure, added[i], U{})));
+      if (!view.meshes.size()) continue;
+      const F z = p.z * (1 - (view.back_faces_only ? kDepthBias : kOffsetDepthBias));
+      store(xs + at * N, p.x);
+      store(ys + at * N, p.y);
+      store(keys + at * N,
+            select(unsure, view.projection.orthographic ? -z : inverse(z), splat(kSettled)));
+      store(colors + at * N, added[i]);
+      targets[at] = to[i];
+      wanted |= any(unsure);
     }
-    probes.x.commit(kept * N);
-    probes.y.commit(kept * N);
-    probes.key.commit(kept * N);
-    probes.color.commit(kept * N);
-    probes.targets.commit(kept);
+    kept += wanted * kVectors;
   }
+  probes.x.commit(kept * N);
+  probes.y.commit(kept * N);
+  probes.key.commit(kept * N);
+  probes.color.commit(kept * N);
+  probes.targets.commit(kept);
+}
 
 // In a list, a bundle is its index under the top bits of a float: the length of its longer side.
 //
@@ -112,7 +111,7 @@ class MeshShadows {
 
  private:
   // A bundle falls apart in a node whose longer side is less than this many times its own.
-  const float kLeastRoom = TUNE(4, 6);
+  static constexpr float kLeastRoom = 8;
   static constexpr int kVectors = kPacket / N;
 
   struct List {
@@ -142,7 +141,8 @@ class MeshShadows {
   };
 
   // Boxes as single probes meet them. A ray's parameter is the depth, and `ray` holds what turns a
-  // side of a box into the depth at which the ray crosses it: a term if orthographic, else a factor.
+  // side of a box into the depth at which the ray crosses it: a term if orthographic, else a
+  // factor.
   struct Slabs {
     Vec low, high;
 
@@ -176,8 +176,16 @@ class MeshShadows {
     }
     constexpr float kSlack = 0.01f;  // of a texel, for rounding
     const Float4 box = least_of_each(x0, y0, -x1, -y1);
-    const Bundle& b = bundles_[index] = {box[0], box[1], -box[2], -box[3], least(key), 0,
- (box[0] - box[2]) / 2, (box[1] - box[3]) / 2, (box[0] + box[2]) / -2 + kSlack, (box[1] + box[3]) / -2 + kSlack};
+    const Bundle& b = bundles_[index] = {box[0],
+                                         box[1],
+                                         -box[2],
+                                         -box[3],
+                                         least(key),
+                                         0,
+                                         (box[0] - box[2]) / 2,
+                                         (box[1] - box[3]) / 2,
+                                         (box[0] + box[2]) / -2 + kSlack,
+                                         (box[1] + box[3]) / -2 + kSlack};
     const float size = max(b.x1 - b.x0, b.y1 - b.y0);
     return (load_as<uint32_t>(&size) & ~kBundleIndex) | index;
   }
@@ -196,8 +204,11 @@ class MeshShadows {
                      inverse(slanted(splat(m.z.z)))};
     per_depth_ = {per.x[0], per.y[0], per.z[0]};
     // More than rounding moves a ray by.
-    const Vec3 reach = abs(caster.to_light.origin) + caster.to_light.spread(abs(caster.geometry.mesh->center) + caster.geometry.mesh->half);
-    const float farthest = reach.x + reach.y + reach.z + (orthographic ? 2 * abs(projection.ox) : 0);
+    const Vec3 reach =
+        abs(caster.to_light.origin) +
+        caster.to_light.spread(abs(caster.geometry.mesh->center) + caster.geometry.mesh->half);
+    const float farthest =
+        reach.x + reach.y + reach.z + (orthographic ? 2 * abs(projection.ox) : 0);
     margin_ = m.spread(Vec3{1, 1, 1}) * (1e-6f * farthest);
   }
 
@@ -300,7 +311,8 @@ class MeshShadows {
     if (!(list.bundle_count | list.probe_count)) return;
     for (int lane = 0; list.bundle_count && lane < kPacket; lane += N) {
       const Rectangles r = project_boxes(node, lane, caster_->to_texels, orthographic);
-      outlines.put(lane, r, mask_of(node.children >> lane) & le(view_.projection.near, r.z1), view_);
+      outlines.put(lane, r, mask_of(node.children >> lane) & le(view_.projection.near, r.z1),
+                   view_);
     }
     if (node.leaf && cut_) return cast_leaf<true>(node, outlines, list);
     if (node.leaf) return cast_leaf<false>(node, outlines, list);
@@ -323,8 +335,8 @@ class MeshShadows {
         [&](int child, List& part) { descend(nodes[child], outlines, child, part); });
   }
 
-  // Lists pairs of a probe or bundle and a packet, as index * kPacket + packet, and then tests them.
-  // Each stage is one loop, since a loop for each packet would be mispredicted each time.
+  // Lists pairs of a probe or bundle and a packet, as index * kPacket + packet, and then tests
+  // them. Each stage is one loop, since a loop for each packet would be mispredicted each time.
   template <bool cut>
   __attribute__((noinline)) void cast_leaf(const Node& node, const Outlines& outlines,
                                            const List& list) {
@@ -348,7 +360,8 @@ class MeshShadows {
     uint32_t* const middle = end;
     for (int i = 0, size = list.bundle_count; i < size; i++) {
       const uint32_t index = list.bundles[i] & kBundleIndex;
-      unrolled<kVectors>([&](int k) { pair(index, k * N, outlines.before(bundles_[index], k * N)); });
+      unrolled<kVectors>(
+          [&](int k) { pair(index, k * N, outlines.before(bundles_[index], k * N)); });
     }
     if (!met) return;
 
@@ -356,7 +369,8 @@ class MeshShadows {
     for (unsigned set = met; set;) prefetch(packets[pop(set)]);
     // Triangles are measured from the middle of the first packet.
     Leaf<cut> leaf;
-    const Vec3 center = caster_->to_texels.point(Vec3{node.center[0][0], node.center[1][0], node.center[2][0]});
+    const Vec3 center =
+        caster_->to_texels.point(Vec3{node.center[0][0], node.center[1][0], node.center[2][0]});
     const float w = orthographic ? 1 : 1 / center.z;
     const float x = leaf.x = clamp(center.x * w, 0, view_.size);
     const float y = leaf.y = clamp(center.y * w, 0, view_.size);
@@ -396,8 +410,8 @@ class MeshShadows {
 
   // Narrows the pairs to single triangles, as (bundle * kPacket + packet) * kPacket + triangle.
   template <bool cut>
-  INLINE void cast_on_bundles(const Leaf<cut>& leaf, const uint32_t* pair, uint32_t* const pairs_end,
-                              const List& list) {
+  INLINE void cast_on_bundles(const Leaf<cut>& leaf, const uint32_t* pair,
+                              uint32_t* const pairs_end, const List& list) {
     const F leaf_x = splat(leaf.x), leaf_y = splat(leaf.y);
     uint32_t* const begin = pairs_end;
     uint32_t* end = begin;
@@ -417,8 +431,8 @@ class MeshShadows {
       const auto get = [lane = triangle % N](const F& v) { return splat(v[lane]); };
       bundles_[index].settled |= bits_of_packet([&](int lane) {
         const uint32_t p = index * kPacket + lane;
-        return leaf.triangles[packet][triangle / N].hide(
-            get, load(x_ + p) - leaf_x, load(y_ + p) - leaf_y, load(key_ + p));
+        return leaf.triangles[packet][triangle / N].hide(get, load(x_ + p) - leaf_x,
+                                                         load(y_ + p) - leaf_y, load(key_ + p));
       });
     }
     for (int i = 0; end > begin && i < list.bundle_count; i++) {

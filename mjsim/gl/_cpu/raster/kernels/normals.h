@@ -2,8 +2,8 @@
 // which agrees with the depth, and a curved primitive that of the true shape.
 #pragma once
 
+#include "mesh_surface.h"
 #include "output.h"
-#include "surfaces.h"
 
 namespace raster {
 namespace {

@@ -117,7 +117,8 @@ __attribute__((noinline, flatten)) void write_depth(const Canvas& canvas) {
       // In rows at once, with the arithmetic of Canvas::key_in_block.
       const F per_x = splat(blocks.per_x[block]), per_y = splat(blocks.per_y[block]);
       for (int i = 0; i < 64; i += N) {
-        const F x = to_float((lanes() + i) % 8) / 2 - 1.75f, y = to_float((lanes() + i) / 8) / 2 - 1.75f;
+        const F x = to_float((lanes() + i) % 8) / 2 - 1.75f,
+                y = to_float((lanes() + i) / 8) / 2 - 1.75f;
         const F key = multiply_add(x, per_x, multiply_add(y, per_y, splat(blocks.key[block])));
         store(depths + i, blocks.id[block] ? canvas.depth(key) : far);
       }
@@ -173,7 +174,8 @@ __attribute__((noinline, flatten)) void write_segmentation(Canvas& canvas) {
   canvas.each_block([&](int block) {
     if (const Samples* samples = blocks.samples[block]) {
       return each_row(canvas, block, [&](ptrdiff_t at, int count, int row) {
-        for (int i = 0; i < count; i++) picture[at + i] = identities[samples->color[sample_of(i, row)]];
+        for (int i = 0; i < count; i++)
+          picture[at + i] = identities[samples->color[sample_of(i, row)]];
       });
     }
     const Identity plain = identities[blocks.flat[block][0]];

@@ -23,8 +23,8 @@ class PlainBlocks {
       uint32_t found = 0;
       for (int column = rect.x0 / 4 / N * N; column <= rect.x1 / 4; column += N) {
         const int first = row * kAcross + column;
-        const Mask own =
-            eq(load(canvas.blocks.id + first), splat(id)) & mask_of(canvas.open.rows[row] >> column);
+        const Mask own = eq(load(canvas.blocks.id + first), splat(id)) &
+                         mask_of(canvas.open.rows[row] >> column);
         store(left.blocks + size, compress(own, lanes() + first));
         size += count(own);
         found |= bits(own) << column;
@@ -39,7 +39,8 @@ class PlainBlocks {
     lattice_ = {__builtin_ctz(columns), first_row, stride, stride * (last_row - first_row + 2)};
   }
 
-  __attribute__((noinline, flatten)) void shade_sky(const Canvas& canvas, const TexturePlanes& planes) {
+  __attribute__((noinline, flatten)) void shade_sky(const Canvas& canvas,
+                                                    const TexturePlanes& planes) {
     if (!worth_it(canvas)) return;
     sort<false>(planes);
     each_texel(planes, [&](uint32_t block, int, int first, const Texel& texel) {
@@ -48,8 +49,8 @@ class PlainBlocks {
   }
 
   __attribute__((noinline, flatten)) void shade_face(const Canvas& canvas, const Item& item,
-                                            const Lighting& lighting, FaceSurface& face,
-                                            Probes* probes) {
+                                                     const Lighting& lighting, FaceSurface& face,
+                                                     Probes* probes) {
     if (!worth_it(canvas)) return;
     light_.find(lattice_, face, item, lighting, canvas.frame);
     const TexturePlanes planes = texture_planes(canvas, item);
@@ -80,8 +81,11 @@ class PlainBlocks {
       store(to, color);
     });
     for (int pass = 1; pass < passes; pass++)
-      resolve(doubts_[pass - 1], canvas, item, face, canvas.frame.shadows[pass - 1], probes[pass - 1]);
+      resolve(doubts_[pass - 1], canvas, item, face, canvas.frame.shadows[pass - 1],
+              probes[pass - 1]);
   }
+
+  static constexpr int kFewest = 8;  // blocks that are worth the set-up
 
   BlockList left;  // those that have no colour yet
 
@@ -96,14 +100,16 @@ class PlainBlocks {
   };
 
   INLINE bool worth_it(const Canvas& canvas) const {
-    return !canvas.frame.fog && left.size >= TUNE(7, 8) + lattice_.size * TUNE(8, 0.15);
+    return !canvas.frame.fog && left.size >= kFewest + lattice_.size / 8;
   }
 
   static INLINE TexturePlanes texture_planes(const Canvas& canvas, const Item& item) {
     if (item.material.mapping == Mapping::kNone) return {};
     const FacePlanes p = face_planes(canvas, item);
     const Affine& m = item.material.to_texture;
-    const auto axis = [&](float Vec3::* k) { return p.u * (m.x.*k) + p.v * (m.y.*k) + p.w * (m.origin.*k); };
+    const auto axis = [&](float Vec3::* k) {
+      return p.u * (m.x.*k) + p.v * (m.y.*k) + p.w * (m.origin.*k);
+    };
     return {item.material.texture, {axis(&Vec3::x), axis(&Vec3::y), axis(&Vec3::z)}, p.w};
   }
 
@@ -129,7 +135,7 @@ class PlainBlocks {
         Windows& windows = windows_[i / N];
         fits = fits & windows.aim(planes, to_float(blocks % kAcross) * 4 + 2,
                                   to_float(blocks / kAcross) * 4 + 2);
-        const U origin = select(fits, windows.fine.origin, U{});
+        const U origin = select(fits, windows.levels[0].origin, U{});
         uneven = ~eq(bits_at(planes.texture->rough.begin(), origin / 32) >> origin % 32 & 1, U{});
       }
       const U entries = (lanes() + i) << 21 | indices << 10 | blocks;
@@ -166,9 +172,25 @@ class PlainBlocks {
     if (!planes.texture) return each(smooth_, [](uint32_t, int) { return unpack(splat(~0u)); });
 
     const uint32_t* texels = planes.texture->texels.begin();
-    each(rough_, [&](uint32_t entry, int first) {
-      return windows_[(entry >> 21) / N].read(texels, (entry >> 21) % N, first);
-    });
+    for (int begin = 0, end = rough_.size * kPerQuad; begin < end; begin += kBatch) {
+      const auto each_vector = [&](auto run) {
+        for (int i = 0, size = min(end - begin, kBatch); i < size; i++) {
+          const uint32_t entry = rough_.blocks[(begin + i) / kPerQuad], slot = entry >> 21;
+          run(i, entry, windows_[slot / N], slot % N, i % kPerQuad * N);
+        }
+      };
+      Windows::Places places[kBatch];
+      Texel found[kBatch];
+      each_vector([&](int i, uint32_t, const Windows& windows, int lane, int first) {
+        places[i] = windows.place(lane, first);
+      });
+      each_vector([&](int i, uint32_t, const Windows& windows, int lane, int first) {
+        found[i] = windows.read(texels, lane, first, places[i]);
+      });
+      each_vector([&](int i, uint32_t entry, const Windows&, int, int first) {
+        use(block_of(entry), index_of(entry), first, found[i]);
+      });
+    }
     if (!smooth_.size) return;
     find_tints(planes);
     const Lattice lattice = lattice_;
@@ -184,7 +206,8 @@ class PlainBlocks {
     bool needed[Lattice::kMostPoints / N] = {};
     for (int i = 0; i < smooth_.size; i++) {
       const unsigned index = index_of(smooth_.blocks[i]), above = index + lattice_.stride;
-      needed[index / N] = needed[(index + 1) / N] = needed[above / N] = needed[(above + 1) / N] = true;
+      needed[index / N] = needed[(index + 1) / N] = needed[above / N] = needed[(above + 1) / N] =
+          true;
     }
     for (int next = 0; next < lattice_.size;) {
       TexCoords coords[kBatch];
@@ -206,8 +229,8 @@ class PlainBlocks {
   }
 
   static __attribute__((noinline, flatten)) void resolve(const Doubts& doubts, const Canvas& canvas,
-                                                const Item& item, const FaceSurface& face,
-                                                const ShadowView& view, Probes& probes) {
+                                                         const Item& item, const FaceSurface& face,
+                                                         const ShadowView& view, Probes& probes) {
     const Vec normal = splat(face.normal());
     for (int first = 0; first < doubts.size; first += kBatch) {
       const int size = min(doubts.size - first, kBatch);

@@ -66,7 +66,8 @@ INLINE void draw_in_block(Canvas& canvas, const Linear (&edges)[corners], Linear
 
 // Covers the part of `rect` where all the edges are positive.
 template <int corners>
-void draw_polygon(Canvas& canvas, const Linear (&sides)[corners], Linear key, Rect rect, uint32_t id) {
+void draw_polygon(Canvas& canvas, const Linear (&sides)[corners], Linear key, Rect rect,
+                  uint32_t id) {
   Blocks& blocks = canvas.blocks;
   Linear edges[corners];
   for (int k = 0; k < corners; k++)
@@ -186,7 +187,7 @@ void draw_line(Canvas& canvas, Vec3 a, Vec3 b, float width, uint32_t id) {
 // A triangle of corners (x * w, y * w, depth) in pixels, which may reach behind the eye. `facing`
 // is the sign of its area when seen from the front, or 0 to show both sides.
 void draw_huge_triangle(Canvas& canvas, const V3<double> (&corners)[3], int facing, Rect rect,
-                       uint32_t id) {
+                        uint32_t id) {
   const bool orthographic = canvas.projection.orthographic;
   V3<double> p[3], edges[3], key = {};
   for (int k = 0; k < 3; k++) p[k] = {corners[k].x, corners[k].y, orthographic ? 1 : corners[k].z};
@@ -199,7 +200,8 @@ void draw_huge_triangle(Canvas& canvas, const V3<double> (&corners)[3], int faci
   const auto linear = [&](V3<double> a) {
     return Linear{float(a.x / area), float(a.y / area), float(a.z / area)};
   };
-  draw_polygon(canvas, {linear(edges[0]), linear(edges[1]), linear(edges[2])}, linear(key), rect, id);
+  draw_polygon(canvas, {linear(edges[0]), linear(edges[1]), linear(edges[2])}, linear(key), rect,
+               id);
 }
 
 }  // namespace

@@ -89,8 +89,7 @@ class Scanlines {
     }
     for (unsigned tall = bits(lt(16, height)); tall;) {
       const int lane = pop(tall);
-      for (uint32_t i = 16; i < heights[lane]; i += 16)
-        sixteen(to + i - 16, firsts[lane] + 16 * i);
+      for (uint32_t i = 16; i < heights[lane]; i += 16) sixteen(to + i - 16, firsts[lane] + 16 * i);
       to += heights[lane] - 16;
     }
     store(to, splat(kPadding));

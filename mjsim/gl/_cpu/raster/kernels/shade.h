@@ -1,6 +1,7 @@
 // Colours what is visible, one item at a time, so that each surface is shaded once for each pixel.
 #pragma once
 
+#include "mesh_surface.h"
 #include "plain_blocks.h"
 
 namespace raster {
@@ -62,10 +63,10 @@ class Shader {
     Surface surfaces[kBatch];
     TexCoords coords[kBatch];
     typename Source::Interpolants interpolants[kBatch];
-    for (int i = 0; i < size; i++) source_.prefetch(batch.ids[i]);
+    source_.prepare(batch.ids, size);
     for (int i = 0; i < size; i++)
       interpolants[i] =
-          source_.place(Pixels(batch.fragments[i]), batch.ids[i], surfaces[i], coords[i]);
+          source_.place(i, Pixels(batch.fragments[i]), batch.ids[i], surfaces[i], coords[i]);
     for (int i = 0; i < size; i++)
       source_.illuminate(interpolants[i], Pixels(batch.fragments[i]).active, surfaces[i]);
     Texel texels[kBatch];
@@ -159,7 +160,9 @@ class SkyShader {
 
   INLINE TexturePlanes planes() const {
     return {frame_.sky,
-            {{per_x_.x, per_y_.x, corner_.x}, {per_x_.y, per_y_.y, corner_.y}, {per_x_.z, per_y_.z, corner_.z}},
+            {{per_x_.x, per_y_.x, corner_.x},
+             {per_x_.y, per_y_.y, corner_.y},
+             {per_x_.z, per_y_.z, corner_.z}},
             {}};
   }
 
@@ -230,7 +233,8 @@ INLINE void list_block(Fragments& list, int block, uint64_t wanted, uint32_t id,
 INLINE void list_samples(Fragments& list, const Samples& samples, int block, uint64_t wanted) {
   for (int i = 0; i < 64; i += N) {
     const Mask keep = mask_of(wanted >> i);
-    append(list.fragment, keep, make_fragment(block, (lanes() + i) >> 2, splat(1u) << (lanes() & 3)));
+    append(list.fragment, keep,
+           make_fragment(block, (lanes() + i) >> 2, splat(1u) << (lanes() & 3)));
     append(list.id, keep, load(samples.id + i));
   }
 }
@@ -246,9 +250,11 @@ INLINE Grain grain_of(const Canvas& canvas, const Item& item) {
   constexpr float kTinyRadius = 1;  // in pixels
   const Shape shape = item.geometry.shape;
   if (shape == Shape::kFace) return Grain::kQuads;
-  if (shape == Shape::kMesh || shape == Shape::kLine || !canvas.frame.multisample) return Grain::kPixels;
+  if (shape == Shape::kMesh || shape == Shape::kLine || !canvas.frame.multisample)
+    return Grain::kPixels;
   const Projection& projection = canvas.projection;
-  const float most = kTinyRadius * projection.sx * (projection.orthographic ? 1 : item.to_eye.origin.z);
+  const float most =
+      kTinyRadius * projection.sx * (projection.orthographic ? 1 : item.to_eye.origin.z);
   return dot(item.to_eye.x, item.to_eye.x) < most * most ? Grain::kSamples : Grain::kPixels;
 }
 
@@ -336,7 +342,7 @@ INLINE void shade_items(Canvas& canvas, const Lighting& lighting, Workspace& wor
     const Item& item = *span.item;
     const auto paint_span = [&](auto&& shade, const BlockList* plain) {
       Painter painter(canvas, workspace.fragments, shade, item.id, item.geometry.ids(),
-grain_of(canvas, item));
+                      grain_of(canvas, item));
       for (int i = 0; plain && i < plain->size; i++) painter.add_plain(plain->blocks[i]);
       for (int i = span.begin; i < span.end; i++) {
         const int block = blocks.touched[i];
@@ -344,7 +350,7 @@ grain_of(canvas, item));
       }
       painter.finish();
     };
-    if (item.geometry.shape == Shape::kFace && span.end - span.begin >= TUNE(7, 8)) {
+    if (item.geometry.shape == Shape::kFace && span.end - span.begin >= PlainBlocks::kFewest) {
       PlainBlocks& plain = scratch<PlainBlocks>(workspace);
       Shader<FaceSurface> shade(canvas, item, lighting, workspace.probes);
       plain.gather(canvas, item.id, canvas.clip(item.bounds));

@@ -49,8 +49,8 @@ INLINE Mask blocked_by_plane(const Caster& caster, const Projection& projection,
          le(abs(origin.y + depth * direction.y), caster.geometry.grid[1].half);
 }
 
-// Calls `visit` with the index of each caster that overlaps the box around some rectangles, until it
-// returns false.
+// Calls `visit` with the index of each caster that overlaps the box around some rectangles, until
+// it returns false.
 template <class Visit>
 INLINE void each_caster(const BoundsList& list, Mask lanes, F x0, F y0, F x1, F y1, Visit visit) {
   const F far = splat(kInfinity);

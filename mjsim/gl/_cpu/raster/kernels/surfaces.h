@@ -30,8 +30,9 @@ struct Pixels {
         active(~eq(packed & kFullCoverage, U{})) {}
 };
 
-// Each kind has two stages: `place` finds the point and its texture coordinates, and leaves in its
-// Interpolants what `illuminate` needs to light it.
+// Each kind has three stages. `prepare` sees the ids of a batch of vectors. For each of those,
+// `place` finds the point and its texture coordinates, and leaves in its Interpolants what
+// `illuminate` needs to light it.
 
 // Its fragments must be whole quads.
 class FaceSurface {
@@ -54,9 +55,9 @@ class FaceSurface {
     F i, j, across, up;
   };
 
-  INLINE void prefetch(const uint32_t*) const {}
+  INLINE void prepare(const uint32_t (*)[N], int) const {}
 
-  INLINE Interpolants place(const Pixels& pixels, const uint32_t*, Surface& out,
+  INLINE Interpolants place(int, const Pixels& pixels, const uint32_t*, Surface& out,
                             TexCoords& texel) const {
     F u, v;
     const Interpolants at = place_at(pixels.x, pixels.y, out, u, v);
@@ -200,9 +201,9 @@ class CurvedSurface {
 
   using Interpolants = Vec;  // the normal that the facets lean to
 
-  INLINE void prefetch(const uint32_t*) const {}
+  INLINE void prepare(const uint32_t (*)[N], int) const {}
 
-  INLINE Interpolants place(const Pixels& pixels, const uint32_t* ids, Surface& out,
+  INLINE Interpolants place(int, const Pixels& pixels, const uint32_t* ids, Surface& out,
                             TexCoords& texel) const {
     const I covered = I(pixels.fragment);
     const Ray ray = rays_.at(pixels.x + lookup(canvas_.pattern.centroid_x, covered),
@@ -275,132 +276,6 @@ class CurvedSurface {
   const RayField rays_;
 };
 
-// Not of unit length.
-INLINE Vec unpack_normal(F bits) {
-  const auto axis = [&](int k) {
-    return to_float(I(U(bits) << (32 - kNormalBits * (k + 1))) >> (32 - kNormalBits));
-  };
-  return {axis(0), axis(1), axis(2)};
-}
-
-// All that depends on the triangles alone is kept, since one that is large fills many vectors.
-class MeshSurface {
- public:
-  INLINE MeshSurface(const Canvas& canvas, const Item& item, const Lighting& lighting)
-      : canvas_(canvas), item_(item), lighting_(lighting), mesh_(*item.geometry.mesh) {}
-
-  struct Interpolants {};
-
-  INLINE void prefetch(const uint32_t* ids) const {
-    if (ids[0] == ids[N - 1]) return;
-    for (int lane = 0; lane < N; lane++) {
-      const Facet& facet = mesh_.facets[ids[lane] - item_.id];
-      __builtin_prefetch(&facet);
-      __builtin_prefetch(&facet.normal[2]);
-    }
-  }
-
-  INLINE Interpolants place(const Pixels& pixels, const uint32_t* ids, Surface& out,
-                            TexCoords& texel) {
-    if (!all(eq(load(ids), ids_))) set_up(ids);
-    const Material& material = item_.material;
-    F s, t;
-    locate(pixels.x, pixels.y, s, t);
-    if (canvas_.frame.wireframe && material.lit) {
-      s = clamp(s, 0, 1);
-      t = min(max(t, 0), 1 - s);
-    }
-    out.position = position_.at(s, t);
-    out.normal = normal_;
-    for (int pass = 0; pass < lighting_.passes; pass++) out.light[pass] = light_[pass].at(s, t);
-    if (material.mapping == Mapping::kHaze) {
-      out.opacity = clamp(texture_.at(s, t).x, 0, 1);
-    } else if (material.mapping != Mapping::kNone) {
-      // The level of detail comes from the first pixel of the quad and its two neighbours.
-      const F x = to_float(fragment_x(pixels.fragment) & ~1u) + 0.5f;
-      const F y = to_float(fragment_y(pixels.fragment) & ~1u) + 0.5f;
-      F s0, t0, s1, t1, s2, t2;
-      locate(x, y, s0, t0);
-      locate(x + 1, y, s1, t1);
-      locate(x, y + 1, s2, t2);
-      texel = on_texture(*material.texture, {texture_.at(s, t), texture_.step(s1 - s0, t1 - t0),
-                                             texture_.step(s2 - s0, t2 - t0)});
-    }
-    return {};
-  }
-
-  INLINE void illuminate(Interpolants, Mask, Surface&) const {}
-
- private:
-  // A value at each triangle's first corner, and its changes to the other two.
-  struct Varying {
-    Vec base, a, b;
-    INLINE Vec at(F s, F t) const { return base + a * s + b * t; }
-    INLINE Vec step(F s, F t) const { return a * s + b * t; }
-    INLINE Varying through(const Affine& m) const {
-      return {m.point(base), m.vector(a), m.vector(b)};
-    }
-  };
-
-  __attribute__((noinline, flatten)) void set_up(const uint32_t* ids) {
-    const Material& material = item_.material;
-    ids_ = load(ids);
-    F f[12];
-    gather(mesh_.facets, load(ids) - item_.id, f);
-    const Varying local = {{f[0], f[1], f[2]}, {f[3], f[4], f[5]}, {f[6], f[7], f[8]}};
-    const Varying eye = local.through(item_.to_eye);
-    position_ = eye;
-    normal_ = item_.to_local.pull(cross(local.a, local.b));
-    if (material.mapping == Mapping::kLocal) {
-      texture_ = local.through(material.to_texture);
-    } else if (material.mapping != Mapping::kNone) {
-      F uv[8];
-      gather(mesh_.uvs, load(ids) - item_.id, uv);
-      const Varying own = {{uv[0], uv[1], F{}},
-                           {uv[2] - uv[0], uv[3] - uv[1], F{}},
-                           {uv[4] - uv[0], uv[5] - uv[1], F{}}};
-      texture_ = own.through(material.to_texture);
-    }
-    if (material.mapping == Mapping::kHaze) {
-      light_[0] = {splat(material.color), Vec{}, Vec{}};
-      return;
-    }
-
-    const auto normal = [&](F bits) { return unit(item_.to_local.pull(unpack_normal(bits))); };
-    const Vec corners[3] = {eye.base, eye.base + eye.a, eye.base + eye.b};
-    const Vec normals[3] = {normal(f[9]), normal(f[10]), normal(f[11])};
-    lighting_.at<3>(material, corners, normals, nullptr, [&](int pass, const Vec* lit) {
-      light_[pass] = {lit[0], lit[1] - lit[0], lit[2] - lit[0]};
-    });
-  }
-
-  // Solves for the point p + s a + t b that a pixel shows.
-  INLINE void locate(F x, F y, F& s, F& t) const {
-    const auto& [p, a, b] = position_;
-    const bool parallel = canvas_.projection.orthographic;
-    const Vec ray = canvas_.ray(x, y);
-    const F lean_x = parallel ? F{} : ray.x;
-    const F lean_y = parallel ? F{} : ray.y;
-    const F w = parallel ? ray.z : p.z;
-    const F px = ray.x * w - p.x, py = ray.y * w - p.y;
-    const F ax = a.x - lean_x * a.z;
-    const F ay = a.y - lean_y * a.z;
-    const F bx = b.x - lean_x * b.z;
-    const F by = b.y - lean_y * b.z;
-    const F per = inverse(ax * by - ay * bx);
-    s = (px * by - py * bx) * per;
-    t = (ax * py - ay * px) * per;
-  }
-
-  const Canvas& canvas_;
-  const Item& item_;
-  const Lighting& lighting_;
-  const Mesh& mesh_;
-  U ids_ = {};  // of the triangles that the rest describes
-  Varying position_, texture_, light_[kMaxPasses];
-  Vec normal_;
-};
-
 class LineSurface {
  public:
   INLINE LineSurface(const Canvas& canvas, const Item& item, const Lighting& lighting)
@@ -408,10 +283,11 @@ class LineSurface {
 
   struct Interpolants {};
 
-  INLINE void prefetch(const uint32_t*) const {}
+  INLINE void prepare(const uint32_t (*)[N], int) const {}
 
   // The point of the line that is nearest to the ray.
-  INLINE Interpolants place(const Pixels& pixels, const uint32_t*, Surface& out, TexCoords&) const {
+  INLINE Interpolants place(int, const Pixels& pixels, const uint32_t*, Surface& out,
+                            TexCoords&) const {
     const Vec ray = canvas_.ray(pixels.x, pixels.y);
     const Vec from = item_.to_local.point(canvas_.point(ray, F{}));
     const Vec way = item_.to_local.point(canvas_.point(ray, ray.z)) - from;

@@ -1,6 +1,6 @@
 // Draws a mesh. Its tree is walked from the front, and a node is skipped if it faces away or if no
 // sample in its box is far enough. The packets that remain are projected a triangle to a lane, and
-// the few triangles that can hold a sample are queued by size, so that later stages run full.
+// the few triangles that can hold a sample are queued, so that later stages run full.
 #pragma once
 
 #include "boxes.h"
@@ -47,7 +47,9 @@ class MeshDrawer {
 
  private:
   // Triangles wider and higher than this many pixels are drawn by blocks.
-  const float kBig = TUNE(0, 24);
+  static constexpr float kBig = 24;
+  // Those whose doubled area is under kThin * (width + height) + kFew are drawn by rows.
+  static constexpr float kThin = 0.75f, kFew = 8;
   static constexpr float kBoxRounding = 0.006f;  // in pixels
   // Its last bit is 1/256, the share of a pixel that Mesa and GPUs round corners to.
   static constexpr float kSubpixelSnap = 3 << 14;
@@ -200,7 +202,6 @@ class MeshDrawer {
     }
     scanlines_.add(t, scanned);
   }
-  const float kThin = TUNE(1, 0.75), kFew = TUNE(2, 8);
 
   __attribute__((noinline)) void draw_big(Projected t, Mask big, const Rectangles& r) {
     swap_corners(t, 1, 2, lt(signed_area(t), 0));

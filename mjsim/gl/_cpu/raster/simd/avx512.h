@@ -60,6 +60,10 @@ INLINE Halves scale_halves(Halves a, Halves b) {
   return Halves(_mm512_mulhrs_epi16(__m512i(a), __m512i(b)));
 }
 
+INLINE void store_covered(uint32_t* four, unsigned covered, uint32_t value) {
+  _mm_mask_storeu_epi32(four, covered, _mm_set1_epi32(value));
+}
+
 INLINE F compress(Mask m, F v) { return _mm512_mask_compress_ps(v, m.m, v); }
 INLINE F permute(F v, U index) { return _mm512_permutexvar_ps(__m512i(index), v); }
 INLINE F lookup(const float* table, I index) {

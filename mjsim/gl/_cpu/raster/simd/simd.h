@@ -4,7 +4,6 @@
 
 #include "../buffer.h"
 #include "types.h"
-#include "/tmp/w/tune.h"
 
 namespace raster {
 namespace {
@@ -96,6 +95,13 @@ template <class T, class V>
 INLINE void append(Buffer<T>& buffer, Mask keep, V values) {
   store(buffer.room(N), compress(keep, values));
   buffer.commit(count(keep));
+}
+
+// Writes those of four values whose bits are set. A processor may have its own.
+template <class = void>
+INLINE void store_covered(uint32_t* four, unsigned covered, uint32_t value) {
+  U4& values = *reinterpret_cast<U4*>(four);
+  values = (covered & U4{1, 2, 4, 8}) == 0 ? values : value + U4{};
 }
 
 // The 2x2 values from (column, row) on, within a window of 8x8. A processor may have its own.
