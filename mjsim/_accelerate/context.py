@@ -13,6 +13,7 @@ from mjsim._accelerate import assets, check, report
 from mjsim._accelerate.framebuffer import PLANES, Array, Framebuffer, Layer, Rect, blank
 from mjsim._accelerate.layers import rectangle
 from mjsim._core import names
+from mjsim._core.arrays import writable
 from mjsim._core.checks import MAX_SIDE
 from mjsim.gl._cpu.backend import COLOR, Recorder
 
@@ -117,16 +118,18 @@ class Context:
         """Draws a scene and returns one plane of it, as `mujoco.Renderer.render` does."""
         dtype, axis, _ = PLANES[plane]
         rect, shape = (0, 0, width, height), (height, width, *axis)
+        given = out
+        if out is not None and not isinstance(out, np.ndarray):
+            out = writable(out, "out", shape, dtype)
         if out is not None and out.shape != shape:
             raise ValueError(f"Expected `out.shape == {shape}`, not {out.shape}.")
         fits = out is not None and out.dtype == dtype and out.flags.carray
         result: Array = out if fits and out is not None else np.empty(shape, dtype)
         self.render(rect, scene, segmented=plane != COLOR)
         self.read(plane, rect, result, False)
-        if out is None or fits:
-            return result
-        np.copyto(out, result, casting="unsafe")
-        return out
+        if out is not None and not fits:
+            np.copyto(out, result, casting="unsafe")
+        return result if given is None else given
 
     def upload(self, model: mujoco.MjModel, kind: str, key: int | str) -> None:
         """Copies an asset, which scenes show from the next `render` on."""

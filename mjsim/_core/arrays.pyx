@@ -113,7 +113,8 @@ cdef cnp.ndarray view_of(value, str name):
 
 cpdef cnp.ndarray readable(value, str name):
     """As `np.asarray`, also through DLPack."""
-    array = view_of(value, name)
+    # An array's own conversion may also fetch it from a GPU.
+    array = None if hasattr(value, "__array__") else view_of(value, name)
     try:
         return np.asarray(value) if array is None else array
     except ValueError:

@@ -79,7 +79,7 @@ cdef class PixelObserver:
         cdef Channels channels = Channels(
             options.rgb, options.depth, options.segmentation, options.normals
         )
-        self.scratch = allocate(&self.raw, (self.buffered_rows, self.cameras.count), channels)
+        self.scratch = allocate(&self.raw, self.buffered_rows, self.cameras.count, channels)
         self.raw.backgrounds_by_sim = True
         options.background = self.set_background(options.background)
         self.empty = np.zeros(self.slots.count, np.int8)

@@ -44,7 +44,7 @@ cdef class Outputs:
     ) except -1
 
 cdef int check_size(width, height, Frames* frames) except -1
-cdef list allocate(Frames* frames, tuple axes, Channels channels)
+cdef list allocate(Frames* frames, int rows, int cameras, Channels channels)
 cdef int rows_to_buffer(const Frames* frames, int rows, int cameras, int threads) noexcept
 cdef cnp.ndarray read_backgrounds(value, const Frames* frames, int rows, int cameras, Pictures* out)
 cdef Outputs make_outputs(

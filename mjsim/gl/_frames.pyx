@@ -5,6 +5,8 @@ and the thread that drew a row copies it out. A count of rows or cameras is -1 w
 that axis.
 """
 
+cimport cython
+
 from mjsim._core.arrays cimport block_of, readable, unpack, writable
 from mjsim._core.checks cimport whole
 
@@ -15,10 +17,10 @@ from mjsim._core.checks import MAX_SIDE
 cnp.import_array()
 
 cdef Py_ssize_t BUFFER_PIXELS = 1 << 21  # for back ends that draw many rows at once
-cdef object empty = np.empty
 cdef tuple NAMES = ("colour", "depth", "segmentation", "normals")
-cdef tuple TYPES = tuple([np.dtype(kind) for kind in (np.uint8, np.float32, np.int32, np.float32)])
-cdef tuple LAST_AXES = ((3,), (), (2,), (3,))
+cdef list OUT_NAMES = [f"out for {name}" for name in NAMES]
+cdef int[PLANES] TYPES = [cnp.NPY_UINT8, cnp.NPY_FLOAT32, cnp.NPY_INT32, cnp.NPY_FLOAT32]
+cdef int[PLANES] CHANNELS = [3, 1, 2, 3]  # one has no axis
 
 
 cdef int check_size(width, height, Frames* frames) except -1:
@@ -53,14 +55,18 @@ cdef void point_at(Frames* frames, Channels channels, list arrays) noexcept:
     frames.segmentation, frames.normals = <int*>planes[2], <float*>planes[3]
 
 
-cdef list allocate(Frames* frames, tuple axes, Channels channels):
-    """Returns a new array for each output, and points `frames` at them. `axes` lead each shape."""
-    cdef tuple shape = axes + (frames.height, frames.width)
-    cdef int plane
-    arrays = [
-        empty(shape + LAST_AXES[plane], TYPES[plane])
-        for plane in range(PLANES) if is_asked(channels, plane)
-    ]
+cdef list allocate(Frames* frames, int rows, int cameras, Channels channels):
+    """Returns a new array for each output, and points `frames` at them."""
+    cdef cnp.npy_intp shape[5]
+    cdef int plane, ndim, axes = (rows >= 0) + (cameras >= 0)
+    cdef list arrays = []
+    shape[0], shape[rows >= 0] = rows, cameras
+    shape[axes], shape[axes + 1] = frames.height, frames.width
+    for plane in range(PLANES):
+        if is_asked(channels, plane):
+            shape[axes + 2] = CHANNELS[plane]
+            ndim = axes + 2 + (CHANNELS[plane] > 1)
+            arrays.append(cnp.PyArray_SimpleNew(ndim, shape, TYPES[plane]))
     point_at(frames, channels, arrays)
     return arrays
 
@@ -107,6 +113,7 @@ cdef cnp.ndarray read_backgrounds(
     return array
 
 
+@cython.no_gc
 cdef class Outputs:
     """What one call of `render` returns, and the `frames` that fill it while this lives."""
 
@@ -121,8 +128,9 @@ cdef class Outputs:
         for plane in range(PLANES):
             if is_asked(channels, plane):
                 array = writable(
-                    out[len(self.arrays)], f"out for {NAMES[plane]}", shape + LAST_AXES[plane],
-                    TYPES[plane], self.arrays,
+                    out[len(self.arrays)], OUT_NAMES[plane],
+                    shape + (<object>CHANNELS[plane],) if CHANNELS[plane] > 1 else shape,
+                    cnp.PyArray_DescrFromType(TYPES[plane]), self.arrays,
                 )
                 self.arrays.append(array)
                 self.destinations[plane] = describe(array, rows >= 0, cameras >= 0)
@@ -131,7 +139,7 @@ cdef class Outputs:
             point_at(&self.frames, channels, self.arrays)
             return 0
         self.buffered_rows = rows_to_buffer(&self.frames, rows, cameras, threads)
-        self.buffers = allocate(&self.frames, leading_axes(self.buffered_rows, cameras), channels)
+        self.buffers = allocate(&self.frames, self.buffered_rows, cameras, channels)
         self.frames.destinations = self.destinations
         return 0
 
@@ -148,7 +156,7 @@ cdef Outputs make_outputs(
             "With rgb=False there is nothing to draw. Add depth, segmentation or normals."
         )
     if out is None:
-        outputs.arrays = allocate(&outputs.frames, leading_axes(rows, cameras), channels)
+        outputs.arrays = allocate(&outputs.frames, rows, cameras, channels)
         outputs.result = outputs.arrays[0] if count == 1 else tuple(outputs.arrays)
     else:
         given = tuple(out) if isinstance(out, tuple) else (out,)

@@ -20,7 +20,7 @@ cdef class Rays:
     cdef bint with_static
     cdef int excluded
     cdef int site  # in whose frame the rays are; -1 for the world
-    cdef bint only_pose
+    cdef bint in_shares  # a lone simulation's many rays are cast after it is posed
     cdef Shots shots
     cdef list arrays
     cdef tuple result

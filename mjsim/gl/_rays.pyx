@@ -3,6 +3,7 @@
 `mj_multiRay` is no substitute. It takes one origin, and can cull geoms that `mj_ray` hits.
 """
 
+from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport fabs
 from libc.string cimport memcpy
 
@@ -22,7 +23,7 @@ from mjsim._core import names
 cnp.import_array()
 
 cdef double MAX_VALUE = mujoco.mjMAXVAL, MIN_LENGTH = mujoco.mjMINVAL
-cdef Py_ssize_t SHARE = 1024  # rays that a thread of a lone simulation takes at a time
+cdef Py_ssize_t SHARE = 1024  # rays of a lone simulation for one thread, or between signals
 
 
 cdef cnp.ndarray read_vectors(value, str name, bint need_length):
@@ -78,7 +79,7 @@ cdef void cast_row(void* rays, void* shots, int thread, int row) noexcept nogil:
     (<Shots>shots).load(thread, row, &shot)
     check_shapes(shot.model)
     (<Scene>shot.scene).pose(shot.model, shot.data)
-    if not (<Rays>rays).only_pose:
+    if not (<Rays>rays).in_shares:
         (<Rays>rays).cast_range(shot.model, (<Scene>shot.scene).shown, row, 0, (<Rays>rays).count)
 
 
@@ -129,6 +130,7 @@ cdef class Rays:
         else:
             raise TypeError("out must be a tuple of two arrays: the distances, then the geoms.")
         self.result, self.count = tuple(out), shape[-1]
+        self.in_shares = not batched and self.count > SHARE
         self.arrays += [distances, geoms]
         self.origins = describe(self.arrays[0], batched)
         self.directions = describe(self.arrays[1], batched)
@@ -179,13 +181,17 @@ cdef class Rays:
     cdef tuple cast(self, Shots shots, int threads):
         """Casts each row's rays. Up to `threads` share those of a lone simulation."""
         shots.check_model()
-        # A plugin's shape may keep state while it is asked.
-        self.only_pose = threads > 1 and self.count > SHARE and not shots.m.nplugin
         self.shots = shots
         shots.each(cast_row, <void*>self)
-        if self.only_pose:
+        shares = range(0, self.count if self.in_shares else 0, SHARE)
+        # A plugin's shape may keep state while it is asked.
+        if shares and threads > 1 and not shots.m.nplugin:
             with ThreadPoolExecutor(threads) as pool:
-                list(pool.map(self._cast_share, range(0, self.count, SHARE)))
+                list(pool.map(self._cast_share, shares))
+        else:
+            for first in shares:
+                PyErr_CheckSignals()
+                self._cast_share(first)
         return self.result
 
     def _cast_share(self, Py_ssize_t first):

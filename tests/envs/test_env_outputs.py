@@ -3,6 +3,7 @@
 import copy
 import pickle
 
+import gymnasium
 import numpy as np
 import pytest
 from arrays import LAYOUTS, Exported, Targets
@@ -144,6 +145,25 @@ def test_a_tasks_key_is_refused_only_where_a_picture_takes_it():
     assert make(Oriented(), **options).reset()[0]["normals"].dtype == np.float64
     with pytest.raises(ValueError, match="key 'normals'"):
         make(Oriented(), normals=True, **options)
+
+
+class Scanning(Puck):
+    def observe(self, batch):
+        return batch.cast_rays([[0, 0, 5], [0, 0, 7]], [0, 0, -1])[0]
+
+
+def test_a_task_observes_rays_beside_its_pictures():
+    envs, plain = make(Scanning(), state=True), make(Puck())
+    observation = envs.reset(seed=0)[0]
+    np.testing.assert_allclose(np.diff(observation["state"]), 2)
+    assert np.array_equal(observation["pixels"], plain.reset(seed=0)[0])
+
+
+def test_gymnasium_passes_the_options_on():
+    options = {"pixels": SIZE, "background": SKIES[0], "normals": True, "shadows": False}
+    ours = mjsim.envs.make(TASK, **options)
+    for env in (gymnasium.make(TASK, **options), gymnasium.make(ours.spec)):
+        assert_equal(env.reset(seed=0)[0], ours.reset(seed=0)[0])
 
 
 def test_opengl_observes_the_same_ids_into_any_layout():

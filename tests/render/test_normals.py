@@ -81,6 +81,8 @@ QUICK = ("meshes", "height_field", "skin", "flex", "markers", "both_sides", "nea
 @pytest.mark.parametrize("name", quick_if(QUICK.__contains__, FEATURES))
 def test_normals_are_unit_face_the_camera_and_follow_the_depth(simd, name):
     sim = FEATURES[name].sim()
+    for shape, size, pos, mat, rgba in FEATURES[name].markers:
+        sim.render_context.add_marker(type=shape, size=size, pos=pos, mat=mat, rgba=rgba)
     camera = sim.camera_matrices(321, 242, camera_id=0)
     depth, normals = sim.render(321, 242, camera_id=0, rgb=False, depth=True, normals=True)
     points = mjsim.depth_to_points(depth, camera).astype(float)
@@ -112,7 +114,7 @@ def test_normals_come_last_and_change_no_other_output(tabletop):
     assert np.array_equal(views[1], normals) and not np.array_equal(views[0], normals)
 
 
-@pytest.mark.parametrize("size", [(1, 1), (7, 3), (9, 17), (129, 5)])
+@pytest.mark.parametrize("size", [(1, 1), (2, 9), (5, 1), (7, 3), (9, 17), (43, 8), (129, 5)])
 def test_every_pixel_of_an_odd_size_is_written_and_no_other(simd, size):
     sim = world('<geom type="plane" size="0 0 1" zaxis=".6 0 .8"/><geom size=".01" pos="5 5 5"/>')
     sim.model.cam_fovy[0] = 1

@@ -65,6 +65,16 @@ def test_dlpack_and_buffers(tabletop, protocol, layout):
     targets.check()
 
 
+def test_the_drop_in_renderer_takes_them_too(tabletop):
+    with mjsim.Renderer(tabletop.model, 14, 21) as renderer:
+        renderer.update_scene(tabletop.data)
+        for layout in ("packed", "channels first"):
+            targets = Targets(layout, [renderer.render()])
+            out = Exported(targets.views[0])
+            assert renderer.render(out=out) is out
+            targets.check()
+
+
 def test_buffers_of_the_standard_library(tabletop):
     rgb, depth = tabletop.render(8, 6, depth=True)
     memory, floats = bytearray(144), (ctypes.c_float * 8 * 6)()

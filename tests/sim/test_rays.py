@@ -81,11 +81,12 @@ def test_rays_from_a_site_move_with_it():
     assert geoms.tolist() == [0, 0]
 
 
-def test_threads_share_the_rays(tabletop):
-    given = rays(3500)
-    expected = mj_rays(tabletop, *given)
+@pytest.mark.parametrize("name", ["meshes", "height_field", "sdf"])
+def test_threads_share_the_rays(name):
+    sim, given = FEATURES[name].sim(), rays(2500)
+    expected = mj_rays(sim, *given)
     for threads in (1, 3, None):
-        assert same(tabletop.cast_rays(*given, threads=threads), expected)
+        assert same(sim.cast_rays(*given, threads=threads), expected)
 
 
 def test_any_numbers_will_do():

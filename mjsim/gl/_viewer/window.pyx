@@ -224,7 +224,7 @@ cdef class MjRenderContextWindow(RenderContext):
             if not (width and height):
                 raise RuntimeError("The window is minimised or gone. Use sim.render instead.")
             check_size(width, height, &frames)
-            picture = allocate(&frames, (), Channels(True, False, False, False))[0]
+            picture = allocate(&frames, -1, -1, Channels(True, False, False, False))[0]
             self.backend.render(self.aim(Cameras(&FREE_CAMERA, 1), &frames))
         if path is not None:
             images.save_picture(path, picture)
