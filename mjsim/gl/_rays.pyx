@@ -23,7 +23,8 @@ from mjsim._core import names
 cnp.import_array()
 
 cdef double MAX_VALUE = mujoco.mjMAXVAL, MIN_LENGTH = mujoco.mjMINVAL
-cdef Py_ssize_t SHARE = 1024  # rays of a lone simulation for one thread, or between signals
+# Rays of a lone simulation at a time: enough to repay a thread, and few enough to heed Ctrl-C.
+cdef Py_ssize_t MIN_SHARE = 1024, MAX_SHARE = 32768
 
 
 cdef cnp.ndarray read_vectors(value, str name, bint need_length):
@@ -86,14 +87,14 @@ cdef void cast_row(void* rays, void* shots, int thread, int row) noexcept nogil:
 cdef struct Share:
     void* rays
     Py_ssize_t first
+    Py_ssize_t end
 
 
 cdef void cast_share(void* argument) noexcept nogil:
-    cdef void* rays = (<Share*>argument).rays
-    cdef Py_ssize_t first = (<Share*>argument).first
+    cdef Share* share = <Share*>argument
+    cdef void* rays = share.rays
     (<Rays>rays).cast_range(
-        (<Rays>rays).shots.m, (<Rays>rays).shots.scene.shown, 0, first,
-        min(first + SHARE, (<Rays>rays).count),
+        (<Rays>rays).shots.m, (<Rays>rays).shots.scene.shown, 0, share.first, share.end
     )
 
 
@@ -130,7 +131,7 @@ cdef class Rays:
         else:
             raise TypeError("out must be a tuple of two arrays: the distances, then the geoms.")
         self.result, self.count = tuple(out), shape[-1]
-        self.in_shares = not batched and self.count > SHARE
+        self.in_shares = not batched and self.count > MIN_SHARE
         self.arrays += [distances, geoms]
         self.origins = describe(self.arrays[0], batched)
         self.directions = describe(self.arrays[1], batched)
@@ -183,17 +184,19 @@ cdef class Rays:
         shots.check_model()
         self.shots = shots
         shots.each(cast_row, <void*>self)
-        shares = range(0, self.count if self.in_shares else 0, SHARE)
+        size = min(max(self.count // (2 * threads) + 1, MIN_SHARE), MAX_SHARE)
+        firsts = range(0, self.count if self.in_shares else 0, size)
+        shares = [(first, min(first + size, self.count)) for first in firsts]
         # A plugin's shape may keep state while it is asked.
         if shares and threads > 1 and not shots.m.nplugin:
             with ThreadPoolExecutor(threads) as pool:
                 list(pool.map(self._cast_share, shares))
         else:
-            for first in shares:
+            for share in shares:
                 PyErr_CheckSignals()
-                self._cast_share(first)
+                self._cast_share(share)
         return self.result
 
-    def _cast_share(self, Py_ssize_t first):
-        cdef Share share = Share(<void*>self, first)
+    def _cast_share(self, tuple span):
+        cdef Share share = Share(<void*>self, span[0], span[1])
         call(None, cast_share, &share, NULL)
