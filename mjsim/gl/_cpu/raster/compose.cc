@@ -336,9 +336,11 @@ void Composer::add_layer(const View& view, Layer& layer) {
   const Item* items = layer.items.begin();
   for (int i = 0; i < layer.items.size(); i++)
     (items[i].transparent ? layer.transparent : layer.opaque).push(i);
-  const auto sort_by = [](Buffer<int>& order, auto key) {
-    std::sort(order.begin(), order.end(),
-              [&](int a, int b) { return std::pair(key(a), a) < std::pair(key(b), b); });
+  const auto sort_by = [&](Buffer<int>& order, auto key) {
+    keyed_.clear();
+    for (const int i : order) keyed_.push({key(i), i});
+    std::sort(keyed_.begin(), keyed_.end());
+    for (int k = 0; k < order.size(); k++) order[k] = keyed_[k].second;
   };
   sort_by(layer.opaque, [&](int i) {
     const Shape shape = items[i].geometry.shape;

@@ -2,6 +2,8 @@
 #ifndef MJSIM_RASTER_COMPOSE_H_
 #define MJSIM_RASTER_COMPOSE_H_
 
+#include <utility>
+
 #include "frame.h"
 #include "parts.h"
 
@@ -44,6 +46,7 @@ class Composer {
   const SceneLight* lights_[kMaxLights];
   int mirror_part_;
   uint64_t next_id_;
+  Buffer<std::pair<float, int>> keyed_;  // items, while they are sorted
 };
 
 }  // namespace raster

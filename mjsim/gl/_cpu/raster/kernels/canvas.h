@@ -12,13 +12,18 @@ constexpr int kPerQuad = 16 / N;  // vectors in a quad's samples, or in a block'
 struct Pattern {
   float x[4], y[4];
   int zoom;
-  int levels = 1;                  // the heights that they lie at, which are evenly spaced
-  float xs[16] = {}, ys[16] = {};  // repeated
+  int levels = 1;                     // the heights that they lie at, which are evenly spaced
+  float xs[16] = {}, ys[16] = {};     // repeated
+  uint32_t x_bytes = 0, y_bytes = 0;  // in 1/256 of a pixel
   float centroid_x[16] = {}, centroid_y[16] = {};  // of each set of samples, from the centre
 
   constexpr Pattern(const float (&across)[4], const float (&up)[4], int pixels)
       : x{across[0], across[1], across[2], across[3]}, y{up[0], up[1], up[2], up[3]}, zoom(pixels) {
     for (int k = 1; k < 4; k++) levels += y[k] != y[k - 1];
+    for (int k = 0; k < 4; k++) {
+      x_bytes |= uint32_t(256 * x[k]) << 8 * k;
+      y_bytes |= uint32_t(256 * y[k]) << 8 * k;
+    }
     for (int i = 0; i < 16; i++) {
       xs[i] = x[i % 4];
       ys[i] = y[i % 4];

@@ -18,7 +18,7 @@ struct Queue {
   alignas(64) float x[3][capacity + N], y[3][capacity + N], key[3][capacity + N];
   alignas(64) uint32_t id[capacity + N];
 
-  // Each returns the new size, which the caller keeps in a register.
+  // Returns the new size, which the caller keeps in a register.
   INLINE int add(int size, Mask keep, const Projected& t) {
     unrolled<3>([&](int k) {
       store(x[k] + size, compress(keep, t.x[k]));
@@ -29,17 +29,15 @@ struct Queue {
     return size + count(keep);
   }
 
-  // Removes up to N.
-  INLINE int take(int size, Projected& t, Mask& present) const {
-    present = first_lanes(size);
-    size = max(size - N, 0);
+  INLINE Projected at(int first) const {
+    Projected t;
     unrolled<3>([&](int k) {
-      t.x[k] = load(x[k] + size);
-      t.y[k] = load(y[k] + size);
-      t.key[k] = load(key[k] + size);
+      t.x[k] = load(x[k] + first);
+      t.y[k] = load(y[k] + first);
+      t.key[k] = load(key[k] + first);
     });
-    t.id = load(id + size);
-    return size;
+    t.id = load(id + first);
+    return t;
   }
 };
 

@@ -67,9 +67,9 @@ class Quads {
   static constexpr int kVisits = 256;
 
   __attribute__((noinline)) void draw() {
-    Projected t;
-    Mask left;
-    size_ = queue_.take(size_, t, left);
+    Mask left = first_lanes(size_);
+    size_ = max(size_ - N, 0);
+    Projected t = queue_.at(size_);
     swap_corners(t, 1, 2, lt(signed_area(t), 0));
     const U ids = t.id;
     const Edges edges = edges_of(t);

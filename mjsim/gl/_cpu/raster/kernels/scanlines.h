@@ -27,7 +27,18 @@ class Scanlines {
     swap_corners(t, 0, 1, lt(t.y[1], t.y[0]));
     swap_corners(t, 1, 2, lt(t.y[2], t.y[1]));
     swap_corners(t, 0, 1, lt(t.y[1], t.y[0]));
-    list_rows(t, present);
+    const float levels = canvas_.pattern.levels;
+    const auto row_from = [&](F y) {
+      return clamp(ceil(y * levels - 0.5f) * (4 / levels), 0, 4 * canvas_.height);
+    };
+    const F first = row_from(t.y[0]);
+    const F height = select(present, max(row_from(t.y[2]) - first, 0), F{});
+    const int at = outline_count_ * N;
+    store(firsts_ + at, U(truncate(first)) << 4 | (lanes() + (outline_count_ << 16)));
+    store(heights_ + at, U(truncate(height)));
+    store(shorter_ + at, U(truncate(min(height, kShort))));
+    store(tall_ + tall_count_, compress(lt(kShort, height), lanes() + at));
+    tall_count_ += count(lt(kShort, height));
 
     // The long edge runs from corner 0 to corner 2, and the two short ones meet at corner 1.
     const F per_height = inverse(t.y[2] - t.y[0]), rise = t.y[1] - t.y[0];
@@ -46,16 +57,17 @@ class Scanlines {
                                        inverse(flip_by_sign(max(abs(width), kLeastWidth), width)),
                                    key_per_y,
                                    F(t.id)};
-    if (outline_count_ == kOutlines || row_count_ > kRows) draw_rows();
+    if (outline_count_ == kOutlines) draw_rows();
   }
 
   INLINE void flush() {
-    if (row_count_) draw_rows();
+    if (outline_count_) draw_rows();
     while (span_count_) span_count_ = draw_firsts(span_count_);
   }
 
  private:
-  static constexpr int kOutlines = 128 / N, kRows = 1024, kSpans = 256;
+  static constexpr int kTriangles = 128, kOutlines = kTriangles / N, kSpans = 256;
+  static constexpr int kShort = 16, kRows = kTriangles * (kShort + 1);
   static constexpr uint32_t kLength = 1 << 16, kPadding = 1u << 31;
   static constexpr float kLeastWidth = 5 * kSeam;  // keeps a sliver's depth near its corners'
 
@@ -63,44 +75,40 @@ class Scanlines {
     F x0, y0, x1, y1, long_slope, low_slope, high_slope, key, key_per_x, key_per_y, id;
   };
 
-  // Pads the list to whole vectors, so that each of those reads one vector of outlines.
-  INLINE void list_rows(const Projected& t, Mask present) {
-    const float levels = canvas_.pattern.levels;
-    const auto row_from = [&](F y) {
-      return clamp(ceil(y * levels - 0.5f) * (4 / levels), 0, 4 * canvas_.height);
-    };
-    const F first = row_from(t.y[0]);
-    const F height = select(present, max(row_from(t.y[2]) - first, 0), F{});
-    alignas(64) uint32_t firsts[N], counts[N], heights[N];
-    store(firsts, U(truncate(first)) << 4 | (lanes() + (outline_count_ << 16)));
-    store(counts, U(truncate(min(height, 16))));
-    store(heights, U(truncate(height)));
-    // Else the compiler would take the lanes from registers, which is slower.
-    asm("" : "+m"(firsts), "+m"(counts));
-    uint32_t* to = rows_ + row_count_;
-    const auto sixteen = [](uint32_t* rows, uint32_t from) {
-      unrolled<kPerQuad>([&](int k) { store(rows + k * N, ((lanes() + k * N) << 4) + from); });
-    };
-    // The first 16 rows of each, and then the rest of the few that have more.
+  // Lists the first kShort rows of each triangle, and then the rest of the few that have more. The
+  // list is padded so that each of its vectors reads one vector of outlines.
+  __attribute__((noinline)) void draw_rows() {
+    const U steps = lanes() << 4;
+    size_t size = 0;
+    for (int at = 0; at < outline_count_ * N; at += N) {
 #pragma GCC unroll 16
-    for (int lane = 0; lane < N; lane++) {
-      sixteen(to, firsts[lane]);
-      to += counts[lane];
+      for (int i = at; i < at + N; i++) {
+        unrolled<kShort / N>(
+            [&](int k) { store(rows_ + size + k * N, steps + 16 * k * N + firsts_[i]); });
+        size += shorter_[i];
+      }
+      store(rows_ + size, splat(kPadding));
+      size = (size + N - 1) & -N;
     }
-    for (unsigned tall = bits(lt(16, height)); tall;) {
-      const int lane = pop(tall);
-      for (uint32_t i = 16; i < heights[lane]; i += 16) sixteen(to + i - 16, firsts[lane] + 16 * i);
-      to += heights[lane] - 16;
+    for (int i = 0; i < tall_count_; i++) {
+      const int height = heights_[tall_[i]];
+      for (int row = kShort; row < height; row += N, size += N) {
+        store(rows_ + size, select(first_lanes(height - row),
+                                   steps + (firsts_[tall_[i]] + 16 * row), splat(kPadding)));
+      }
+      if (size < kRows) continue;
+      make_spans(size);
+      size = 0;
     }
-    store(to, splat(kPadding));
-    row_count_ = (to - rows_ + N - 1) & -N;
+    make_spans(size);
+    outline_count_ = tall_count_ = 0;
   }
 
-  __attribute__((noinline)) void draw_rows() {
+  __attribute__((noinline)) void make_spans(int size) {
     const F sample_x = load(canvas_.pattern.xs), sample_y = load(canvas_.pattern.ys);
     const F columns = splat(float(canvas_.width)), depth_offset = depth_offset_;
     int spans = span_count_;
-    for (int i = 0, size = row_count_; i < size; i += N) {
+    for (int i = 0; i < size; i += N) {
       const Outlines& o = outlines_[rows_[i] >> 16];
       const U entry = load(rows_ + i), row = entry >> 4 & 511;
       const auto of = [&](F v) { return permute(v, entry); };
@@ -122,7 +130,6 @@ class Scanlines {
       while (spans > kSpans) spans = draw_firsts(spans);
     }
     span_count_ = spans;
-    row_count_ = outline_count_ = 0;
   }
 
   // Returns how many spans go on.
@@ -165,11 +172,12 @@ class Scanlines {
   Canvas& canvas_;
   const F depth_offset_;
   const bool careful_;
-  int outline_count_ = 0, row_count_ = 0, span_count_ = 0;
+  int outline_count_ = 0, tall_count_ = 0, span_count_ = 0;
   Outlines outlines_[kOutlines];
   alignas(64) uint32_t spans_[kSpans + 2 * N], ids_[kSpans + 2 * N];
   alignas(64) float keys_[kSpans + 2 * N], steps_[kSpans + 2 * N];
-  alignas(64) uint32_t rows_[kRows + N * 4 * kTileSide + 32];
+  alignas(64) uint32_t firsts_[kTriangles], heights_[kTriangles], shorter_[kTriangles];
+  alignas(64) uint32_t tall_[kTriangles + N], rows_[kRows + 4 * kTileSide + 2 * kShort];
 };
 
 }  // namespace

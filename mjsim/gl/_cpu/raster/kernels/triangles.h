@@ -10,14 +10,22 @@
 namespace raster {
 namespace {
 
-// The rectangles that have one of a pattern's samples in them, or else one outside the tile.
+// Its last bit is 1/256, the share of a pixel that Mesa and GPUs round corners to.
+constexpr float kSubpixelSnap = 3 << 14;
+
+// The rectangles that may have one of a pattern's samples in them. It works in 1/256 of a pixel, so
+// that a byte wraps around as the pattern does, and a lane holds all four samples.
 INLINE Mask holds_sample(const Pattern& pattern, F x0, F y0, F x1, F y1) {
-  const F wide = x1 - x0, high = y1 - y0;
-  Mask found = {};
-  for (int k = 0; k < 4; k++) {
-    found = found | (le(fraction(pattern.x[k] - x0), wide) & le(fraction(pattern.y[k] - y0), high));
-  }
-  return found;
+  typedef uint8_t Bytes __attribute__((vector_size(4 * N)));
+  constexpr uint32_t kEach = 0x01010101;
+  // 255 where the way from the low side to the next sample is no longer than the rectangle.
+  const auto reached = [](F low, F high, uint32_t samples) {
+    const U size = U(nearest(min((high - low) * 256 + 1, 255))) * kEach;
+    return add_bytes(U(Bytes((U(low + kSubpixelSnap) & 255) * kEach) + Bytes(splat(~samples))),
+                     size);
+  };
+  const U both = reached(x0, x1, pattern.x_bytes) & reached(y0, y1, pattern.y_bytes);
+  return ~eq((~both - kEach) & both & kEach << 7, U{});
 }
 
 template <bool orthographic>
@@ -40,7 +48,7 @@ class MeshDrawer {
   INLINE void draw() {
     walk(mesh_.nodes[0]);
     draw_packets(0);
-    if (projected_) distribute();
+    if (projected_) distribute(projected_);
     scanlines_.flush();
     quads_.flush();
   }
@@ -51,10 +59,10 @@ class MeshDrawer {
   // Those whose doubled area is under kThin * (width + height) + kFew are drawn by rows.
   static constexpr float kThin = 0.75f, kFew = 8;
   static constexpr float kBoxRounding = 0.006f;  // in pixels
-  // Its last bit is 1/256, the share of a pixel that Mesa and GPUs round corners to.
-  static constexpr float kSubpixelSnap = 3 << 14;
-  static constexpr int kAhead = 4;  // packets on their way from memory
-  static constexpr int kRun = 16;   // packets that are worth a turn of the later stages
+  static constexpr int kAhead = 4;               // packets on their way from memory
+  static constexpr int kRun = 16;  // packets that are worth a turn of the later stages
+  static constexpr int kMostWaiting = kRun + kAhead + kPacket,
+                       kMostQueued = kMostWaiting * kPacket + N;
 
   // Puts a duplicate in front at two of a pixel's samples, and behind at the others.
   INLINE F depth_offset() const {
@@ -124,83 +132,129 @@ class MeshDrawer {
   __attribute__((noinline)) void draw_packets(int left) {
     const int end = waits_ - left;
     for (int i = fetched_; i < min(kAhead, waits_); i++) prefetch(mesh_.packets[waiting_[i]]);
-    int size = projected_;
-    for (int i = 0; i < end; i++) {
-      prefetch(mesh_.packets[waiting_[min(i + kAhead, waits_ - 1)]]);
-      if (wireframe_) {
-        draw_wires(waiting_[i]);
-        continue;
-      }
-      for (int lane = 0; lane < kPacket; lane += N) size = project(waiting_[i], lane, size);
+    if (wireframe_) {
+      for (int i = 0; i < end; i++) draw_wires(waiting_[i]);
+    } else {
+      project(end);
     }
     for (int i = 0; i < kAhead; i++) waiting_[i] = waiting_[end + i];
     waits_ = fetched_ = left;
-    for (projected_ = size; projected_ >= N;) distribute();
+    if (!left || projected_ < N) return;
+    const int whole = projected_ & -N;
+    distribute(whole);
+    projected_ = queue_.add(0, first_lanes(projected_ - whole), queue_.at(whole));
   }
 
-  // Adding and subtracting `snap_` rounds to its last bit.
-  INLINE void place(const Vec& p, F& x, F& y, F& key) const {
+  // Adding and subtracting `snap` rounds to its last bit.
+  static INLINE void place(const Vec& p, float snap, F& x, F& y, F& key) {
     const F w = orthographic ? splat(1.0f) : inverse(p.z);
-    x = multiply_add(p.x, w, splat(snap_)) - snap_;
-    y = multiply_add(p.y, w, splat(snap_)) - snap_;
+    x = multiply_add(p.x, w, splat(snap)) - snap;
+    y = multiply_add(p.y, w, splat(snap)) - snap;
     key = orthographic ? -p.z : w;
   }
 
-  // Queues the triangles that can hold a sample, and returns the queue's size.
-  INLINE int project(int index, int lane, int size) {
-    const Packet& packet = mesh_.packets[index];
-    F depths[3];
-    Projected t;
-    unrolled<3>([&](int k) {
-      const Vec p = to_screen_.point(load(packet.corner[k && facing_ < 0 ? 3 - k : k], lane));
-      place(p, t.x[k], t.y[k], t.key[k]);
-      depths[k] = p.z;
-    });
-    // Comparing the products, unlike a fused difference, finds no area where two corners meet.
-    const F plus = (t.x[1] - t.x[0]) * (t.y[2] - t.y[0]);
-    const F minus = (t.x[2] - t.x[0]) * (t.y[1] - t.y[0]);
-    Mask keep = lt(minus, plus);
-    if (item_.geometry.two_sided) keep = keep | lt(plus, minus);
-
-    const F x0 = min(t.x[0], t.x[1], t.x[2]), x1 = max(t.x[0], t.x[1], t.x[2]);
-    const F y0 = min(t.y[0], t.y[1], t.y[2]), y1 = max(t.y[0], t.y[1], t.y[2]);
-    keep = keep & holds_sample(canvas_.pattern, x0, y0, x1, y1) & lt(x0, canvas_.width) &
-           lt(y0, canvas_.height) & le(0, x1) & le(0, y1);
-    t.id = lanes() + (item_.id + index * kPacket + lane);
-    if (cut_) {
-      const float near = canvas_.projection.near;
-      const Mask crosses = lt(min(depths[0], depths[1], depths[2]), 0.5f * near);
-      keep = keep & ~crosses;
-      for (unsigned set = bits(crosses & le(near, max(depths[0], depths[1], depths[2]))); set;) {
-        draw_huge(index, lane + pop(set), rect_);
-      }
+  // Queues the triangles of the first packets that can hold a sample. As one loop, its chain of
+  // operations would be too long for the processor to overlap the packets.
+  INLINE void project(int packets) {
+    constexpr int kVectors = kPacket / N;
+    Projected all[kMostWaiting * kVectors];
+    const Packet* const source = mesh_.packets.begin();
+    const Affine to_screen = to_screen_;
+    const float snap = snap_;
+    for (int i = 0; i < packets; i++) {
+      const uint32_t index = waiting_[i];
+      prefetch(source[waiting_[min(i + kAhead, waits_ - 1)]]);
+      unrolled<kVectors>([&](int part) {
+        Projected& t = all[i * kVectors + part];
+        unrolled<3>([&](int k) {
+          place(to_screen.point(load(source[index].corner[k], part * N)), snap, t.x[k], t.y[k],
+                t.key[k]);
+        });
+        t.id = lanes() + (item_.id + index * kPacket + part * N);
+      });
     }
-    return queue_.add(size, keep, t);
+
+    Mask masks[kMostWaiting * kVectors];
+    int kept[kMostWaiting * kVectors], count = 0;
+    const bool two_sided = item_.geometry.two_sided, cut = cut_;
+    const F facing = splat(float(facing_));
+    // The last column and row of samples lie a little before these.
+    const float right = canvas_.width, top = canvas_.height;
+    const Pattern& pattern = canvas_.pattern;
+    for (int i = 0; i < packets * kVectors; i++) {
+      const Projected& t = all[i];
+      // Comparing the products, unlike a fused difference, finds no area where two corners meet.
+      const F plus = flip_by_sign((t.x[1] - t.x[0]) * (t.y[2] - t.y[0]), facing);
+      const F minus = flip_by_sign((t.x[2] - t.x[0]) * (t.y[1] - t.y[0]), facing);
+      const Mask faces = two_sided ? lt(minus, plus) | lt(plus, minus) : lt(minus, plus);
+      const F x0 = min(t.x[0], t.x[1], t.x[2]), x1 = max(t.x[0], t.x[1], t.x[2]);
+      const F y0 = min(t.y[0], t.y[1], t.y[2]), y1 = max(t.y[0], t.y[1], t.y[2]);
+      Mask keep = faces & lt(0, min(min(right - x0, top - y0), min(x1, y1))) &
+                  holds_sample(pattern, x0, y0, x1, y1);
+      if (cut) keep = keep & ~draw_crossing(waiting_[i / kVectors], i % kVectors * N);
+      masks[count] = keep;
+      kept[count] = i;
+      count += any(keep);
+    }
+
+    int size = projected_;
+    for (int i = 0; i < count; i++) size = queue_.add(size, masks[i], all[kept[i]]);
+    projected_ = size;
   }
 
-  // Hands a vector of triangles to the ways of drawing that suit their sizes.
-  __attribute__((noinline)) void distribute() {
-    Projected t;
-    Mask present;
-    projected_ = queue_.take(projected_, t, present);
-    const F x0 = min(t.x[0], t.x[1], t.x[2]), x1 = max(t.x[0], t.x[1], t.x[2]);
-    const F y0 = min(t.y[0], t.y[1], t.y[2]), y1 = max(t.y[0], t.y[1], t.y[2]);
-    const F wide = x1 - x0, high = y1 - y0;
-    const Mask bounded = le(max(wide, high), 4 * kTileSide);
-    const Mask thin = lt(abs(signed_area(t)), (wide + high) * kThin + kFew);
-    const Mask scanned = canvas_.overlay ? Mask{} : present & bounded & thin;
-    const Mask rest = present & ~scanned;
-    if (any(rest)) {
-      const Mask big = rest & bounded & lt(kBig, min(wide, high));
-      quads_.add(t, rest & bounded & ~big);
-      if (any(big)) draw_big(t, big, {x0, y0, x1, y1, F{}, F{}});
-      for (unsigned set = bits(rest & ~bounded); set;) {
-        const int i = pop(set);
-        const uint32_t triangle = t.id[i] - item_.id;
-        draw_huge(triangle / kPacket, triangle % kPacket, canvas_.clip(x0[i], y0[i], x1[i], y1[i]));
+  // Draws the triangles that reach too near the eye to be projected, and returns their lanes.
+  __attribute__((noinline)) Mask draw_crossing(int index, int lane) {
+    F z[3];
+    unrolled<3>(
+        [&](int k) { z[k] = to_screen_.point(load(mesh_.packets[index].corner[k], lane)).z; });
+    const float near = canvas_.projection.near;
+    const Mask crosses = lt(min(z[0], z[1], z[2]), 0.5f * near);
+    for (unsigned set = bits(crosses & le(near, max(z[0], z[1], z[2]))); set;)
+      draw_huge(index, lane + pop(set), rect_);
+    return crosses;
+  }
+
+  static INLINE Rectangles bounds_of(const Projected& t) {
+    return {min(t.x[0], t.x[1], t.x[2]),
+            min(t.y[0], t.y[1], t.y[2]),
+            max(t.x[0], t.x[1], t.x[2]),
+            max(t.y[0], t.y[1], t.y[2]),
+            F{},
+            F{}};
+  }
+  static INLINE Mask is_bounded(const Rectangles& r) {
+    return le(max(r.x1 - r.x0, r.y1 - r.y0), 4 * kTileSide);
+  }
+
+  // Hands the first of the queue to the ways of drawing that suit their sizes.
+  __attribute__((noinline)) void distribute(int size) {
+    Mask others[kMostQueued / N];
+    int firsts[kMostQueued / N], count = 0;
+    for (int first = 0; first < size; first += N) {
+      const Projected t = queue_.at(first);
+      const Rectangles r = bounds_of(t);
+      const Mask present = first_lanes(size - first);
+      const Mask thin = lt(abs(signed_area(t)), (r.x1 - r.x0 + r.y1 - r.y0) * kThin + kFew);
+      const Mask scanned = canvas_.overlay ? Mask{} : present & is_bounded(r) & thin;
+      others[count] = present & ~scanned;
+      firsts[count] = first;
+      count += any(others[count]);
+      scanlines_.add(t, scanned);
+    }
+    for (int i = 0; i < count; i++) {
+      const Projected t = queue_.at(firsts[i]);
+      const Rectangles r = bounds_of(t);
+      const Mask bounded = others[i] & is_bounded(r);
+      const Mask big = bounded & lt(kBig, min(r.x1 - r.x0, r.y1 - r.y0));
+      quads_.add(t, bounded & ~big);
+      if (any(big)) draw_big(t, big, r);
+      for (unsigned set = bits(others[i] & ~bounded); set;) {
+        const int lane = pop(set);
+        const uint32_t triangle = t.id[lane] - item_.id;
+        draw_huge(triangle / kPacket, triangle % kPacket,
+                  canvas_.clip(r.x0[lane], r.y0[lane], r.x1[lane], r.y1[lane]));
       }
     }
-    scanlines_.add(t, scanned);
   }
 
   __attribute__((noinline)) void draw_big(Projected t, Mask big, const Rectangles& r) {
@@ -226,7 +280,7 @@ class MeshDrawer {
       const auto& axes = mesh_.packets[index].corner[k && facing_ < 0 ? 3 - k : k];
       const Vec p = to_screen_.point(splat(Vec3{axes[0][lane], axes[1][lane], axes[2][lane]}));
       F x, y, key;
-      place(p, x, y, key);
+      place(p, snap_, x, y, key);
       // Its corners must be just where its smaller neighbours have them.
       const double w = orthographic ? 1 : p.z[0];
       const bool ahead = orthographic || w >= 0.5f * canvas_.projection.near;
@@ -261,9 +315,9 @@ class MeshDrawer {
   const bool wireframe_;
   const bool cut_;  // by the near plane
   const float margin_, snap_;
-  uint32_t waiting_[kRun + 2 * kAhead + kPacket + N];
+  uint32_t waiting_[kMostWaiting + kAhead + N];
   int waits_ = 0, fetched_ = 0, projected_ = 0;
-  Queue<(kRun + kAhead + kPacket) * kPacket + N> queue_;
+  Queue<kMostQueued> queue_;
   Scanlines scanlines_;
   Quads quads_;
 };
