@@ -20,6 +20,8 @@ class Request(NamedTuple):
     size: tuple[int, int]
     frames: range
     pictures: bool = False  # whether to return them
+    outputs: tuple[tuple[str, bool], ...] = ()  # keywords of `render`
+    threads: int = 0  # if given, the time is the clock's and not the processor's
 
 
 @functools.lru_cache(maxsize=1)
@@ -30,13 +32,14 @@ def load(path: Path) -> tuple[mujoco.MjModel, dict[str, Any], mujoco.MjvOption]:
 
 
 @functools.lru_cache(maxsize=3)
-def simulation(path: Path, simd: str) -> mjsim.MjSim:
+def simulation(path: Path, simd: str, threads: int) -> tuple[mjsim.MjSim, Any]:
     model, _, option = load(path)
     os.environ["MJSIM_SIMD"] = simd
     sim = mjsim.MjSim(model)
-    sim.render_context.vopt.geomgroup[:] = option.geomgroup
-    sim.render(1, 1)
-    return sim
+    context = mjsim.MjRenderContextOffscreen(sim, threads=threads)
+    context.vopt.geomgroup[:] = option.geomgroup
+    context.render(1, 1)
+    return sim, context
 
 
 # Given a state, a painter readies what should not be timed and returns the drawing.
@@ -49,11 +52,12 @@ def restore(data: mujoco.MjData, state: dict[str, Any]) -> None:
 
 
 def ours(request: Request, camera: int) -> Painter:
-    sim = simulation(request.path, request.painter)
+    sim, context = simulation(request.path, request.painter, request.threads or 1)
+    outputs = dict(request.outputs)
 
     def ready(state: dict[str, Any]) -> Callable[[], Any]:
         restore(sim.data, state)
-        return lambda: sim.render(*request.size, camera_id=camera)
+        return lambda: context.render(*request.size, camera_id=camera, **outputs)
 
     return ready
 
@@ -108,19 +112,20 @@ def warp(request: Request, camera: int) -> Painter:
 
 
 def answer(request: Request) -> tuple[float, list[Any]] | None:
-    """The processor's seconds for a frame, and the pictures. Warp has no free camera."""
+    """The seconds for a frame, and the pictures. Warp has no free camera."""
     model, motion, _ = load(request.path)
     camera = model.camera(request.camera).id if request.camera else motion["camera"]
     if request.painter == "warp" and camera < 0:
         return None
     ready = {"mesa": mesa, "warp": warp}.get(request.painter, ours)(request, camera)
     ready(motion["states"][-1])()
+    clock = time.perf_counter if request.threads else time.process_time
     spent, pictures = 0.0, []
     for frame in request.frames:
         draw = ready(motion["states"][frame])
-        start = time.process_time()
+        start = clock()
         picture = draw()
-        spent += time.process_time() - start
+        spent += clock() - start
         pictures += [picture] * request.pictures
     return spent / len(request.frames), pictures
 

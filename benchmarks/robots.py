@@ -81,6 +81,19 @@ class Bench:
         now = min(self.current.ask(request)[0] for _ in range(self.options.rounds))
         return f"{theirs[0] * 1e3:.0f} ms, {theirs[0] / now:.0f}x", theirs[0] / now
 
+    def cost(self, view: View, size: Size, change: str) -> tuple[str, float]:
+        """The time of a changed request, as a share of the plain one's."""
+        plain = self.request(simd_targets()[-1], view, size)
+        geometry = ("depth", True), ("segmentation", True)
+        pair = {
+            "with depth and ids": (plain, plain._replace(outputs=geometry)),
+            "depth and ids alone": (plain, plain._replace(outputs=(("rgb", False), *geometry))),
+            "two threads": (plain._replace(threads=1), plain._replace(threads=2)),
+        }[change]
+        rounds = [[self.current.ask(each)[0] for each in pair] for _ in range(self.options.rounds)]
+        before, now = np.min(rounds, axis=0)
+        return f"{now / before:.2f}x", now / before
+
     def likeness(self, view: View, size: Size, simd: str) -> tuple[str, float]:
         request = self.request(simd, view, size, _JUDGED)._replace(pictures=True)
         kept = request.path.with_suffix(f".{view.camera}.{size[0]}x{size[1]}.npy")
@@ -115,7 +128,8 @@ def table(views: list[View], columns: list[Column], likeness: bool) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("measure", nargs="?", choices=["speed", "likeness", "mesa", "warp"])
+    measures = ["speed", "likeness", "mesa", "warp", "outputs", "threads"]
+    parser.add_argument("measure", nargs="?", choices=measures)
     parser.add_argument("--groups", nargs="+", choices=GROUPS, default=list(GROUPS))
     parser.add_argument("--only", nargs="+", default=[""], help="parts of the names of scenes")
     parser.add_argument("--widths", nargs="+", type=int, help="of the sizes to keep")
@@ -129,6 +143,8 @@ def main() -> None:
     measure, variants = {
         "speed": (bench.speed, options.simd or simd_targets()[:-3:-1]),
         "likeness": (bench.likeness, options.simd or simd_targets()[-1:]),
+        "outputs": (bench.cost, ["with depth and ids", "depth and ids alone"]),
+        "threads": (bench.cost, ["two threads"]),
     }.get(chosen, (bench.peer, [chosen]))
 
     for group in options.groups:

@@ -7,7 +7,7 @@ from functools import partial
 import mujoco
 import numpy as np
 import scenes
-from memory import added_memory
+from memory import added_memory, resident_bytes
 from scenes.features import Feature
 from timing import best_of
 
@@ -43,18 +43,26 @@ def _one_mesh(triangles: int, x: float = 0) -> mjsim.MjSim:
     return _stage(mesh, round((triangles / 4) ** 0.5))
 
 
-def _capsules(count: int, x: float = 0) -> mjsim.MjSim:
+def _capsules(count: int, x: float = 0, quality: tuple[int, int] = (28, 16)) -> mjsim.MjSim:
     places = np.random.default_rng(0).uniform([x - 1, -1, 0], [x + 1, 1, 1], (count, 3))
     geom = '<geom type="capsule" size=".02 .05" pos="{} {} {}" contype="0" conaffinity="0"/>'
-    return _stage("".join(geom.format(*place) for place in places))
+    sim = _stage("".join(geom.format(*place) for place in places))
+    sim.model.vis.quality.numslices, sim.model.vis.quality.numstacks = quality
+    return sim
 
 
-def first_frame(triangles: int) -> float:
-    """Seconds, with the mesh's preparation."""
-    model = _one_mesh(triangles).model
-    start = time.perf_counter()
-    mjsim.MjSim(model).render(84, 84, camera_id=0)
-    return time.perf_counter() - start
+def _coarse() -> str:
+    sims = [_capsules(900), _capsules(900, quality=(16, 8))]
+    fine, coarse = best_of([partial(s.render, 128, 128, camera_id=0) for s in sims], rounds=50)
+    return f"{fine * 1e3:.2f} and {coarse * 1e3:.2f} ms"
+
+
+def first_frame(triangles: int) -> str:
+    """With the mesh's preparation, and the memory that stays resident."""
+    sim = _one_mesh(triangles)
+    before, start = resident_bytes(), time.perf_counter()
+    sim.render(84, 84, camera_id=0)
+    return f"{time.perf_counter() - start:.2f} s, {(resident_bytes() - before) / 1e6:.0f} MB"
 
 
 def _growth(make: Callable[[int, float], mjsim.MjSim], count: int, x: float) -> str:
@@ -69,11 +77,12 @@ def main() -> None:
     rows = {
         "`sim.step()` against `mujoco.mj_step`": f"{min(ratios):.2f}x to {max(ratios):.2f}x",
         **{f"One more sim of {name}": f"{size / 1e6:.2f} MB" for name, size in memory.items()},
-        "First frame of 300,000 triangles": f"{first_frame(300_000):.2f} s",
+        "First frame of a million triangles": first_frame(1_000_000),
         "30,000 to 300,000 triangles in view": _growth(_one_mesh, 30_000, 0),
         "The same, off screen": _growth(_one_mesh, 30_000, 50),
         "100 to 1,000 capsules in view": _growth(_capsules, 100, 0),
         "The same, off screen ": _growth(_capsules, 100, 50),
+        "900 capsules at 128x128, by default and with 16 slices and 8 stacks": _coarse(),
     }
     print("| Measure | Result |\n|---|---|")
     for title, result in rows.items():

@@ -17,7 +17,7 @@ _AVX512 = [*_AVX2, "-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl"]
 _X86_FLAGS = {"target_avx2.cc": _AVX2, "target_avx512.cc": _AVX512}
 
 
-def _flags(source: Path) -> list[str]:
+def flags_for(source: Path, processor: str = platform.machine()) -> list[str]:
     # Python's own flags ask for debug information, which triples the build time.
     flags = ["-g0", "-O2", "-Wall", "-std=c++17", "-fvisibility=hidden"]
     if "raster" in source.parts:
@@ -25,7 +25,7 @@ def _flags(source: Path) -> list[str]:
     else:
         # Arithmetic beside the physics must round as NumPy's does.
         flags += ["-ffp-contract=off"]
-    if platform.machine() == "x86_64":
+    if processor == "x86_64":
         flags += _X86_FLAGS.get(source.name, [])
     return flags + os.environ.get("MJSIM_CFLAGS", "").split()
 
@@ -39,7 +39,7 @@ class BuildExt(build_ext):
 
             def compile_each(sources: list[str], **options: Any) -> list[str]:
                 def one(source: str) -> str:
-                    flags = [*options["extra_postargs"], *_flags(Path(source))]
+                    flags = [*options["extra_postargs"], *flags_for(Path(source))]
                     return compile_files([source], **{**options, "extra_postargs": flags})[0]
 
                 # Baseline objects link first, so that their copy of an inline function wins.

@@ -1,6 +1,8 @@
 #include "renderer.h"
 
+#include <algorithm>
 #include <atomic>
+#include <cmath>
 #include <exception>
 #include <thread>
 
@@ -35,6 +37,19 @@ class Tiling {
   const int width_, height_, step_x_, step_y_, columns_;
 };
 
+// A guess at the time that a tile takes: each mesh that it overlaps costs more than its pixels.
+float effort(const Frame& frame, const Tile& tile) {
+  float total = 0;
+  for (const Item& item : frame.direct.items) {
+    Bounds part = item.bounds;
+    part.clip({float(tile.x), float(tile.y), float(tile.x + tile.width),
+               float(tile.y + tile.height), 0, 0});
+    if (item.geometry.shape != Shape::kFace && part.x0 < part.x1 && part.y0 < part.y1)
+      total += (part.x1 - part.x0) * (part.y1 - part.y0) * std::log2(1.0f + item.geometry.ids());
+  }
+  return total;
+}
+
 // Not zeroed, so that only the pages that tiles really use become resident.
 Workspace& ready(std::unique_ptr<Workspace>& workspace) {
   if (!workspace) workspace.reset(new Workspace);
@@ -56,13 +71,18 @@ bool Renderer::draw(const Scene& scene, const Picture& picture) {
 // Threads last one frame, which leaves nothing behind for a fork or an exit to trip on.
 void Renderer::draw_tiles() {
   const Tiling tiles(frame_.picture);
+  // The slowest first, so that no thread is left with a long one at the end.
+  std::vector<std::pair<float, int>> order;
+  for (int i = 0; !helpers_.empty() && i < tiles.count(); i++)
+    order.emplace_back(-effort(frame_, tiles[i]), i);
+  std::sort(order.begin(), order.end());
   std::atomic<int> next = 0;
   std::atomic<bool> failed = false;
   const auto work = [&](std::unique_ptr<Workspace>& workspace) noexcept {
     const FlushDenormals mode;
     try {
       for (int i; (i = next++) < tiles.count();)
-        target_.draw_tile(frame_, tiles[i], ready(workspace));
+        target_.draw_tile(frame_, tiles[order.empty() ? i : order[i].second], ready(workspace));
     } catch (const std::bad_alloc&) {
       failed = true;
     }

@@ -38,8 +38,7 @@ struct Pixels {
 class FaceSurface {
  public:
   INLINE FaceSurface(const Canvas& canvas, const Item& item, const Lighting& lighting)
-      : canvas_(canvas),
-        item_(item),
+      : item_(item),
         lighting_(lighting),
         planes_(face_planes(canvas, item)),
         normal_(raster::unit(item.to_local.pull(Vec3{0, 0, 1}))) {
@@ -166,7 +165,6 @@ class FaceSurface {
     return true;
   }
 
-  const Canvas& canvas_;
   const Item& item_;
   const Lighting& lighting_;
   const FacePlanes planes_;
