@@ -160,7 +160,7 @@ cdef class MjSimBatch:
     @property
     def variant(self):
         """Each simulation's index in `models`, read-only: see `set_variant`."""
-        return read_only(self.open().variants.assignment)
+        return read_only(settled(self.open()).variants.assignment)
 
     @property
     def threads(self):

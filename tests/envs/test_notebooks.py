@@ -63,6 +63,17 @@ def test_a_large_batch_shows_its_first_sixteen():
     assert facts["Simulations"] == "1,000, the first 16 shown" and facts["Failed"][:2] == "1;"
 
 
+def test_each_simulation_shows_its_variant_and_texture():
+    variants = [model(), model()]
+    variants[1].geom_size[:] *= 1.5
+    batch = mjsim.MjSimBatch(variants, 3)
+    shape = batch.model.tex_height[0], batch.model.tex_width[0], 3
+    batch.set_texture(0, np.full(shape, (255, 0, 0), np.uint8), ids=[2])
+    shown, frames = picture(batch), batch.render(160, 120)
+    np.testing.assert_array_equal([shown[:120, :160], shown[:120, 160:], shown[120:, :160]], frames)
+    assert len(np.unique(frames, axis=0)) == 3 and parse(batch)[1]["Variants in use"] == "2"
+
+
 def test_environments_show_their_camera_and_spaces():
     options = {"pixels": (8, 6), "cameras": "lookatcart", "state": True, "discrete_actions": 3}
     env = mjsim.envs.make_dm_env("dmc/cartpole-swingup", 0, **options)

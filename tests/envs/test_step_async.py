@@ -157,6 +157,8 @@ def test_all_else_is_refused_until_step_wait(held, finished):
         lambda: batch.qacc,
         lambda: batch.state,
         lambda: batch.failed,
+        lambda: batch.variant,
+        lambda: batch.set_variant(0),
     ):
         with pytest.raises(RuntimeError, match=r"pending. Call the environment's step_wait"):
             call()

@@ -135,4 +135,4 @@ class TianshouEnv(single.Shown, BaseVectorEnv):
 
     def __getstate__(self) -> dict[str, Any]:
         self._fetch()
-        return vars(self)
+        return dict(vars(self))

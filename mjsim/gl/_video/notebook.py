@@ -89,6 +89,8 @@ def batch_html(owner: Any, first: Mapping[str, object] | None = None) -> str:
         facts["Simulations"] = f"{count:,}" + (f", the first {shown} shown" * (shown < count))
         if len(batch.models) > 1:
             facts["Variants"] = f"{len(batch.models):,}"
+        if (variants := len(np.unique(batch.variant))) > 1:
+            facts["Variants in use"] = variants
         facts["Threads"] = batch.threads
         low, high = batch.time.min(), batch.time.max()
         facts["Time"] = f"{low:.6g} s" if low == high else f"{low:.6g} to {high:.6g} s"

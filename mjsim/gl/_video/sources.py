@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from mjsim._core.checks import MAX_SIDE, read_cameras, read_ids, whole
+from mjsim._core.checks import MAX_SIDE, read_ids
 from mjsim.gl._offscreen import MjRenderContextOffscreen
 from mjsim.gl._video import grid
 
@@ -32,11 +32,9 @@ class Grid:
         self._ids = np.arange(len(batch)) if ids is None else read_ids(ids, len(batch))
         if not len(self._ids):
             raise ValueError("ids is empty. Name at least one simulation to record.")
-        named = [key for key in camera.values() if key is not None]
-        if len(named) > 1:
-            raise ValueError("Give camera_name or camera_id, not both.")
-        self._camera_id = int(read_cameras(batch.model, named or [-1])[0])
-        self._cell = whole("width", width, 1, MAX_SIDE), whole("height", height, 1, MAX_SIDE)
+        # This checks size and camera.
+        lens = batch.camera_matrices(width, height, ids=self._ids[:1], **camera)
+        self._cell, self._camera = (lens.width, lens.height), camera
         rows, columns = grid.shape(len(self._ids))
         self.width, self.height = columns * self._cell[0], rows * self._cell[1]
         if self.width * self.height > MAX_GRID_PIXELS or max(self.width, self.height) > MAX_SIDE:
@@ -51,7 +49,7 @@ class Grid:
         return self._batch.time[self._ids]
 
     def draw(self) -> NDArray[np.uint8]:
-        return grid.tile(self._batch.render(*self._cell, camera_id=self._camera_id, ids=self._ids))
+        return grid.tile(self._batch.render(*self._cell, ids=self._ids, **self._camera))
 
 
 def open_source(
