@@ -2,10 +2,11 @@
 
 python benchmarks/training.py dqn-0 ppo-0
 
-Each run takes up to three minutes and is kept in runs/. With no names, the missing ones are made.
+Each run takes up to five minutes and is kept in runs/. With no names, the missing ones are made.
 """
 
 import argparse
+import functools
 import json
 import subprocess
 import sys
@@ -22,24 +23,27 @@ import train_pixels  # noqa: E402
 import train_state  # noqa: E402
 import training_log  # noqa: E402
 
-RUNS = ("dqn-0", "dqn-1", "dqn-2", "rainbow-0", "qrdqn-0", "ppo-0")
-BEST = 1000  # both tasks give at most 1 in each of 1,000 steps
+RUNS = ("dqn-0", "dqn-1", "dqn-2", "rainbow-0", "qrdqn-0", "dqn-0-balance", "ppo-0")
+
+
+def task_of(name: str) -> str:
+    if name.startswith("ppo"):
+        return train_state.TASK
+    return "dmc/cartpole-balance" if name.endswith("balance") else train_pixels.TASK
 
 
 def command(name: str, out: Path) -> list[str]:
-    algorithm, seed = name.split("-")
-    script = (
-        ["train_state.py"] if algorithm == "ppo" else ["train_pixels.py", "--algorithm", algorithm]
-    )
+    algorithm, seed, *_ = name.split("-")
+    pixels = ["train_pixels.py", "--algorithm", algorithm, "--task", task_of(name)]
+    script = ["train_state.py"] if algorithm == "ppo" else pixels
     options = ["--seed", seed, "--out", str(out)]
     return [sys.executable, str(ROOT / "examples" / script[0]), *script[1:], *options]
 
 
-def baselines(name: str) -> tuple[float, float]:
+@functools.cache
+def baselines(task: str) -> tuple[float, float]:
     """The returns of random actions, and of applying no force."""
-    task, options = train_pixels.TASK, train_pixels.CONTROL
-    if name.startswith("ppo"):
-        task, options = train_state.TASK, {}
+    options = {} if task == train_state.TASK else train_pixels.CONTROL
     envs = mjsim.envs.make_vec(task, 100, threads=1, **options)
     space = envs.single_action_space
     space.seed(0)
@@ -69,20 +73,19 @@ def main() -> None:
         name: [training_log.Point(**point) for point in result["points"]]
         for name, result in results.items()
     }
-    print("| Run | Steps | Random | Idle | Trained | Gap closed | Time | Steps/s |")
-    print("|---|" + "--:|" * 7)
+    print("| Run | Steps | Random | Idle | Trained | Time | Steps/s |")
+    print("|---|" + "--:|" * 6)
     for name, points in curves.items():
-        last, (chance, idle) = points[-1], baselines(name)
+        last, (chance, idle) = points[-1], baselines(task_of(name))
         print(
             f"| {name} | {last.steps:,} | {chance:.0f} | {idle:.0f} | {last.score:,.0f} "
-            f"| {(last.score - chance) / (BEST - chance):.0%} "
             f"| {last.processor:.0f} s | {last.steps / last.processor:,.0f} |"
         )
     print("\n| Run | Physics | Rendering | Buffer | Learner | Other |\n|---|--:|--:|--:|--:|--:|")
     for name, result in results.items():
         print(f"| {name} |", *(f"{share:.1%} |" for share in result["shares"].values()))
-    for kind in ("pixels", "state"):
-        chosen = {n: c for n, c in curves.items() if n.startswith("ppo") == (kind == "state")}
+    for kind, task in ("pixels", train_pixels.TASK), ("state", train_state.TASK):
+        chosen = {name: points for name, points in curves.items() if task_of(name) == task}
         if chosen:
             training_log.plot(chosen).savefig(args.plots / f"training_{kind}.png")
 

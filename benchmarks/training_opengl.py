@@ -87,7 +87,7 @@ def compare_returns(run: str, renderer: mujoco.Renderer) -> str:
 
 def training_rates(envs: Any, steps: int) -> NDArray[np.float64]:
     with contextlib.redirect_stdout(sys.stderr):
-        _, log = train_pixels.train("dqn", envs, steps, seed=0, warm_up=WARM_UP)
+        _, log = train_pixels.train("dqn", TASK, envs, steps, seed=0, warm_up=WARM_UP)
     return training_log.rates([log.points[0], log.points[-1]])[0]
 
 
@@ -96,8 +96,12 @@ def main() -> None:
     parser.add_argument("runs", nargs="*", metavar="RUN", help="pixel runs (default: dqn-0)")
     runs = parser.parse_args().runs or ["dqn-0"]
     for run in runs:
-        if run.startswith("ppo") or not (ROOT / "runs" / run / "policy.pt").exists():
-            parser.error(f"runs/{run} holds no pixel policy. Make one with benchmarks/training.py")
+        if (
+            run.startswith("ppo")
+            or run.endswith("balance")
+            or not (ROOT / "runs" / run / "policy.pt").exists()
+        ):
+            parser.error(f"runs/{run} has no policy for {TASK}. Run benchmarks/training.py")
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
 
@@ -106,8 +110,8 @@ def main() -> None:
         for run in runs:
             print(compare_returns(run, renderer), flush=True)
 
-        ours = training_rates(train_pixels.make_envs(1), 10 * TIMED_STEPS)
-        makers = [lambda: Redrawn(renderer, max_episode_steps=train_pixels.PRACTICE)] * ENVS
+        ours = training_rates(train_pixels.make_envs(TASK, 1), 10 * TIMED_STEPS)
+        makers = [lambda: Redrawn(renderer, max_episode_steps=train_pixels.PRACTICE[TASK])] * ENVS
         theirs = training_rates(DummyVectorEnv(makers), TIMED_STEPS)
     print("\n| DQN's training, drawn by | Steps/s | A whole run |\n|---|--:|--:|")
     for name, rates in (("mjsim", ours), ("`mujoco.Renderer`", theirs)):

@@ -1,4 +1,4 @@
-"""Trains tianshou's DQN, Rainbow or QR-DQN to balance a pole from stacked frames alone.
+"""Trains tianshou's DQN, Rainbow or QR-DQN to swing up a pole from stacked frames alone.
 
 python examples/train_pixels.py --algorithm rainbow --seed 1
 """
@@ -24,7 +24,9 @@ from torch import nn
 
 import mjsim.envs
 
-TASK = "dmc/cartpole-balance"  # an episode's return is at most 1,000
+TASK = "dmc/cartpole-swingup"  # an episode's return is at most 1,000
+# Control steps in a training episode, by task. The start teaches more than the rest.
+PRACTICE = {TASK: 480, "dmc/cartpole-balance": 320}
 CONTROL: dict[str, Any] = {"discrete_actions": 3, "action_repeat": 8}
 SIZE, STACK = 32, 3
 PIXELS: dict[str, Any] = {
@@ -35,15 +37,14 @@ PIXELS: dict[str, Any] = {
     "frame_stack": STACK,
 }
 
-STEPS = 96_000
+STEPS = 160_000
 ENVS = 16
-PRACTICE = 320  # control steps in a training episode, since a fallen pole teaches little
 JUDGES = 10  # full-length episodes in an evaluation
 UPDATES = 2  # after each step of all the environments
 BATCH = 64
 WARM_UP = 1_600  # random steps before learning
 CAPACITY = 50_000
-GAMMA = 0.95
+GAMMA = 0.97  # looks some three seconds ahead, which covers a swing
 LEARNING_RATE = 1e-3
 MAX_VALUE = CONTROL["action_repeat"] / (1 - GAMMA)
 ATOMS = 32  # in Rainbow's and QR-DQN's distribution of returns
@@ -57,13 +58,15 @@ class Network(nn.Module):
         self.algorithm, self.atoms = algorithm, 1 if algorithm == "dqn" else ATOMS
         linear = NoisyLinear if algorithm == "rainbow" else nn.Linear
         self.layers = nn.Sequential(
-            nn.Conv2d(STACK, 16, 4, stride=2),
+            nn.Conv2d(STACK, 32, 8, stride=4),
             nn.ReLU(),
-            nn.Conv2d(16, 16, 3, stride=2),
+            nn.Conv2d(32, 32, 3, stride=2),
             nn.ReLU(),
             nn.Flatten(),
-            nn.Linear(16 * 7 * 7, 128),
+            nn.Linear(32 * 3 * 3, 128),
             nn.LayerNorm(128),
+            nn.ReLU(),
+            nn.Linear(128, 128),
             nn.ReLU(),
             linear(128, (1 + actions) * self.atoms),
         )
@@ -71,7 +74,7 @@ class Network(nn.Module):
     def forward(self, obs: NDArray[np.uint8], state: Any = None, info: Any = None) -> Any:
         frames = torch.as_tensor(obs).float()
         # Motion is a faint change between frames, so it gets channels of its own.
-        inputs = torch.cat([(frames[:, -1:] - 80) / 40, frames.diff(dim=1) / 10], dim=1)
+        inputs = torch.cat([(frames[:, -1:] - 80) / 40, frames.diff(dim=1) / 30], dim=1)
         outputs = self.layers(inputs).view(len(obs), -1, self.atoms)
         value, advantages = outputs[:, :1], outputs[:, 1:]
         outputs = value + advantages - advantages.mean(dim=1, keepdim=True)
@@ -97,9 +100,9 @@ def make_agent(algorithm: str, actions: Any, steps: int) -> Any:
     return DQN(policy=DiscreteQLearningPolicy(**parts), **learning)
 
 
-def make_envs(threads: int) -> BaseVectorEnv:
-    options = CONTROL | PIXELS | {"max_episode_steps": PRACTICE}
-    return mjsim.envs.make_tianshou(TASK, ENVS, threads=threads, **options)
+def make_envs(task: str, threads: int) -> BaseVectorEnv:
+    options = CONTROL | PIXELS | {"max_episode_steps": PRACTICE[task]}
+    return mjsim.envs.make_tianshou(task, ENVS, threads=threads, **options)
 
 
 def greedy(agent: Any) -> training_log.Policy:
@@ -111,7 +114,7 @@ def greedy(agent: Any) -> training_log.Policy:
 
 
 def train(
-    algorithm: str, envs: BaseVectorEnv, steps: int, seed: int, warm_up: int = WARM_UP
+    algorithm: str, task: str, envs: BaseVectorEnv, steps: int, seed: int, warm_up: int = WARM_UP
 ) -> tuple[Any, training_log.Log]:
     np.random.seed(seed)
     torch.manual_seed(seed)
@@ -135,7 +138,7 @@ def train(
     log.watch("buffer", buffer, "add", "sample", "get")
     log.watch("learner", agent, "update")
     log.watch("learner", agent.policy, "forward")
-    judges = mjsim.envs.make_vec(TASK, JUDGES, threads=1, **CONTROL, **PIXELS)
+    judges = mjsim.envs.make_vec(task, JUDGES, threads=1, **CONTROL, **PIXELS)
     with policy_within_training_step(agent.policy):
         agent.update(buffer, BATCH)  # compiles tianshou's kernels before the clocks start
         log.start()
@@ -153,11 +156,11 @@ def train(
     return agent, log
 
 
-def drawing_share() -> float:
+def drawing_share(task: str) -> float:
     """One native call steps and draws, so this times the same steps with and without pixels."""
     seconds = []
     for options in ({}, PIXELS):
-        envs = mjsim.envs.make_tianshou(TASK, ENVS, threads=1, **CONTROL, **options)
+        envs = mjsim.envs.make_tianshou(task, ENVS, threads=1, **CONTROL, **options)
         envs.reset(seed=0)
         start = time.process_time()
         for actions in np.random.default_rng(0).integers(3, size=(100, ENVS)):
@@ -169,16 +172,17 @@ def drawing_share() -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--algorithm", choices=("dqn", "rainbow", "qrdqn"), default="dqn")
+    parser.add_argument("--task", choices=PRACTICE, default=TASK, help=f"(default: {TASK})")
     args = training_log.parse(parser, STEPS, least=ENVS)
     torch.set_num_threads(args.threads)
     torch.set_flush_denormal(True)  # Adam's averages for dead units decay into slow numbers
 
-    agent, log = train(args.algorithm, make_envs(args.threads), args.steps, args.seed)
-    log.save(args.out, args.algorithm, drawing_share())
+    envs = make_envs(args.task, args.threads)
+    agent, log = train(args.algorithm, args.task, envs, args.steps, args.seed)
+    log.save(args.out, args.algorithm, drawing_share(args.task))
     torch.save(agent.policy.state_dict(), args.out / "policy.pt")
-    training_log.film(
-        TASK, CONTROL | PIXELS | {"camera_name": "fixed"}, greedy(agent), args.out / "policy.mp4"
-    )
+    filmed = CONTROL | PIXELS | {"camera_name": "fixed"}
+    training_log.film(args.task, filmed, greedy(agent), args.out / "policy.mp4")
     print(f"Saved curves.png, policy.mp4, policy.pt and results.json in {args.out}.")
 
 

@@ -115,12 +115,10 @@ def plot(runs: dict[str, list[Point]]) -> Figure:
     for name, points in runs.items():
         thousands = [point.steps / 1000 for point in points]
         (line,) = returns.plot(thousands, [point.score for point in points], label=name)
-        processor, wall = rates(points).T
-        speed.plot(thousands[1:], processor, color=line.get_color())
-        speed.plot(thousands[1:], wall, ":", color=line.get_color())
+        speed.plot(thousands[1:], rates(points)[:, 0], color=line.get_color())
     returns.legend(loc="lower right")
     returns.set_title("Return")
-    speed.set_title("Steps/s in processor and (dotted) wall time")
+    speed.set_title("Steps a second of processor time")
     for axes in (returns, speed):
         axes.set(xlabel="thousands of steps", ylim=(0, 1.05 * axes.get_ylim()[1]))
         axes.grid(alpha=0.3)

@@ -23,17 +23,18 @@ def results(folder):
 
 
 def test_dqn_learns_from_pixels(tmp_path):
-    """Half of the published run. A random policy gets 225, and doing nothing 750."""
-    printed = run("examples/train_pixels.py", "--steps", 48_000, cwd=tmp_path)
-    assert "24,000 of 48,000 steps" in printed and "rendering" in printed
+    """Part of the published run. Only swinging the pole up and holding it there scores this."""
+    printed = run("examples/train_pixels.py", "--steps", 96_000, cwd=tmp_path)
+    assert "48,000 of 96,000 steps" in printed and "rendering" in printed
     points = results(tmp_path / "runs/dqn-0")
-    assert points[-1]["steps"] == 48_000
-    assert points[-1]["score"] > 800
+    assert points[-1]["steps"] == 96_000
+    assert points[0]["score"] < 333 and points[-1]["score"] > 600
 
 
-@pytest.mark.parametrize("algorithm", ["rainbow", "qrdqn"])
-def test_the_distributional_agents_run(tmp_path, algorithm):
-    run("examples/train_pixels.py", "--algorithm", algorithm, "--steps", 48, "--out", tmp_path)
+@pytest.mark.parametrize(("algorithm", "task"), [("rainbow", "swingup"), ("qrdqn", "balance")])
+def test_the_distributional_agents_run(tmp_path, algorithm, task):
+    options = "--algorithm", algorithm, "--task", f"dmc/cartpole-{task}", "--steps", 48
+    run("examples/train_pixels.py", *options, "--out", tmp_path)
     assert [point["steps"] for point in results(tmp_path)] == [0, 16, 32, 48]
 
 
