@@ -43,9 +43,15 @@ struct Blocks {
   Buffer<Identity> identities;
 };
 
+// The colours of a flat surface over a whole mixed block, for those samples that have its id.
+struct alignas(64) BlockColors {
+  uint32_t color[16], block, id;
+};
+
 // Pieces of surface to shade. kernels/layouts.h draws their bits.
 struct Fragments {
   Buffer<uint32_t> fragment, id, color;
+  Buffer<BlockColors> blocks;
 };
 
 // Light that is added to a colour unless a mesh turns out to be in the way. Each probe is a point

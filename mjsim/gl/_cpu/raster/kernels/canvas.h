@@ -341,10 +341,7 @@ class Canvas {
     }
   }
 
-  template <class Visit>
-  INLINE void each_mixed(Visit visit) const {
-    for (int i = 0; i < used_; i++) visit(blocks.mixed[i]);
-  }
+  INLINE int mixed_count() const { return used_; }
 
   static constexpr uint32_t kMixed = ~0u;  // the id of a mixed block
 
@@ -371,6 +368,14 @@ class Canvas {
   int used_ = 0;
   bool whole_quads_ = false;
 };
+
+// From a bit for each sample of a block, the bits of the pixels from `first` on, or of their quads.
+INLINE U coverage(uint64_t samples, int first, bool of_quads = false) {
+  const U pixel = lanes() + first;
+  const U word =
+      select(lt(pixel, splat(8u)), splat(uint32_t(samples)), splat(uint32_t(samples >> 32)));
+  return of_quads ? word >> (4 * pixel & 16) & 0xffff : word >> (4 * pixel & 31) & kFullCoverage;
+}
 
 // The samples of a block whose ids are among `count` from `first`: 16 bits for each quad.
 INLINE uint64_t owned(const Blocks& blocks, int block, uint32_t first, uint32_t count) {

@@ -63,7 +63,8 @@ class LatticeLight {
       Surface surface;
       lattice.points(i, x, y);
       face.illuminate(face.place_at(x, y, surface, u, v), first_lanes(lattice.size - i), surface);
-      store(u_ + i, u * wide);
+      // Beyond the horizon, the face's plane has no point.
+      store(u_ + i, select(lt(0, surface.position.z), u * wide, splat(kInfinity)));
       store(v_ + i, v * high);
       for (int pass = 0; pass < lighting.passes; pass++) {
         const Vec& light = surface.light[pass];
@@ -99,7 +100,8 @@ class LatticeLight {
             views_[pass - 1].doubtful(lattice, i, frame.shadows[pass - 1], item, ~eq(bright, U{}));
         shaded |= select(doubtful, splat(1u << pass), U{});
       }
-      const Mask even = eq(steep, U{}) & le(max(diagonal(0, 3), diagonal(1, 2)), finest * finest);
+      const Mask even = eq(steep, U{}) & le(diagonal(0, 3), finest * finest) &
+                        le(diagonal(1, 2), finest * finest);
       store(flags + i, select(even, shaded, splat(kUneven)));
     }
   }

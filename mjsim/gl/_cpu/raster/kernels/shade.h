@@ -2,7 +2,7 @@
 #pragma once
 
 #include "mesh_surface.h"
-#include "plain_blocks.h"
+#include "flat_blocks.h"
 
 namespace raster {
 namespace {
@@ -195,7 +195,12 @@ INLINE void shade_list(Fragments& list, int first, Shade& shade, Batch& batch) {
   list.color.commit(size - first);
 }
 
-INLINE void clear(Fragments& list) { list.fragment.clear(), list.id.clear(), list.color.clear(); }
+INLINE void clear(Fragments& list) {
+  list.fragment.clear();
+  list.id.clear();
+  list.color.clear();
+  list.blocks.clear();
+}
 
 // Lists each id that shows in a pixel once, with the samples that it has there.
 INLINE void list_by_id(Fragments& list, const Samples& samples, int block, uint64_t wanted,
@@ -218,12 +223,8 @@ INLINE void list_by_id(Fragments& list, const Samples& samples, int block, uint6
 // Lists the pixels of a block that have a bit in `wanted`, or their whole quads.
 INLINE void list_block(Fragments& list, int block, uint64_t wanted, uint32_t id, bool whole) {
   for (int i = 0; i < 16; i += N) {
-    const U pixel = lanes() + i;
-    const U word =
-        select(lt(pixel, splat(8u)), splat(uint32_t(wanted)), splat(uint32_t(wanted >> 32)));
-    const U covered = word >> (4 * pixel & 31) & kFullCoverage;
-    const Mask keep = ~eq(whole ? word & splat(0xffffu) << (4 * pixel & 16) : covered, U{});
-    append(list.fragment, keep, make_fragment(block, pixel, covered));
+    const Mask keep = ~eq(coverage(wanted, i, whole), U{});
+    append(list.fragment, keep, make_fragment(block, lanes() + i, coverage(wanted, i)));
     store(list.id.room(N), splat(id));
     list.id.commit(count(keep));
   }
@@ -288,6 +289,17 @@ class Painter {
     }
   }
 
+  INLINE void add(const FlatBlocks& flat) {
+    for (int i = 0; i < flat.left.size; i++) {
+      const int block = flat.left.blocks[i];
+      if (canvas_.blocks.samples[block]) {
+        list_block(list_, block, flat.wanted[block], first_, grain_ == Grain::kQuads);
+      } else {
+        add_plain(block);
+      }
+    }
+  }
+
   INLINE void add_plain(int block) {
     Blocks& blocks = canvas_.blocks;
     for (int i = 0; i < 16; i += N)
@@ -320,9 +332,18 @@ INLINE void start_painting(const Canvas& canvas, Fragments& list) {
   clear(list);
   list.color.room(kMostInBlock * canvas.columns * canvas.rows +
                   N * (canvas.blocks.spans.size() + 2));
+  list.blocks.room(canvas.blocks.touched.size() + canvas.columns * canvas.rows);
 }
 
 INLINE void paint(Canvas& canvas, const Fragments& list) {
+  for (const BlockColors& colors : list.blocks) {
+    Samples& samples = *canvas.blocks.samples[colors.block];
+    for (int i = 0; i < 64; i += N) {
+      const F color = permute(load_as<F>(colors.color + i / 4 / N * N), (lanes() + i) >> 2);
+      store(samples.color + i,
+            select(eq(load(samples.id + i), splat(colors.id)), U(color), load(samples.color + i)));
+    }
+  }
   const uint32_t *fragments = list.fragment.begin(), *colors = list.color.begin();
   for (int i = 0, size = list.fragment.size(); i < size; i++) canvas.paint(fragments[i], colors[i]);
 }
@@ -340,26 +361,24 @@ INLINE void shade_items(Canvas& canvas, const Lighting& lighting, Workspace& wor
   const Blocks& blocks = canvas.blocks;
   for (const Blocks::Span& span : blocks.spans) {
     const Item& item = *span.item;
-    const auto paint_span = [&](auto&& shade, const BlockList* plain) {
-      Painter painter(canvas, workspace.fragments, shade, item.id, item.geometry.ids(),
-                      grain_of(canvas, item));
-      for (int i = 0; plain && i < plain->size; i++) painter.add_plain(plain->blocks[i]);
-      for (int i = span.begin; i < span.end; i++) {
-        const int block = blocks.touched[i];
-        if (!plain || blocks.samples[block]) painter.add(block, allowed(block));
-      }
-      painter.finish();
-    };
-    if (item.geometry.shape == Shape::kFace && span.end - span.begin >= PlainBlocks::kFewest) {
-      PlainBlocks& plain = scratch<PlainBlocks>(workspace);
+    const uint32_t* const touched = &blocks.touched[span.begin];
+    const int count = span.end - span.begin;
+    Fragments& list = workspace.fragments;
+    if (item.geometry.shape == Shape::kFace && count >= FlatBlocks::kFewest) {
+      FlatBlocks& flat = scratch<FlatBlocks>(workspace);
       Shader<FaceSurface> shade(canvas, item, lighting, workspace.probes);
-      plain.gather(canvas, item.id, canvas.clip(item.bounds));
-      plain.shade_face(canvas, item, lighting, shade.source(), workspace.probes);
-      paint_span(shade, &plain.left);
-    } else {
-      with_shader(canvas, item, lighting, workspace.probes,
-                  [&](auto&& shade) { paint_span(shade, nullptr); });
+      flat.gather(canvas, item.id, canvas.clip(item.bounds), touched, count, allowed);
+      flat.shade_face(canvas, item, lighting, shade.source(), list, workspace.probes);
+      Painter painter(canvas, list, shade, item.id, 1, Grain::kQuads);
+      painter.add(flat);
+      painter.finish();
+      continue;
     }
+    with_shader(canvas, item, lighting, workspace.probes, [&](auto&& shade) {
+      Painter painter(canvas, list, shade, item.id, item.geometry.ids(), grain_of(canvas, item));
+      for (int i = 0; i < count; i++) painter.add(touched[i], allowed(touched[i]));
+      painter.finish();
+    });
   }
 }
 
@@ -373,11 +392,11 @@ void shade_sky(Canvas& canvas, Workspace& workspace) {
   if (!canvas.frame.sky) return canvas.each_block([&](int block) { clear_color(canvas, block); });
   SkyShader shade(canvas);
   Painter painter(canvas, workspace.fragments, shade, 0, 1, Grain::kPixels);
-  PlainBlocks& plain = scratch<PlainBlocks>(workspace);
-  plain.gather(canvas, 0, {0, 0, canvas.width - 1, canvas.height - 1});
-  plain.shade_sky(canvas, shade.planes());
-  for (int i = 0; i < plain.left.size; i++) painter.add_plain(plain.left.blocks[i]);
-  canvas.each_mixed([&](int block) { painter.add(block, ~uint64_t{0}); });
+  FlatBlocks& flat = scratch<FlatBlocks>(workspace);
+  flat.gather(canvas, 0, {0, 0, canvas.width - 1, canvas.height - 1}, canvas.blocks.mixed,
+              canvas.mixed_count(), [](int) { return ~uint64_t{0}; });
+  flat.shade_sky(canvas, shade.planes(), workspace.fragments);
+  painter.add(flat);
   painter.finish();
 }
 

@@ -1,4 +1,4 @@
-// Colours the plain blocks of a face or of the sky, which are most of a large picture. It leaves
+// Colours a face or the sky, which are most of a picture, a whole block at a time. It leaves
 // those where light changes quickly, or the texture is seen too steeply, to be shaded by the pixel.
 #pragma once
 
@@ -13,10 +13,14 @@ struct BlockList {
   int size;
 };
 
-class PlainBlocks {
+class FlatBlocks {
  public:
-  // Lists the plain blocks that have this id, within `rect`.
-  INLINE void gather(const Canvas& canvas, uint32_t id, Rect rect) {
+  // Lists the blocks that show this id: the plain ones within `rect`, and those among `touched`
+  // that are mixed. `allowed(block)` gives the samples that are worth a colour.
+  template <class Allowed>
+  INLINE void gather(const Canvas& canvas, uint32_t id, Rect rect, const uint32_t* touched,
+                     int touched_count, Allowed allowed) {
+    id_ = id;
     uint32_t columns = 0;
     int size = 0, first_row = kAcross, last_row = 0;
     for (int row = rect.y0 / 4; row <= rect.y1 / 4; row++) {
@@ -33,6 +37,19 @@ class PlainBlocks {
       first_row = found ? min(first_row, row) : first_row;
       last_row = found ? row : last_row;
     }
+    int mixed = 0;
+    for (int i = 0; i < touched_count; i++) {
+      spare_[mixed] = touched[i];
+      mixed += canvas.blocks.samples[touched[i]] != nullptr;
+    }
+    for (int i = 0; i < mixed; i++) {
+      const int block = left.blocks[size] = spare_[i];
+      const bool shows = (wanted[block] = owned(canvas.blocks, block, id, 1) & allowed(block));
+      size += shows;
+      columns |= uint32_t{shows} << block % kAcross;
+      first_row = min(first_row, shows ? block / kAcross : kAcross);
+      last_row = max(last_row, shows ? block / kAcross : 0);
+    }
     left.size = size;
     if (!size) return;
     const int stride = 33 - __builtin_clz(columns) - __builtin_ctz(columns);
@@ -40,17 +57,17 @@ class PlainBlocks {
   }
 
   __attribute__((noinline, flatten)) void shade_sky(const Canvas& canvas,
-                                                    const TexturePlanes& planes) {
+                                                    const TexturePlanes& planes, Fragments& list) {
     if (!worth_it(canvas)) return;
     sort<false>(planes);
     each_texel(planes, [&](uint32_t block, int, int first, const Texel& texel) {
-      store(canvas.blocks.flat[block] + first, texel.packed());
+      store(target(canvas, block, first, list), texel.packed());
     });
   }
 
   __attribute__((noinline, flatten)) void shade_face(const Canvas& canvas, const Item& item,
                                                      const Lighting& lighting, FaceSurface& face,
-                                                     Probes* probes) {
+                                                     Fragments& list, Probes* probes) {
     if (!worth_it(canvas)) return;
     light_.find(lattice_, face, item, lighting, canvas.frame);
     const TexturePlanes planes = texture_planes(canvas, item);
@@ -66,13 +83,14 @@ class PlainBlocks {
                      scale_halves(texel.odd, light.odd << 2)}
             .packed();
       };
-      uint32_t* const to = canvas.blocks.flat[block] + first;
+      uint32_t* const to = target(canvas, block, first, list);
       U color = lit(0);
       for (int pass = 1; pass < passes; pass++) {
         const U added = select(lt(U(texel.odd), splat(kLeastOpaque << 16)), U{}, lit(pass));
         if (light_.flags[index] >> pass & 1) {
           Doubts& doubts = doubts_[pass - 1];
           doubts.added[doubts.size] = added;
+          doubts.targets[doubts.size] = to;
           doubts.places[doubts.size++] = 16 * block + first;
         } else {
           color = add_bytes(color, added);
@@ -87,7 +105,8 @@ class PlainBlocks {
 
   static constexpr int kFewest = 8;  // blocks that are worth the set-up
 
-  BlockList left;  // those that have no colour yet
+  BlockList left;            // those that have no colour yet
+  uint64_t wanted[kBlocks];  // the samples of those that are mixed
 
  private:
   static constexpr uint32_t kLeastOpaque = uint32_t(kOpaqueAlpha) + 1;
@@ -95,9 +114,20 @@ class PlainBlocks {
   // Light that waits to be tested for shadows by the pixel.
   struct Doubts {
     U added[kBlocks * kPerQuad];
-    uint32_t places[kBlocks * kPerQuad];  // indices into Blocks::flat
+    uint32_t places[kBlocks * kPerQuad];  // 16 * block + its first pixel
+    uint32_t* targets[kBlocks * kPerQuad];
     int size;
   };
+
+  // Where the colours of a block's pixels from `first` on go.
+  INLINE uint32_t* target(const Canvas& canvas, uint32_t block, int first, Fragments& list) const {
+    if (!canvas.blocks.samples[block]) return canvas.blocks.flat[block] + first;
+    if (!first) list.blocks.commit(1);
+    BlockColors& colors = list.blocks.end()[-1];
+    colors.block = block;
+    colors.id = id_;
+    return colors.color + first;
+  }
 
   INLINE bool worth_it(const Canvas& canvas) const {
     return !canvas.frame.fog && left.size >= kFewest + lattice_.size / 8;
@@ -228,25 +258,27 @@ class PlainBlocks {
     }
   }
 
-  static __attribute__((noinline, flatten)) void resolve(const Doubts& doubts, const Canvas& canvas,
-                                                         const Item& item, const FaceSurface& face,
-                                                         const ShadowView& view, Probes& probes) {
+  __attribute__((noinline, flatten)) void resolve(const Doubts& doubts, const Canvas& canvas,
+                                                  const Item& item, const FaceSurface& face,
+                                                  const ShadowView& view, Probes& probes) {
     const Vec normal = splat(face.normal());
     for (int first = 0; first < doubts.size; first += kBatch) {
       const int size = min(doubts.size - first, kBatch);
       Receivers points[kBatch];
-      uint32_t* colors[kBatch];
       for (int i = 0; i < size; i++) {
-        const uint32_t place = doubts.places[first + i];
+        const uint32_t place = doubts.places[first + i], block = place / 16;
         const Pixels pixels((lanes() + place) << 4);
-        colors[i] = canvas.blocks.flat[place / 16] + place % 16;
-        points[i].find(view, item, face.position(pixels.x, pixels.y), normal,
-                       ~eq(doubts.added[first + i], U{}));
+        const uint64_t shown = canvas.blocks.samples[block] ? wanted[block] : ~uint64_t{0};
+        const Mask asked =
+            ~eq(doubts.added[first + i], U{}) & ~eq(coverage(shown, place % 16), U{});
+        points[i].find(view, item, face.position(pixels.x, pixels.y), normal, asked);
       }
-      add_unless_shaded(view, item, points, doubts.added + first, colors, size, probes);
+      add_unless_shaded(view, item, points, doubts.added + first, doubts.targets + first, size,
+                        probes);
     }
   }
 
+  uint32_t id_;
   Lattice lattice_;
   BlockList smooth_, rough_;
   alignas(64) uint32_t spare_[kBlocks + N];
