@@ -23,7 +23,7 @@ BASE_COMMIT = "3fb4714"
 Size = tuple[int, int]
 GROUPS: dict[str, tuple[list[View], list[Size]]] = {
     "robots": (ROBOTS, [(84, 84), (224, 224), (640, 480)]),
-    "primitives": (PRIMITIVES, [(84, 84), (256, 256)]),
+    "primitives": (PRIMITIVES, [(84, 84), (256, 256), (640, 480)]),
 }
 _TIMED = range(0, FRAMES, 4)
 _JUDGED = range(3, FRAMES, 12)  # fewer, since Mesa takes seconds for each
@@ -33,7 +33,7 @@ class Worker:
     """A process that imports the mjsim in `root`."""
 
     def __init__(self, root: Path) -> None:
-        environment = {"PYTHONPATH": str(root), "MUJOCO_GL": "osmesa", "LP_NUM_THREADS": "1"}
+        environment = {"PYTHONPATH": str(root), "MUJOCO_GL": "osmesa"}
         command = [sys.executable, str(Path(__file__).with_name("robot_painters.py"))]
         self._process = subprocess.Popen(command, env=os.environ | environment, stdin=-1, stdout=-1)
 
@@ -74,10 +74,12 @@ class Bench:
         return f"{now * 1e3:.3g} / {before * 1e3:.3g} ms, {before / now:.1f}x", before / now
 
     def peer(self, view: View, size: Size, name: str) -> tuple[str, float | None]:
-        theirs = self.base.ask(self.request(name, view, size, _JUDGED))
+        """By the clock, since Mesa draws on every core."""
+        frames = _TIMED if view in PRIMITIVES else _JUDGED
+        theirs = self.base.ask(self.request(name, view, size, frames)._replace(threads=1))
         if theirs is None:
             return "no fixed camera", None
-        request = self.request(simd_targets()[-1], view, size)
+        request = self.request(simd_targets()[-1], view, size, frames)._replace(threads=1)
         now = min(self.current.ask(request)[0] for _ in range(self.options.rounds))
         return f"{theirs[0] * 1e3:.0f} ms, {theirs[0] / now:.0f}x", theirs[0] / now
 
@@ -122,7 +124,7 @@ def table(views: list[View], columns: list[Column], likeness: bool) -> None:
     if likeness:
         print(f"| Median | {' | '.join(f'**{statistics.median(c):.1f} dB**' for c in known)} |")
     else:
-        means = (f"**{statistics.geometric_mean(column):.2f}x**" for column in known)
+        means = (f"**{statistics.geometric_mean(column):.3g}x**" for column in known)
         print(f"| Geometric mean | {' | '.join(means)} |")
 
 
