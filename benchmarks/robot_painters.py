@@ -111,12 +111,10 @@ def warp(request: Request, camera: int) -> Painter:
     return ready
 
 
-def answer(request: Request) -> tuple[float, list[Any]] | None:
-    """The seconds for a frame, and the pictures. Warp has no free camera."""
+def answer(request: Request) -> tuple[float, list[Any]]:
+    """The seconds for a frame, and the pictures."""
     model, motion, _ = load(request.path)
     camera = model.camera(request.camera).id if request.camera else motion["camera"]
-    if request.painter == "warp" and camera < 0:
-        return None
     ready = {"mesa": mesa, "warp": warp}.get(request.painter, ours)(request, camera)
     ready(motion["states"][-1])()
     clock = time.perf_counter if request.threads else time.process_time

@@ -76,6 +76,16 @@ def _wave(model: mujoco.MjModel, start: Any) -> list[dict[str, Any]]:
     return states
 
 
+def _with_camera(spec: mujoco.MjSpec) -> mujoco.MjModel:
+    """Fixes a camera where the free one starts, since MuJoCo Warp has no free camera."""
+    model = spec.compile()
+    extrinsic = mjsim.MjSim(model).camera_matrices(1, 1).extrinsic
+    right, down, _ = rotation = extrinsic[:3, :3]
+    position, fovy = -extrinsic[:3, 3] @ rotation, model.vis.global_.fovy
+    spec.worldbody.add_camera(name="free", pos=position, xyaxes=[*right, *-down], fovy=fovy)
+    return spec.compile()
+
+
 def _exported(name: str, cache: Path, packages: Path) -> tuple[mujoco.MjModel, dict[str, Any]]:
     paths = [packages]
     if version := _OWN_MUJOCO[name]:
@@ -105,11 +115,13 @@ def _play(name: str, cache: Path) -> tuple[mujoco.MjModel, dict[str, Any]]:
         root = packages / "gym_aloha"
         model = mujoco.MjModel.from_xml_path(str(root / "assets/bimanual_viperx_transfer_cube.xml"))
         start = runpy.run_path(str(root / "constants.py"))["START_ARM_POSE"]
+        camera = -1
     else:
         files = packages.glob(f"*/mujoco/*/*/mujoco_menagerie/{_MENAGERIE[name]}/scene.xml")
-        model = mujoco.MjModel.from_xml_path(str(next(files)))
+        model = _with_camera(mujoco.MjSpec.from_file(str(next(files))))
         start = model.key_qpos[0] if model.nkey else model.qpos0
-    return model, {"states": _wave(model, start), "camera": -1}
+        camera = model.camera("free").id
+    return model, {"states": _wave(model, start), "camera": camera}
 
 
 def record(name: str, cache: Path) -> Path:

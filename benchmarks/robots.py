@@ -73,15 +73,13 @@ class Bench:
         before, now = np.min(rounds, axis=0)
         return f"{now * 1e3:.3g} / {before * 1e3:.3g} ms, {before / now:.1f}x", before / now
 
-    def peer(self, view: View, size: Size, name: str) -> tuple[str, float | None]:
+    def peer(self, view: View, size: Size, name: str) -> tuple[str, float]:
         """By the clock, since Mesa draws on every core."""
         frames = _TIMED if view in PRIMITIVES else _JUDGED
         theirs = self.base.ask(self.request(name, view, size, frames)._replace(threads=1))
-        if theirs is None:
-            return "no fixed camera", None
         request = self.request(simd_targets()[-1], view, size, frames)._replace(threads=1)
         now = min(self.current.ask(request)[0] for _ in range(self.options.rounds))
-        return f"{theirs[0] * 1e3:.0f} ms, {theirs[0] / now:.0f}x", theirs[0] / now
+        return f"{theirs[0] * 1e3:.3g} ms, {theirs[0] / now:.0f}x", theirs[0] / now
 
     def cost(self, view: View, size: Size, change: str) -> tuple[str, float]:
         """The time of a changed request, as a share of the plain one's."""
@@ -108,7 +106,7 @@ class Bench:
         return f"{now:.1f} / {before:.1f} dB", now
 
 
-Column = tuple[str, Callable[[View, Size, str], tuple[str, float | None]], Size, str]
+Column = tuple[str, Callable[[View, Size, str], tuple[str, float]], Size, str]
 
 
 def table(views: list[View], columns: list[Column], likeness: bool) -> None:
@@ -120,7 +118,7 @@ def table(views: list[View], columns: list[Column], likeness: bool) -> None:
         cells, row = zip(*results, strict=True)
         figures.append(row)
         print(f"| {view} | {' | '.join(cells)} |", flush=True)
-    known = [[figure for figure in column if figure] for column in zip(*figures, strict=True)]
+    known = list(zip(*figures, strict=True))
     if likeness:
         print(f"| Median | {' | '.join(f'**{statistics.median(c):.1f} dB**' for c in known)} |")
     else:
