@@ -3,7 +3,7 @@
 #pragma once
 
 #include "lattice.h"
-#include "mesh_shadows.h"
+#include "probes.h"
 
 namespace raster {
 namespace {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "curved.h"
+#include "mesh_shadows.h"
 #include "normals.h"
 #include "output.h"
 #include "shade.h"

@@ -1,0 +1,186 @@
+// Turns vectors of fragments into colours: those of an item, or of the sky.
+#pragma once
+
+#include "block_textures.h"
+#include "mesh_surface.h"
+#include "probes.h"
+
+namespace raster {
+namespace {
+
+// Channels are within 0..255.
+INLINE U pack(const Vec& color) {
+  return U(nearest(color.x)) | U(nearest(color.y)) << 8 | U(nearest(color.z)) << 16;
+}
+
+// The share of its own colour that a point keeps.
+INLINE F fog_factor(const Frame& frame, F depth) {
+  return clamp((frame.fog_end - abs(depth)) * frame.fog_scale, 0, 1);
+}
+
+INLINE Vec fogged(const Frame& frame, const Vec& color, F clear) {
+  return color * clear + saturate(splat(frame.fog_color)) * (255 - 255 * clear);
+}
+
+// Vectors of fragments that wait for a shader, and where their RGBA goes.
+struct Batch {
+  U fragments[kBatch];
+  alignas(64) uint32_t ids[kBatch][N];
+  uint32_t* colors[kBatch];
+  int size = 0;
+
+  // A shader never gets none, and the compiler should know.
+  INLINE int count() const { return max(size, 1); }
+
+  template <class Shade>
+  INLINE void add(Shade& shade, U packed, U owners, uint32_t* to) {
+    fragments[size] = packed;
+    colors[size] = to;
+    store(ids[size], owners);
+    if (++size == kBatch) flush(shade);
+  }
+  template <class Shade>
+  INLINE void flush(Shade& shade) {
+    if (size) shade(*this);
+    size = 0;
+  }
+};
+
+// Turns fragments of one item into RGBA.
+template <class Source>
+class Shader {
+ public:
+  INLINE Shader(const Canvas& canvas, const Item& item, const Lighting& lighting, Probes* probes)
+      : frame_(canvas.frame),
+        item_(item),
+        passes_(lighting.passes),
+        probes_(probes),
+        source_(canvas, item, lighting) {}
+
+  __attribute__((noinline, flatten)) void operator()(const Batch& batch) {
+    const Material& material = item_.material;
+    const bool textured = material.mapping == Mapping::kLocal || material.mapping == Mapping::kUv;
+    const int size = batch.count();
+    Surface surfaces[kBatch];
+    TexCoords coords[kBatch];
+    typename Source::Interpolants interpolants[kBatch];
+    source_.prepare(batch.ids, size);
+    for (int i = 0; i < size; i++)
+      interpolants[i] =
+          source_.place(i, Pixels(batch.fragments[i]), batch.ids[i], surfaces[i], coords[i]);
+    for (int i = 0; i < size; i++)
+      source_.illuminate(interpolants[i], Pixels(batch.fragments[i]).active, surfaces[i]);
+    Texel texels[kBatch];
+    if (textured) sample(*material.texture, coords, size, texels);
+
+    Vec tints[kBatch];
+    Mask solid[kBatch];
+    for (int i = 0; i < size; i++) {
+      const Surface& surface = surfaces[i];
+      Vec tint = textured ? texels[i].color() : splat(Vec3{255, 255, 255});
+      F alpha = textured ? texels[i].alpha() : splat(255.0f);
+      if (material.mapping == Mapping::kHaze) alpha *= surface.opacity;
+      Vec first = saturate(surface.light[0]) * tint;
+      if (frame_.fog) {
+        const F clear = fog_factor(frame_, surface.position.z);
+        first = fogged(frame_, first, clear);
+        tint = tint * clear;
+      }
+      const U top = item_.transparent ? U(nearest(alpha * clamp(material.alpha, 0, 1))) << 24 : U{};
+      store(batch.colors[i], pack(first) | top);
+      // MuJoCo drops shadowed fragments by their alpha, and translucent texels go with them.
+      tints[i] = tint;
+      solid[i] = Pixels(batch.fragments[i]).active & le(kOpaqueAlpha, alpha);
+    }
+    for (int pass = 1; pass < passes_; pass++) add_light(pass, batch, surfaces, tints, solid);
+  }
+
+  INLINE Source& source() { return source_; }
+
+ private:
+  // For a light with shadows.
+  INLINE void add_light(int pass, const Batch& batch, const Surface* surfaces, const Vec* tints,
+                        const Mask* solid) {
+    const ShadowView& view = frame_.shadows[pass - 1];
+    const int size = batch.count();
+    U added[kBatch];
+    Receivers points[kBatch];
+    for (int i = 0; i < size; i++) {
+      added[i] = select(solid[i], pack(saturate(surfaces[i].light[pass]) * tints[i]), U{});
+      points[i].find(view, item_, surfaces[i].position, surfaces[i].normal, ~eq(added[i], U{}));
+    }
+    add_unless_shaded(view, item_, points, added, batch.colors, size, probes_[pass - 1]);
+  }
+
+  const Frame& frame_;
+  const Item& item_;
+  const int passes_;
+  Probes* const probes_;  // for each light with shadows
+  Source source_;
+};
+
+// Calls `run` with the item's shader.
+template <class Run>
+INLINE void with_shader(const Canvas& canvas, const Item& item, const Lighting& lighting,
+                        Probes* probes, Run run) {
+  switch (item.geometry.shape) {
+    case Shape::kFace:
+      return run(Shader<FaceSurface>(canvas, item, lighting, probes));
+    case Shape::kMesh:
+      return run(Shader<MeshSurface>(canvas, item, lighting, probes));
+    case Shape::kLine:
+      return run(Shader<LineSurface>(canvas, item, lighting, probes));
+    default:
+      return run(Shader<CurvedSurface>(canvas, item, lighting, probes));
+  }
+}
+
+class SkyShader {
+ public:
+  INLINE explicit SkyShader(const Canvas& canvas) : frame_(canvas.frame) {
+    const Projection& projection = canvas.projection;
+    const Affine& m = frame_.to_sky;
+    per_x_ = m.x * projection.sx;
+    per_y_ = m.y * projection.sy;
+    ahead_ = projection.orthographic ? frame_.sky_radius : 1;
+    corner_ = m.vector(Vec3{projection.ox, projection.oy, ahead_});
+  }
+
+  __attribute__((noinline)) void operator()(const Batch& batch) const {
+    const int size = batch.count();
+    TexCoords coords[kBatch];
+    Texel texels[kBatch];
+    for (int i = 0; i < size; i++)
+      coords[i] =
+          on_cube(*frame_.sky, {way(Pixels(batch.fragments[i])), splat(per_x_), splat(per_y_)});
+    sample(*frame_.sky, coords, size, texels);
+    for (int i = 0; i < size; i++)
+      store(batch.colors[i],
+            frame_.fog ? in_fog(way(Pixels(batch.fragments[i])), texels[i]) : texels[i].packed());
+  }
+
+  INLINE TexturePlanes planes() const {
+    return {frame_.sky,
+            {{per_x_.x, per_y_.x, corner_.x},
+             {per_x_.y, per_y_.y, corner_.y},
+             {per_x_.z, per_y_.z, corner_.z}},
+            {}};
+  }
+
+ private:
+  INLINE Vec way(const Pixels& pixels) const {
+    return corner_ + per_x_ * pixels.x + per_y_ * pixels.y;
+  }
+  INLINE U in_fog(const Vec& way, const Texel& texel) const {
+    const F depth = (frame_.sky_radius * ahead_) *
+                    inverse_root(max(way.x * way.x + way.z * way.z, way.y * way.y));
+    return pack(fogged(frame_, texel.color(), fog_factor(frame_, depth)));
+  }
+
+  const Frame& frame_;
+  Vec3 per_x_, per_y_, corner_;
+  float ahead_;
+};
+
+}  // namespace
+}  // namespace raster
