@@ -12,13 +12,13 @@ def _smooth(picture, alike):
 
 
 def _depth_agreement(ours, theirs, name):
-    """The share of pixels away from outlines within 1%, as the fidelity suite asks of curves."""
+    """The share of pixels away from outlines within 0.1%, as the fidelity suite asks."""
     ours, theirs = (np.atleast_3d(depth).astype(np.float64) for depth in (ours, theirs))
     if name.endswith("buffer depth"):
         ours, theirs = 1 - ours, 1 - theirs
     inner = _smooth(theirs, lambda near, centre: np.abs(near - centre) <= 0.2 * centre)
     # The second term is for the sky, which has facets in OpenGL and lies near the far plane.
-    close = np.abs(ours - theirs) <= 0.01 * theirs + 1e-5
+    close = np.abs(ours - theirs) <= 0.001 * theirs + 1e-5
     return close[inner].mean()
 
 

@@ -1,6 +1,5 @@
 """Runs test_installed_mujoco.py beside a release of MuJoCo, and trades pickles with it."""
 
-import shutil
 import sys
 import tempfile
 from pathlib import Path
@@ -26,13 +25,16 @@ def requirements(release, python):
     return ([*packages, "dm_control"], []) if python < (3, 13) else (packages, ["dm_control"])
 
 
-def check(release, wheel, python=sys.executable, keep=True):
-    """Raises an AssertionError, with pytest's report, unless all holds."""
+def check(release, wheel, python=sys.executable, name=None):
+    """Raises an AssertionError, with pytest's report, unless all holds.
+
+    `name` is that of the environment, which is made again if it holds another release.
+    """
     import installs  # which Python 3.10 cannot import
 
     version = parse(run(python, "--version").stdout.split()[1])[:2]
     packages, no_deps = requirements(release, version)
-    name = "mujoco-{}-python-{}.{}".format(release, *version)
+    name = name or "mujoco-{}-python-{}.{}".format(release, *version)
     inside = installs.environment(name, packages, no_deps=no_deps, wheel=wheel, python=python)
     with tempfile.TemporaryDirectory() as folder:
         options = {"cwd": folder, "PYTHONPATH": f"{ROOT / 'tests'}:{HERE}"}
@@ -44,5 +46,3 @@ def check(release, wheel, python=sys.executable, keep=True):
         release_exchange.read(folder)
         bare = "-q", "--tb=short", "--noconftest", "-p", "no:cacheprovider"
         run(inside, "-m", "pytest", *bare, HERE / "test_installed_mujoco.py", **options)
-    if not keep:
-        shutil.rmtree(inside.parents[1])
