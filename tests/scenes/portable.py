@@ -87,6 +87,7 @@ def keep_one_gl_context() -> None:
     GL.glPushAttrib(GL.GL_ALL_ATTRIB_BITS)
 
     def renew(width: int, height: int) -> Any:
+        GL.glGetError()  # old releases leave one behind, for which PyOpenGL would raise
         GL.glPopAttrib()
         GL.glPushAttrib(GL.GL_ALL_ATTRIB_BITS)
         return context
