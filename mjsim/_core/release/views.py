@@ -107,7 +107,7 @@ class _Sample:
     def check(self) -> _Sample:
         """Each step relies on those before: it compares addresses, then reads, then writes."""
         # Text that is not yet written has no end, and reading it would run past the struct.
-        values = {
+        values: dict[str, Any] = {
             path: None if member.ctype == "i1" and member.length else _official(self.instance, path)
             for path, member in self.members.items()
         }
