@@ -12,6 +12,8 @@ import mujoco
 
 import mjsim
 
+_CORES = os.sched_getaffinity(0)
+
 
 class Request(NamedTuple):
     painter: str  # "mesa", "warp", or the name of one of mjsim's sets of kernels
@@ -115,6 +117,8 @@ def answer(request: Request) -> tuple[float, list[Any]]:
     """The seconds for a frame, and the pictures."""
     model, motion, _ = load(request.path)
     camera = model.camera(request.camera).id if request.camera else motion["camera"]
+    # Two processes are compared best on one core.
+    os.sched_setaffinity(0, _CORES if request.threads else {min(_CORES)})
     ready = {"mesa": mesa, "warp": warp}.get(request.painter, ours)(request, camera)
     ready(motion["states"][-1])()
     clock = time.perf_counter if request.threads else time.process_time

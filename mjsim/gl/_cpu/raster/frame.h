@@ -124,6 +124,7 @@ struct Geometry {
   float extent;  // of a capsule's axis from its centre, or a line's width in pixels
   Grid grid[2];  // of a face
   const Mesh* mesh;
+  bool coarse = false;  // a curved shape that stands in for few, large facets
 
   // One for each triangle of a mesh, and a second for a cylinder's ends.
   INLINE uint32_t ids() const {

@@ -270,9 +270,11 @@ void Parts::add_box(const Affine& pose) {
   }
 }
 
+bool Parts::is_coarse() const { return slices < kSmoothSlices || stacks_ < kSmoothStacks; }
+
 // Whether MuJoCo's facets are too fine, or too small in the picture, to tell from the true curve.
 bool Parts::looks_smooth(const Affine& pose, Vec3 size) const {
-  if (slices >= kSmoothSlices && stacks_ >= kSmoothStacks) return true;
+  if (!is_coarse()) return true;
   // In pixels. No shape can be made out within the first radius. Within the second, facets are far
   // dearer than the curve, and it stands in for those that lie close to it.
   constexpr float kUnseenRadius = 1.5f, kSmallRadius = 3, kUnseenGap = 0.1f;
@@ -300,6 +302,7 @@ void Parts::add_curved(Shape shape, const Affine& pose, Vec3 size) {
     const float axial = shape == Shape::kCapsule ? cap * over : round ? size.z * over : size.z;
     Part& part = add(shape, pose.scaled({size.x * radial, size.y * radial, axial}));
     part.geometry.extent = size.z / axial;
+    part.geometry.coarse = is_coarse();
 
     // Lighting only the vertices blurs a highlight by a facet's width, and dims it to match.
     Material& material = part.material;

@@ -39,6 +39,7 @@ class Parts {
   void add_plane(const Geom& geom, const Affine& pose);
   void add_box(const Affine& pose);
   void add_curved(Shape shape, const Affine& pose, Vec3 size);
+  bool is_coarse() const;
   bool looks_smooth(const Affine& pose, Vec3 size) const;
   void add_arrow(GeomKind kind, const Affine& pose, Vec3 size);
   void add_line(const Affine& pose, Vec3 from, Vec3 to, float width);

@@ -70,15 +70,13 @@ INLINE void list_samples(Fragments& list, const Samples& samples, int block, uin
 enum class Grain {
   kPixels,
   kQuads,    // whole ones, for a shader that reads its neighbours
-  kSamples,  // for a shape so small that each of them meets another of MuJoCo's facets
+  kSamples,  // for a coarse shape so small that each of them meets another of MuJoCo's facets
 };
 
 INLINE Grain grain_of(const Canvas& canvas, const Item& item) {
   constexpr float kTinyRadius = 1;  // in pixels
-  const Shape shape = item.geometry.shape;
-  if (shape == Shape::kFace) return Grain::kQuads;
-  if (shape == Shape::kMesh || shape == Shape::kLine || !canvas.frame.multisample)
-    return Grain::kPixels;
+  if (item.geometry.shape == Shape::kFace) return Grain::kQuads;
+  if (!item.geometry.coarse || !canvas.frame.multisample) return Grain::kPixels;
   const Projection& projection = canvas.projection;
   const float most =
       kTinyRadius * projection.sx * (projection.orthographic ? 1 : item.to_eye.origin.z);
