@@ -1,8 +1,5 @@
-cimport numpy as cnp
-
 from mjsim._batch.context cimport BatchRenderContext
 from mjsim._batch.slots cimport Slots
-from mjsim._core.engine cimport Routine
 from mjsim._core.guard cimport Guard
 
 
@@ -21,6 +18,5 @@ cdef class MjSimBatch:
     cdef Slots open(self)
     cdef Guard claim(self)
     cdef BatchRenderContext get_context(self)
-    cdef int run(self, Routine routine, ids, cnp.ndarray keyframes=*) except -1
     cdef object bind_output(self, str name)
     cdef object compute_output(self, str name)

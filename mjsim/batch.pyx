@@ -2,13 +2,11 @@
 
 cimport numpy as cnp
 from cpython.object cimport PyObject_GenericSetAttr
-from libc.string cimport memcpy
 
-from mjsim._batch.columns cimport Column, locate
-from mjsim._batch.slots cimport Worker, ids_in
+from mjsim._batch cimport routines
+from mjsim._batch.slots cimport ids_in
 from mjsim._core cimport capi
-from mjsim._core.checks cimport Actions, copy_action, read_actions, read_camera, read_cameras, whole
-from mjsim._core.stepping cimport advance, divergence, refresh, reset_data
+from mjsim._core.checks cimport Actions, read_actions, read_camera, read_cameras, whole
 from mjsim.gl._frames cimport Channels
 from mjsim.gl._rays cimport Rays
 from mjsim.gl._shots cimport Cameras
@@ -33,62 +31,9 @@ from mjsim.cymj import MjSim
 from mjsim.gl._choice import check_backend
 from mjsim.gl._scene import fields_shown
 from mjsim.gl._video import notebook
+from mjsim.gl._video.subject import Subject
 
 cnp.import_array()
-
-
-cdef struct Request:  # the arguments of a routine; each reads those that concern it
-    void* slots
-    Routine routine
-    int substeps
-    bint observe
-    const Actions* actions
-    const int* keyframes  # by variant, or NULL for the initial state
-    const Column* column
-
-
-cdef void run_and_save(Worker* worker) noexcept nogil:
-    cdef Request* request = <Request*>worker.argument
-    if (<Slots>request.slots).run_or_fail(worker, request.routine):
-        (<Slots>request.slots).save(worker)
-
-
-cdef void run_step(void* argument) noexcept nogil:
-    cdef Worker* worker = <Worker*>argument
-    cdef Request* request = <Request*>worker.argument
-    (<Slots>request.slots).load(worker)
-    if request.actions:
-        copy_action(request.actions, worker.row, worker.d.ctrl)
-    if advance(&worker.m, worker.d, request.substeps) < 0 and request.observe:
-        capi.mj_step1(&worker.m, worker.d)
-    (<Slots>request.slots).fail_if_diverged(worker, divergence(worker.d))
-
-
-cdef void run_forward(void* argument) noexcept nogil:
-    cdef Worker* worker = <Worker*>argument
-    (<Slots>(<Request*>worker.argument).slots).load(worker)
-    capi.mj_forward(&worker.m, worker.d)
-
-
-cdef void run_refresh(void* argument) noexcept nogil:
-    cdef Worker* worker = <Worker*>argument
-    (<Slots>(<Request*>worker.argument).slots).load(worker)
-    refresh(&worker.m, worker.d)
-
-
-cdef void run_reset(void* argument) noexcept nogil:
-    cdef Worker* worker = <Worker*>argument
-    cdef Request* request = <Request*>worker.argument
-    (<Slots>request.slots).flags[worker.sim] = False
-    reset_data(&worker.m, worker.d, request.keyframes[worker.variant] if request.keyframes else -1)
-
-
-cdef void fill_output(Worker* worker) noexcept nogil:
-    """Fills a new output's row, and leaves the state and the other outputs as they are."""
-    cdef Request* request = <Request*>worker.argument
-    cdef const Column* column = request.column
-    if (<Slots>request.slots).datas or (<Slots>request.slots).run_or_fail(worker, run_refresh):
-        memcpy(column.rows + worker.sim * column.size, locate(column, worker.d), column.size)
 
 
 cdef object read_only(array):
@@ -174,6 +119,8 @@ cdef class MjSimBatch:
 
     @nsubsteps.setter
     def nsubsteps(self, value):
+        if self.slots is not None:
+            settled(self.slots)
         self.substeps = whole("nsubsteps", value, 1, MAX_SUBSTEPS, True)
 
     @property
@@ -237,18 +184,10 @@ cdef class MjSimBatch:
         return self.views.setdefault(name, view)
 
     cdef object compute_output(self, str name):
-        cdef Request request
-        cdef Column column
         if mismatch := self.slots.outputs.mismatch(name):
             raise AttributeError(f"{mismatch}, so it has no view. Read get_sim(i).data.{name}.")
         with self.claim():
-            rows = self.slots.outputs.add(name)
-            if rows.dtype.kind == "f":  # integers may be constants that only a reset writes
-                rows[...] = 0
-            column = self.slots.outputs.describe(name, rows)
-            request.slots, request.column = <void*>self.slots, &column
-            self.slots.each(ids_in(self.slots.everyone), fill_output, &request)
-        return read_only(rows)
+            return read_only(routines.add_output(self.slots, name))
 
     def expand(self, name):
         """Gives each simulation its own values of a model field, and returns them to be edited.
@@ -280,7 +219,7 @@ cdef class MjSimBatch:
                 self.context.backend.forget(ids)
             self.slots.set_variant(ids, chosen)
         with self.claim():  # which checks the new parameters
-            self.run(run_reset, ids, keys)
+            routines.reset(self.slots, ids, keys)
 
     def set_texture(self, texture, pixels, ids=None):
         """Gives `ids` their own picture for the texture of this name or id, and copies no other.
@@ -293,15 +232,6 @@ cdef class MjSimBatch:
             for index, sims in changed.items() if self.context is not None else ():
                 self.context.reload(capi.mjOBJ_TEXTURE, index, sims)
 
-    cdef int run(self, Routine routine, ids, cnp.ndarray keyframes=None) except -1:
-        cdef Request request
-        request.slots, request.routine = <void*>self.slots, routine
-        request.keyframes = NULL
-        if keyframes is not None:
-            request.keyframes = <int*>cnp.PyArray_DATA(keyframes)
-        ids = self.slots.select(ids)
-        return self.slots.each(ids_in(ids), run_and_save, &request)
-
     def step(self, actions=None, *, ids=None, observe=False):
         """Advances `nsubsteps` physics steps, after copying `actions`, if given, to `ctrl`.
 
@@ -310,15 +240,14 @@ cdef class MjSimBatch:
         that diverges raises nothing: see `failed`.
         """
         cdef Actions controls
-        cdef Request request = Request(
-            <void*>self.slots, run_step, self.substeps, observe, NULL, NULL, NULL
-        )
+        cdef Actions* given = NULL
+        cdef bint observing = observe
         with self.claim():
             ids = self.slots.select(ids)
             if actions is not None:
                 actions = read_actions(actions, ids, self.slots.m.nu, True, &controls)
-                request.actions = &controls
-            self.slots.each(ids_in(ids), run_and_save, &request)
+                given = &controls
+            routines.step(self.slots, ids, given, self.substeps, observing)
 
     def step_async(self, actions=None, *, ids=None, observe=False):
         """Checks and copies the arguments of `step`, and begins it on another thread.
@@ -340,16 +269,15 @@ cdef class MjSimBatch:
     def forward(self, ids=None):
         """Computes the derived fields for the current state."""
         with self.claim():
-            self.run(run_forward, ids)
+            routines.forward(self.slots, self.slots.select(ids))
 
     def reset(self, ids=None, *, keyframe=None):
         """Returns to the model's initial state, or to the keyframe of this name or id."""
         with self.claim():
-            variants, keys = self.slots.variants, None
+            ids, variants, keys = self.slots.select(ids), self.slots.variants, None
             if keyframe is not None:
-                ids = self.slots.select(ids)
                 keys = variants.find("keyframe", keyframe, variants.assignment[ids])
-            self.run(run_reset, ids, keys)
+            routines.reset(self.slots, ids, keys)
 
     def get_state(self, index):
         """Returns one simulation's `MjSimState`, which also serves a lone `MjSim`."""
@@ -369,7 +297,7 @@ cdef class MjSimBatch:
             raise ValueError(f"set_state needs one state or {len(ids)}, not {len(states)}.")
         with self.claim():
             storage.set_states(self.slots, states, ids)
-            self.run(run_refresh, ids)
+            routines.refresh(self.slots, ids)
 
     def get_sim(self, index):
         """Returns an independent `MjSim` with one simulation's parameters and state."""
@@ -449,7 +377,7 @@ cdef class MjSimBatch:
             )
             return rays.cast(context.rows_of(ids_in(ids)), 1)
 
-    def _preview(self, width, height, camera_id, ids):
+    def _preview(self, width, height, **arguments):
         """Draws on a context of its own, which leaves markers, uploads and OpenGL as they are."""
         cdef MjSimBatch alias = MjSimBatch.__new__(MjSimBatch)
         alias.slots, alias.backend, alias.look = self.open(), "cpu", self.look
@@ -457,10 +385,10 @@ cdef class MjSimBatch:
         with alias.get_context() as context:
             if self.context is not None and (settings := self.context._settings()):
                 context._apply_settings(settings)
-            return alias.render(width, height, camera_id=camera_id, ids=ids)
+            return alias.render(width, height, **arguments)
 
-    def _batch_and_camera(self):
-        return self, -1
+    def _subject(self):
+        return Subject(self)
 
     def _repr_html_(self):
         return notebook.batch_html(self)

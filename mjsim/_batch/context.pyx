@@ -7,7 +7,14 @@ from mjsim._core.guard cimport Guard
 from mjsim.gl._backend cimport Backend
 from mjsim.gl._frames cimport Outputs, make_outputs
 
+import mujoco
+
+from mjsim.gl._annotations import marker
 from mjsim.gl._choice import make_backend
+
+cdef dict ASSETS = {
+    int(mujoco.mjtGeom.mjGEOM_MESH): "mesh", int(mujoco.mjtGeom.mjGEOM_HFIELD): "height field",
+}
 
 
 cdef class BatchRenderContext(RenderContext):
@@ -61,6 +68,13 @@ cdef class BatchRenderContext(RenderContext):
             self.draw_rows(ids_in(ids), cameras, &outputs.frames, outputs.buffered_rows, NULL, NULL)
         return outputs.result
 
+    def add_marker(self, **fields):
+        """As a sim's. One marker serves all variants, so its `asset` needs one id in them all."""
+        if fields.get("asset") is not None and self.slots.variants.count > 1:
+            if kind := ASSETS.get(marker(self.model, **fields).type):
+                self.slots.variants.require_same_id(kind, fields["asset"])
+        RenderContext.add_marker(self, **fields)
+
     def upload_texture(self, texture, ids=None):
         """Shows edits of `tex_data` for this texture; if it is expanded, only those of `ids`."""
         self.upload("texture", capi.mjOBJ_TEXTURE, texture, self._sims_with("tex_data", ids))
@@ -79,11 +93,6 @@ cdef class BatchRenderContext(RenderContext):
             for index in self.slots.variants.find_any(kind, key):
                 self.reload(objtype, index, sims)
         return 0
-
-    cdef int reload(self, int objtype, int index, sims) except -1:
-        if objtype == capi.mjOBJ_TEXTURE and sims is not None:
-            self.slots.textures.expect_read(index, sims)
-        return RenderContext.reload(self, objtype, index, sims)
 
     @property
     def is_native(self):

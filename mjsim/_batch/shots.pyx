@@ -87,9 +87,11 @@ cdef class BatchShots(Shots):
             clear_stack(shot.data)
             refresh(shot.model, shot.data)
 
-    cdef void deliver(self, int row, const Frames* pictures) noexcept nogil:
+    cdef void release_texels(self, int sim, size_t start, size_t stop) noexcept nogil:
         if self.slots.parameters.sparse is not None:
-            self.slots.parameters.sparse.finish_read(self.ids.values[row])
+            self.slots.parameters.sparse.trim(sim, start, stop)
+
+    cdef void deliver(self, int row, const Frames* pictures) noexcept nogil:
         Shots.deliver(self, row, pictures)
         if self.receive:
             self.receive(self.receiver, self.ids.values[row], pictures)

@@ -6,7 +6,6 @@ unmaps what it has read.
 """
 
 from libc.errno cimport errno
-from libc.stdlib cimport calloc, free
 from libc.string cimport memcmp, memcpy
 from posix cimport mman
 
@@ -17,6 +16,7 @@ from mmap import PAGESIZE
 import numpy as np
 
 cdef size_t PAGE = PAGESIZE
+cdef size_t READ_AHEAD = 1 << 16  # Linux maps so much around a page that is read
 cdef int WRITEABLE = mman.PROT_READ | mman.PROT_WRITE
 
 MIN_BYTES = 1 << 18  # of a row; below it, little would be saved
@@ -43,9 +43,6 @@ cdef class SparseRows:
         cdef size_t row
         self.size, self.height = values.nbytes, height
         self.stride = (self.size + PAGE - 1) // PAGE * PAGE
-        self.unread = <Span*>calloc(height, sizeof(Span))
-        if not self.unread:
-            raise MemoryError()
         with open(os.memfd_create("mjsim"), "wb") as file:
             file.write(values)
             file.flush()
@@ -60,14 +57,12 @@ cdef class SparseRows:
                     self.rows + row * self.stride, self.stride, WRITEABLE,
                     mman.MAP_PRIVATE | mman.MAP_FIXED, file.fileno(),
                 )
-                self.unread[row] = Span(0, self.size)
 
     def __dealloc__(self):
         if self.original:
             mman.munmap(self.original, self.stride)
         if self.rows:
             mman.munmap(self.rows, self.height * self.stride)
-        free(self.unread)
 
     @property
     def __array_interface__(self):
@@ -87,24 +82,14 @@ cdef class SparseRows:
             if not dropped or memcmp(self.original + start, &values[start], size):
                 memcpy(target + start, &values[start], size)
             start += PAGE
-        self.unread[row] = Span(0, self.size)
         return 0
-
-    cdef void expect_read(self, size_t row, size_t start, size_t stop) noexcept:
-        cdef Span* span = self.unread + row
-        if span.start < span.stop:
-            start, stop = min(start, span.start), max(stop, span.stop)
-        span[0] = Span(start, min(stop, self.size))
-
-    cdef void finish_read(self, size_t row) noexcept nogil:
-        self.trim(row, self.unread[row].start, self.unread[row].stop)
-        self.unread[row] = Span(0, 0)
 
     cdef void trim(self, size_t row, size_t start, size_t stop) noexcept nogil:
         """Unmaps the pages in this part of a row that equal the original, which changes no byte."""
         cdef char* pages = self.rows + row * self.stride
         cdef size_t end
-        start -= start % PAGE
+        start = (start - min(start, READ_AHEAD)) // PAGE * PAGE
+        stop = min(stop + READ_AHEAD, self.size)
         while start < stop:
             end = start
             while end < stop and not memcmp(pages + end, self.original + end, PAGE):

@@ -15,4 +15,3 @@ cdef class Textures:
     cdef cnp.ndarray varied  # by texture id: whether any simulation has had its own
 
     cdef const unsigned char** texels(self, int sim, const mjModel* m) noexcept nogil
-    cdef int expect_read(self, int texture, sims) except -1

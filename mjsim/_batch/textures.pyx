@@ -8,6 +8,8 @@ from libc.stdint cimport int64_t
 
 from mjsim._core.capi cimport mju_error
 
+import math
+
 import numpy as np
 
 cnp.import_array()
@@ -29,6 +31,11 @@ cdef int check_picture(model, int texture, pixels, str name, int rows) except -1
     if model.tex_adr[texture] < 0:
         raise ValueError(
             f"The model leaves {name} on disk (tex_adr is negative). Compile it into the model."
+        )
+    if len(part_of(model.tex_data, model, texture)) != math.prod(shape):
+        raise ValueError(
+            f"model.tex_adr, tex_width, tex_height and tex_nchannel of {name} reach outside "
+            "tex_data. Check the edits to them, or compile the model again."
         )
     if pixels is not None and pixels.shape not in (shape, (rows, *shape)):
         raise ValueError(
@@ -137,14 +144,3 @@ cdef class Textures:
                     "changed since simulation %d got its picture. Call set_texture again.", i, sim,
                 )
         return row + first
-
-    cdef int expect_read(self, int texture, sims) except -1:
-        """Is told that the next pictures of `sims` will read a texture from their rows."""
-        if self.parameters.sparse is None:
-            return 0
-        for sim in sims:
-            model = self.variants.model_of(sim)
-            if texture < model.ntex and (start := int(model.tex_adr[texture])) >= 0:
-                size = len(part_of(model.tex_data, model, texture))
-                self.parameters.sparse.expect_read(sim, start, start + size)
-        return 0

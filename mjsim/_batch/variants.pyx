@@ -95,6 +95,14 @@ cdef class Variants:
                 raise ValueError(f"Variant {variant}: {error}") from None
         return found
 
+    def require_same_id(self, str kind, key):
+        found = self.find(kind, key, np.arange(self.count))
+        for variant in np.flatnonzero(found != found[0]):
+            raise ValueError(
+                f"The {kind} {key!r} has id {found[variant]} in variant {variant}, and id "
+                f"{found[0]} in variant 0. Declare it in the same place in each."
+            )
+
     def find_any(self, str kind, key):
         """Returns the ids that an element has in those variants that have it."""
         found, errors = set(), []

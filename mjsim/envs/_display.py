@@ -10,6 +10,7 @@ import numpy as np
 from mjsim._core.checks import MAX_SIDE, read_cameras, whole
 from mjsim.batch import MjSimBatch
 from mjsim.envs._options import Options
+from mjsim.gl._video.subject import Subject
 from mjsim.gl._viewer.viewer import MjViewer
 
 MODES = ["human", "rgb_array", "depth_array", "rgbd_tuple"]
@@ -94,7 +95,7 @@ class Display:
         self.camera_id = int(read_cameras(batch.model, [camera])[0])
         self._window: _Window | None = None
 
-    def frames(self) -> tuple[Any, ...] | None:
+    def frames(self, subject: Subject) -> tuple[Any, ...] | None:
         """Returns what the mode asks for, for each environment, or None without a mode."""
         if self.mode is None:
             message = 'There is nothing to render. Pass render_mode="rgb_array" to make.'
@@ -107,11 +108,14 @@ class Display:
             self._window = self._window or _Window(self.batch, *self.size, self.camera_id)
             self._window.follow(self.batch)
             return (None,)
-        depth = self.mode != "rgb_array"
-        result = self.batch.render(*self.size, camera_id=self.camera_id, depth=depth)
+        if self.mode == "depth_array":
+            return tuple(
+                self.batch.render(*self.size, camera_id=self.camera_id, rgb=False, depth=True)
+            )
+        arguments = subject.arguments(*self.size, self.camera_id)
         if self.mode == "rgbd_tuple":
-            return tuple(zip(*result, strict=True))
-        return tuple(result[1] if depth else result)
+            return tuple(zip(*self.batch.render(*self.size, depth=True, **arguments), strict=True))
+        return tuple(self.batch.render(*self.size, **arguments))
 
     def close(self) -> None:
         if self._window is not None:

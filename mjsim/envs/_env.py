@@ -11,13 +11,14 @@ from gymnasium.envs.registration import EnvSpec
 from gymnasium.vector import AutoresetMode
 from numpy.typing import ArrayLike, NDArray
 
-from mjsim._core.checks import whole
+from mjsim._core.checks import read_cameras, whole
 from mjsim._core.release import require
 from mjsim.batch import MjSimBatch
 from mjsim.envs import _discrete, _display, _spaces
 from mjsim.envs._build import build
 from mjsim.envs._task import Task
 from mjsim.gl._video import notebook
+from mjsim.gl._video.subject import Subject
 
 Flags = NDArray[np.bool_]
 
@@ -65,7 +66,7 @@ class _Environment:
 
     @property
     def background(self) -> NDArray[np.uint8] | None:
-        """What observations show in place of the sky. Edit it in place, or assign another."""
+        """What pictures show in place of the sky. Edit it in place, or assign another."""
         return self._episodes.options.background
 
     @background.setter
@@ -78,9 +79,19 @@ class _Environment:
         substeps = self.batch.nsubsteps * self._episodes.options.action_repeat
         return self.batch.model.opt.timestep * substeps
 
-    def _batch_and_camera(self) -> tuple[MjSimBatch, int]:
-        """What videos and notebooks show."""
-        return self.batch, self._display.camera_id
+    def _subject(self) -> Subject:
+        """What `render`, videos and notebooks show."""
+        return Subject(self.batch, self._display.camera_id, self._backgrounds_of)
+
+    def _backgrounds_of(self, camera_id: int) -> NDArray[np.uint8] | None:
+        """A camera that is not observed takes those of the first that is."""
+        pictures = self.background
+        if pictures is None or pictures.ndim < 5:
+            return pictures
+        if pictures.shape[1] == 1:
+            return pictures[:, 0]
+        cameras = read_cameras(self.batch.model, self._episodes.options.cameras)
+        return pictures[:, np.argmax(cameras == camera_id)]
 
     def _repr_html_(self) -> str:
         task = self._episodes.task
@@ -148,7 +159,7 @@ class Env(_Environment, gymnasium.Env[Any, Any]):
     def render(self) -> Any:
         """Draws the current state as `render_mode` asks. Without one, it warns and returns None."""
         self._episodes.require_idle()
-        frames = self._display.frames()
+        frames = self._display.frames(self._subject())
         return None if frames is None else frames[0]
 
     def close(self) -> None:
@@ -269,7 +280,7 @@ class VectorEnv(_Environment, gymnasium.vector.VectorEnv[Any, Any, Any]):
     def render(self) -> tuple[Any, ...] | None:
         """Draws every environment as `render_mode` asks. Without one, it warns and returns None."""
         self._episodes.require_idle()
-        return self._display.frames()
+        return self._display.frames(self._subject())
 
     def close_extras(self, **kwargs: Any) -> None:
         """What `close` does: frees the simulations, their threads and their renderers."""

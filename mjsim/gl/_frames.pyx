@@ -159,7 +159,8 @@ cdef Outputs make_outputs(
         outputs.arrays = allocate(&outputs.frames, rows, cameras, channels)
         outputs.result = outputs.arrays[0] if count == 1 else tuple(outputs.arrays)
     else:
-        given = tuple(out) if isinstance(out, tuple) else (out,)
+        several = isinstance(out, tuple) or (count > 1 and isinstance(out, list))
+        given = tuple(out) if several else (out,)
         if len(given) != count:
             raise ValueError(
                 f"out must hold {count} array(s), as a tuple in the order of the results "

@@ -125,7 +125,7 @@ cdef class Rays:
         shape = full[:-1]
         if out is None:
             out = distances, geoms = np.empty(shape), np.empty(shape, np.int32)
-        elif isinstance(out, tuple) and len(out) == 2:
+        elif isinstance(out, (tuple, list)) and len(out) == 2:
             distances = writable(out[0], "out for distances", shape, np.float64)
             geoms = writable(out[1], "out for geoms", shape, np.int32, [distances])
         else:

@@ -40,5 +40,6 @@ cdef class Shots:
     cdef void load(self, int thread, int row, Shot* shot) noexcept nogil
     cdef void stage(self, int thread, int row, int camera, Shot* shot) noexcept nogil
     cdef Frames target(self, int row, int buffer_row) noexcept nogil
+    cdef void release_texels(self, int sim, size_t start, size_t stop) noexcept nogil
     cdef void deliver(self, int row, const Frames* pictures) noexcept nogil
     cdef int each(self, DrawRow draw, void* backend) except -1

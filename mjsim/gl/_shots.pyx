@@ -51,6 +51,9 @@ cdef class Shots:
         cdef Py_ssize_t place = buffer_row if self.buffered_rows else row
         return frame_at(&self.out, place * self.cameras.count)
 
+    cdef void release_texels(self, int sim, size_t start, size_t stop) noexcept nogil:
+        """Is told which bytes of its own `tex_data` a simulation's picture has read."""
+
     cdef void deliver(self, int row, const Frames* pictures) noexcept nogil:
         """Is told of each row when its pictures are complete."""
         if pictures.destinations:

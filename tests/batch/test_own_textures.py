@@ -157,3 +157,31 @@ def test_memory_and_pickles_hold_no_copies_of_the_other_textures(way):
         print((memory.resident_bytes() - before) / model.ntexdata, stored / skies.size)
     """).split()
     assert float(added) < (2 if way == "expand" else 0.5) and 1 < float(stored) < 1.2
+
+
+def test_a_texture_that_an_edit_made_too_large_takes_no_picture():
+    model = variant_models.models()[0]
+    batch = mjsim.MjSimBatch(model, 2)
+    model.tex_width[1] = model.tex_height[1] = 512
+    with pytest.raises(ValueError, match=r"tex_width.* of texture 1 reach outside"):
+        batch.set_texture(1, np.zeros((512, 512, 3), np.uint8))
+
+
+def test_rows_stay_shared_whenever_a_texture_is_first_read():
+    added = run_python("""
+        import memory, mjsim
+        model = mjsim.load_model_from_xml('''<mujoco><asset>
+          <texture name="t" type="2d" builtin="checker" width="1024" height="1024"/>
+          <material name="t" texture="t"/></asset>
+          <worldbody><geom type="plane" size="1 1 1" material="t" group="4"/></worldbody>
+        </mujoco>''')
+        batch = mjsim.MjSimBatch(model, 32, threads=1)
+        batch.expand("tex_data")
+        batch.render(8, 8)
+        before = memory.resident_bytes()
+        batch.render_context.vopt.geomgroup[4] = 1
+        for look in (lambda: batch.render(8, 8), batch._repr_html_):
+            look()
+            print((memory.resident_bytes() - before) / model.ntexdata)
+    """).split()
+    assert len(added) == 2 and max(map(float, added)) < 6  # the mipmaps, and not 16 or 32 rows

@@ -309,3 +309,29 @@ def test_memory_grows_with_the_variants_and_not_with_the_simulations():
         print((sizes[2] - 2 * sizes[1] + sizes[0]) / 600)
     """)
     assert float(added) < 2000  # a state and a message; an MjData takes some 100 times that
+
+
+def test_a_marker_never_takes_another_variants_mesh():
+    plain, one, two = variant_models.models()
+    for models, complaint in (
+        ([one, two], "mesh 'pebble' has id 1 in variant 1, and id 0 in variant 0"),
+        ([one, plain], "Variant 1: There is no mesh 'pebble'"),
+    ):
+        with pytest.raises(ValueError, match=complaint):
+            make(models=models)[0].render_context.add_marker(type="mesh", asset="pebble")
+    batch, hill = make(count=3)[0], {"type": "hfield", "asset": "hill", "pos": (0, 0, 0.3)}
+    batch.render_context.add_marker(**hill)
+    for variant, frame in enumerate(batch.render(32, 24, camera_id=0)):
+        sim = lone(batch, variant)
+        sim.render_context.add_marker(**hill)
+        assert np.array_equal(frame, sim.render(32, 24, camera_id=0))
+
+
+def test_a_pending_step_keeps_its_substeps():
+    batch, _ = make(count=1)
+    substeps = batch.nsubsteps
+    batch.step_async()
+    with pytest.raises(RuntimeError, match="step_wait"):
+        batch.nsubsteps = 50
+    batch.step_wait()
+    assert batch.time[0] == pytest.approx(substeps * batch.model.opt.timestep)

@@ -7,6 +7,8 @@ import gymnasium
 import numpy as np
 import pytest
 from arrays import LAYOUTS, Exported, Targets
+from PIL import Image
+from test_notebooks import picture
 from test_own_tasks import Puck
 
 import mjsim.envs
@@ -76,6 +78,44 @@ def test_effects_are_switched_off_in_observations_and_in_render(effect):
     setattr(full.batch.render_context, effect, False)
     assert np.array_equal(without, full.render()) and np.array_equal(without, plain.render())
     assert np.array_equal(pickle.loads(pickle.dumps(plain)).reset(seed=0)[0], without)
+
+
+def enlarged(pictures, factor):
+    return pictures.repeat(factor, -2).repeat(factor, -3)
+
+
+@pytest.mark.parametrize(
+    ("given", "camera", "shown"),
+    [
+        (SKIES[1], 0, SKIES[1]),
+        (SKIES[:1], 0, SKIES[0]),
+        (SKIES, 0, SKIES),
+        (SKIES[:, None], 0, SKIES),
+        (np.stack([SKIES, ~SKIES], 1), 0, ~SKIES),
+        (np.stack([SKIES, ~SKIES], 1), -1, SKIES),
+    ],
+)
+def test_render_shows_the_background_of_its_camera(given, camera, shown):
+    display = {"render_mode": "rgbd_tuple", "width": 36, "height": 26, "camera_id": camera}
+    envs = make(background=given, cameras=["lookatcart", "fixed"], **display)
+    envs.reset(seed=0)
+    frames = np.array([rgb for rgb, _ in envs.render()])
+    expected = envs.batch.render(36, 26, camera_id=camera, background=enlarged(shown, 2))
+    assert np.array_equal(frames, expected)
+    assert not np.array_equal(frames, envs.batch.render(36, 26, camera_id=camera))
+
+
+def test_videos_and_notebooks_show_the_latest_background(tmp_path):
+    envs = make(pixels=(16, 12))
+    envs.reset(seed=0)
+    colours = np.array([[255, 0, 0], [0, 255, 0], [0, 0, 255]], np.uint8)
+    with mjsim.VideoRecorder(envs, tmp_path / "grid.gif", 40, 20, ids=[2, 0]) as video:
+        envs.background = np.broadcast_to(colours[:, None, None], (COUNT, 12, 16, 3))
+        video.capture()
+    frame = np.array(Image.open(tmp_path / "grid.gif").convert("RGB"))
+    np.testing.assert_allclose(frame[0, [0, 40]], colours[[2, 0]], atol=8)
+    expected = envs.batch.render(160, 120, camera_id=0, background=enlarged(envs.background, 10))
+    assert np.array_equal(picture(envs)[:120], np.hstack(expected[:2]))
 
 
 def test_backgrounds_follow_the_environment_and_can_be_changed():

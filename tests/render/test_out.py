@@ -181,3 +181,14 @@ def test_torch_tensors(tabletop):
     ]:
         with pytest.raises(ValueError, match=f"out for depth.*{complaint}"):
             batch.render(21, 14, rgb=False, depth=True, out=wrong)
+
+
+def test_several_outputs_may_come_as_a_list(tabletop):
+    for call in (
+        lambda **out: tabletop.render(8, 6, depth=True, **out),
+        lambda **out: tabletop.cast_rays([0, 0, 2], [[0, 0, -1], [0, 0, 1]], **out),
+    ):
+        expected = call()
+        out = [np.zeros_like(array) for array in expected]
+        call(out=out)
+        assert all(map(np.array_equal, out, expected))

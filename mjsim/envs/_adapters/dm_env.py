@@ -9,8 +9,8 @@ from dm_env import specs
 from gymnasium import spaces
 from numpy.typing import ArrayLike
 
-from mjsim.batch import MjSimBatch
 from mjsim.envs._env import Env
+from mjsim.gl._video.subject import Subject
 
 _FLAT_KEY = "observations"  # dm_control's
 
@@ -59,8 +59,8 @@ class DmEnv(dm_env.Environment):
     def control_timestep(self) -> float:
         return self.env.dt
 
-    def _batch_and_camera(self) -> tuple[MjSimBatch, int]:
-        return self.env._batch_and_camera()
+    def _subject(self) -> Subject:
+        return self.env._subject()
 
     def _repr_html_(self) -> str:
         return self.env._repr_html_()

@@ -4,8 +4,8 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from mjsim.batch import MjSimBatch
 from mjsim.envs._env import VectorEnv
+from mjsim.gl._video.subject import Subject
 
 _SINGLE = {"action_space": "single_action_space", "observation_space": "single_observation_space"}
 
@@ -15,8 +15,8 @@ class Shown:
 
     envs: VectorEnv
 
-    def _batch_and_camera(self) -> tuple[MjSimBatch, int]:
-        return self.envs._batch_and_camera()
+    def _subject(self) -> Subject:
+        return self.envs._subject()
 
     def _repr_html_(self) -> str:
         return self.envs._repr_html_()

@@ -101,9 +101,9 @@ void mjsim_keeper_forget(void* keeper, int objtype, int index) {
 }
 
 void mjsim_raster_use_own(void* handle, void* keeper, const unsigned char* const* texels,
-                          int textures, int height_fields) {
+                          int textures, int height_fields, size_t* read) {
   static_cast<Adapter*>(handle)->reader.use_own(
-      {static_cast<raster::Assets*>(keeper), texels, textures != 0, height_fields != 0});
+      {static_cast<raster::Assets*>(keeper), texels, textures != 0, height_fields != 0, read});
 }
 
 const char* mjsim_raster_draw(void* handle, const mjModel* model, const mjvScene* scene,

@@ -33,7 +33,7 @@ void mjsim_keeper_forget(void* keeper, int objtype, int index);
 
 // Says which assets of the next pictures are one simulation's own, as mjsim::OwnAssets does.
 void mjsim_raster_use_own(void* renderer, void* keeper, const unsigned char* const* texels,
-                          int textures, int height_fields);
+                          int textures, int height_fields, size_t* read);
 
 // Returns null, or a message that lasts until the next call. same_state promises that skins and
 // flexes are where they were in the last picture.

@@ -25,7 +25,9 @@ cdef class CpuBackend(Backend):
     cdef Look look
 
     cdef int provide(self, int count) except -1
-    cdef void* renderer_for(self, Shots shots, int thread, const Shot* shot) noexcept nogil
+    cdef void* renderer_for(
+        self, Shots shots, int thread, const Shot* shot, size_t* read
+    ) noexcept nogil
     cdef void draw_row(self, Shots shots, int thread, int row) noexcept nogil
 
 

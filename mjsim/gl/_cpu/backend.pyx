@@ -1,5 +1,6 @@
 """The back end that needs no OpenGL: Cython's side of `raster/`."""
 
+from libc.stdint cimport SIZE_MAX
 from libc.stdlib cimport calloc, free
 
 from mjsim._core.capi cimport mjModel, mjOBJ_UNKNOWN, mju_error, mjvScene
@@ -31,7 +32,8 @@ cdef extern from "mjsim/gl/_cpu/adapter.h" nogil:
     void mjsim_keeper_delete(void* keeper)
     void mjsim_keeper_forget(void* keeper, int objtype, int index)
     void mjsim_raster_use_own(
-        void* renderer, void* keeper, const unsigned char** texels, int textures, int hfields
+        void* renderer, void* keeper, const unsigned char** texels, int textures, int hfields,
+        size_t* read,
     )
     const char* mjsim_raster_draw(
         void* renderer, const mjModel* m, const mjvScene* scene, int same_state,
@@ -122,7 +124,9 @@ cdef class CpuBackend(Backend):
             self.sims = shots.sims
         return shots.each(draw_row, <void*>self)
 
-    cdef void* renderer_for(self, Shots shots, int thread, const Shot* shot) noexcept nogil:
+    cdef void* renderer_for(
+        self, Shots shots, int thread, const Shot* shot, size_t* read
+    ) noexcept nogil:
         cdef void* renderer = self.renderers[shot.variant * shots.threads + thread]
         if not self.keepers:
             return renderer
@@ -131,7 +135,8 @@ cdef class CpuBackend(Backend):
         if not self.keepers[shot.sim]:
             mju_error("There is no memory for the simulations' own assets. Use a smaller batch.")
         mjsim_raster_use_own(
-            renderer, self.keepers[shot.sim], shot.texels, shots.own_textures, shots.own_hfields
+            renderer, self.keepers[shot.sim], shot.texels, shots.own_textures, shots.own_hfields,
+            read,
         )
         return renderer
 
@@ -139,12 +144,15 @@ cdef class CpuBackend(Backend):
         cdef Frames out = shots.target(row, thread)
         cdef Shot shot
         cdef int camera
+        cdef size_t[2] read = [SIZE_MAX, 0]
         for camera in range(shots.cameras.count):
             shots.stage(thread, row, camera, &shot)
             draw_shot(
-                self.renderer_for(shots, thread, &shot), &shot, frame_at(&out, camera),
+                self.renderer_for(shots, thread, &shot, read), &shot, frame_at(&out, camera),
                 background_of(&out, row, shot.sim, camera),
             )
+        if read[0] < read[1]:
+            shots.release_texels(shot.sim, read[0], read[1])
         shots.deliver(row, &out)
 
     cdef int upload(self, const mjModel* m, int objtype, int index, sims) except -1:

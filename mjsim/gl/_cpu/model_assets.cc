@@ -1,5 +1,6 @@
 #include "model_assets.h"
 
+#include <algorithm>
 #include <memory>
 
 #include "checks.h"
@@ -44,6 +45,11 @@ raster::ImageView ModelAssets::texture(int id) {
     check_span({"model.tex_adr, tex_width, tex_height and tex_nchannel", id}, address,
                double(image.width) * image.height * image.channels, m->ntexdata);
     image.bytes = m->tex_data + address;
+    if (own.textures) {
+      const size_t size = size_t(image.width) * image.height * image.channels;
+      own.read[0] = std::min<size_t>(own.read[0], address);
+      own.read[1] = std::max<size_t>(own.read[1], address + size);
+    }
   } else {
     checked({"model.tex_pathadr", id}, m->tex_pathadr[id], -1, m->npaths);
     char error[500] = "";

@@ -15,6 +15,7 @@ struct OwnAssets {
   raster::Assets* prepared;            // null if it has none
   const unsigned char* const* texels;  // null, or by texture id: what replaces the model's, or null
   bool textures, height_fields;        // whether all those in its model are its own
+  size_t* read;  // with `textures`: the start and stop of the bytes of tex_data that were read
 };
 
 // The ids that it is asked for are the model's.

@@ -81,7 +81,8 @@ def sim_html(sim: Any) -> str:
 
 def batch_html(owner: Any, first: Mapping[str, object] | None = None) -> str:
     """`owner` is a batch or an environment, and `first` heads the summary."""
-    batch, camera_id = owner._batch_and_camera()
+    subject = owner._subject()
+    batch = subject.batch
 
     def look(facts: Facts) -> NDArray[np.uint8]:
         count, shown = len(batch), min(len(batch), MAX_PICTURES)
@@ -97,6 +98,7 @@ def batch_html(owner: Any, first: Mapping[str, object] | None = None) -> str:
         if failed := batch.failed.sum():
             facts["Failed"] = f"{failed:,}; see errors"
         size = SIZE if count == 1 else [side // 2 for side in SIZE]
-        return grid.tile(batch._preview(*size, camera_id, range(shown)))
+        arguments = subject.arguments(*size, subject.camera_id, range(shown))
+        return grid.tile(batch._preview(*size, **arguments))
 
     return _card(owner, dict(first or {}), look)

@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from mjsim._core.checks import MAX_SIDE, read_ids
+from mjsim._core.checks import MAX_SIDE, read_cameras, read_ids
 from mjsim.gl._offscreen import MjRenderContextOffscreen
 from mjsim.gl._video import grid
+from mjsim.gl._video.subject import Subject
 
 MAX_GRID_PIXELS = 4096 * 4096  # an encoder holds dozens of frames
 
@@ -27,14 +28,22 @@ class One:
 
 class Grid:
     def __init__(
-        self, batch: Any, width: int, height: int, camera: dict[str, Any], ids: ArrayLike | None
+        self,
+        subject: Subject,
+        width: int,
+        height: int,
+        camera: dict[str, Any],
+        ids: ArrayLike | None,
     ) -> None:
+        batch = subject.batch
         self._ids = np.arange(len(batch)) if ids is None else read_ids(ids, len(batch))
         if not len(self._ids):
             raise ValueError("ids is empty. Name at least one simulation to record.")
         # This checks size and camera.
         lens = batch.camera_matrices(width, height, ids=self._ids[:1], **camera)
-        self._cell, self._camera = (lens.width, lens.height), camera
+        named = [key for key in camera.values() if key is not None]
+        self._cell = lens.width, lens.height
+        self._camera_id = int(read_cameras(batch.model, named or [subject.camera_id])[0])
         rows, columns = grid.shape(len(self._ids))
         self.width, self.height = columns * self._cell[0], rows * self._cell[1]
         if self.width * self.height > MAX_GRID_PIXELS or max(self.width, self.height) > MAX_SIDE:
@@ -43,24 +52,22 @@ class Grid:
                 f"{self.height}, and the limit is {MAX_GRID_PIXELS:,} pixels and {MAX_SIDE:,} a "
                 "side. Give a smaller width and height, or fewer simulations: ids=range(16)."
             )
-        self._batch, self.context = batch, batch.render_context
+        self._subject, self.context = subject, batch.render_context
 
     def times(self) -> NDArray[np.float64]:
-        return self._batch.time[self._ids]
+        return self._subject.batch.time[self._ids]
 
     def draw(self) -> NDArray[np.uint8]:
-        return grid.tile(self._batch.render(*self._cell, ids=self._ids, **self._camera))
+        arguments = self._subject.arguments(*self._cell, self._camera_id, self._ids)
+        return grid.tile(self._subject.batch.render(*self._cell, **arguments))
 
 
 def open_source(
     source: Any, width: int, height: int, camera: dict[str, Any], ids: ArrayLike | None
 ) -> One | Grid:
     source = getattr(source, "unwrapped", source)  # from Gymnasium's and SB3's wrappers
-    if hasattr(type(source), "_batch_and_camera"):  # batches and environments are above this layer
-        batch, default = source._batch_and_camera()
-        if all(key is None for key in camera.values()):
-            camera = {"camera_id": default}
-        return Grid(batch, width, height, camera, ids)
+    if hasattr(type(source), "_subject"):
+        return Grid(source._subject(), width, height, camera, ids)
     context = getattr(source, "render_context", source)
     if not isinstance(context, MjRenderContextOffscreen):
         raise TypeError(
