@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scenes.features import FEATURES
 from scenes.reference import psnr
-from support import everything, same
+from support import everything, same, world
 
 import mjsim
 
@@ -26,6 +26,19 @@ def dish(side=40):
         <geom type="mesh" mesh="dish"/>
       </worldbody>
     </mujoco>""")
+
+
+def sheet(side):
+    """A square of 2 m as one layer of triangles, in an even light and with one sample a pixel."""
+    x, y = (axis.ravel() for axis in np.meshgrid(*[np.linspace(-1, 1, side)] * 2))
+    grid = np.arange(side * side).reshape(side, side)
+    a, b, c, d = (k.ravel() for k in (grid[:-1, :-1], grid[:-1, 1:], grid[1:, 1:], grid[1:, :-1]))
+    # The last vertex is only there to give the hull a volume.
+    arrays = np.r_[np.c_[x, y, 0 * x], [[0, 0, -0.01]]], np.r_[np.c_[a, b, c], np.c_[a, c, d]]
+    vertex, face = (" ".join(map(str, array.ravel())) for array in arrays)
+    return f"""<asset><mesh name="sheet" vertex="{vertex}" face="{face}" inertia="shell"/></asset>
+      <visual><quality offsamples="0"/><headlight diffuse="0 0 0" specular="0 0 0" ambient="1 1 1"/>
+      </visual>"""
 
 
 def capsules(quality=""):
@@ -57,6 +70,24 @@ def test_coarse_capsules_of_a_pixel_look_like_the_reference(reference):
 def test_coarse_capsules_show_their_facets_once_they_are_large_enough(reference):
     sim = mjsim.MjSim(capsules('numslices="16" numstacks="8"'))
     assert psnr(sim.render(512, 512, camera_id=0), reference.render(sim, 512, 512, 0).rgb) > 39
+
+
+@pytest.mark.parametrize(("side", "size"), [(41, 65), (3, 129), (3, 1101)])
+def test_a_transparent_mesh_is_blended_once_along_its_edges(simd, side, size):
+    """They run right through the pixels' centres, and are small, big or longer than four tiles."""
+    sim = world('<geom type="mesh" mesh="sheet" rgba="1 1 1 .4"/>', sheet(side))
+    picture = sim.render(size, size, camera_id=0)
+    assert 100 < picture.min() == picture.max() < 200
+
+
+@pytest.mark.parametrize("kind", ["spot", "directional"])
+@pytest.mark.parametrize("side", [2, 9])
+def test_no_light_leaks_along_the_edges_of_a_mesh(simd, side, kind):
+    """They run right through the centres of the shadow map's texels."""
+    things = f"""<light type="{kind}" pos="0 0 5"/><geom type="mesh" mesh="sheet" pos="0 0 3"/>
+      <geom type="plane" size="3 3 .1"/>"""
+    picture = world(things, sheet(side)).render(384, 384, camera_id=0)
+    assert 100 < picture.min() == picture.max() < 200
 
 
 @pytest.mark.parametrize("name", ["meshes", "mirror", "height_field"])

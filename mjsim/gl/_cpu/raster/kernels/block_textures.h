@@ -43,6 +43,8 @@ struct Windows {
   // Returns the blocks that fit.
   INLINE Mask aim(const TexturePlanes& planes, F center_x, F center_y) {
     constexpr float kMostPerspective = 0.15f;  // the change of depth over a pixel, as a share
+    constexpr float kMostStray = 16;  // of a quad from the block's two levels, in 1/256 of a level
+    constexpr float kToCorners = 1.5f;  // from the reach of a block's pixels to that of its corners
     const Texture& texture = *planes.texture;
     const Chart c = planes.chart(center_x, center_y);
     depth_per_x = c.per_x.z;
@@ -54,8 +56,9 @@ struct Windows {
     U shares = {};
     unrolled<4>([&](int quad) {
       const F own = area(texture, c, quad & 1 ? 1 : -1, quad & 2 ? 1 : -1);
-      shares |= U(truncate(clamp(to_float(detail(texture, own) - (level << 8)), 0, 255)))
-                << 8 * quad;
+      const F share = to_float(detail(texture, own) - (level << 8));
+      fits = fits & between(share, -kMostStray, 255 + kMostStray);
+      shares |= U(truncate(clamp(share, 0, 255))) << 8 * quad;
     });
     blend = shares;
 
@@ -63,7 +66,10 @@ struct Windows {
     const F reach_s = (abs(c.per_x.x) + abs(c.per_y.x)) * scale;
     const F reach_t = (abs(c.per_x.y) + abs(c.per_y.y)) * scale;
     const F s = texture.cube ? c.s : c.s - floor(c.s), t = texture.cube ? c.t : c.t - floor(c.t);
-    if (texture.cube) fits = fits & le(max(abs(s - 0.5f) + reach_s, abs(t - 0.5f) + reach_t), 0.5f);
+    if (texture.cube) {
+      fits = fits & le(abs(s - 0.5f) + reach_s * kToCorners, 0.5f) &
+             le(abs(t - 0.5f) + reach_t * kToCorners, 0.5f);
+    }
 
     F widths[2], heights[2];
     unrolled<2>([&](int k) {

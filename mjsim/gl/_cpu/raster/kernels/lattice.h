@@ -78,13 +78,14 @@ class LatticeLight {
     }
 
     const float finest = finest_detail(item, lighting, wide, high);
+    const int last = (lattice.size - 1) & -N;
     for (int i = 0; i < lattice.size - lattice.stride; i += N) {
       const auto diagonal = [&](int from, int to) {
         const F u = lattice.corner(u_, i, to) - lattice.corner(u_, i, from);
         const F v = lattice.corner(v_, i, to) - lattice.corner(v_, i, from);
         return u * u + v * v;
       };
-      U steep = {}, shaded = {};
+      U steep = {}, shaded = {}, bent[2][2] = {};
       for (int pass = 0; pass < lighting.passes; pass++) {
         U bright = {};
         for (int odd = 0; odd < 2; odd++) {
@@ -93,6 +94,14 @@ class LatticeLight {
           unrolled<4>([&](int k) { c[k] = Halves(lattice.corner(halves, i, k)); });
           steep |= beyond(c[0] - c[3], kMostChange) | beyond(c[1] - c[2], kMostChange) |
                    beyond(c[0] + c[3] - c[1] - c[2], kMostChange / 4);
+          unrolled<2>([&](int axis) {
+            const int step = axis ? lattice.stride : 1;
+            const Halves before = Halves(load(halves + max(i - step, 0)));
+            const Halves after = Halves(load(halves + min(i + 2 * step, last)));
+            const Halves change = c[1 + axis] - c[0];
+            bent[axis][0] |= beyond(c[0] - before - change, kMostBend);
+            bent[axis][1] |= beyond(after - c[1 + axis] - change, kMostBend);
+          });
           bright |= U(c[0] | c[1] | c[2] | c[3]);
         }
         if (!pass) continue;
@@ -100,8 +109,13 @@ class LatticeLight {
             views_[pass - 1].doubtful(lattice, i, frame.shadows[pass - 1], item, ~eq(bright, U{}));
         shaded |= select(doubtful, splat(1u << pass), U{});
       }
-      const Mask even = eq(steep, U{}) & le(diagonal(0, 3), finest * finest) &
-                        le(diagonal(1, 2), finest * finest);
+      // A crease within a block bends the light at both of its sides, so one side is enough to tell
+      // that there is none. At the lattice's rim, the other side's neighbour is some other point.
+      const auto straight = [&](int axis) {
+        return eq(bent[axis][0], U{}) | eq(bent[axis][1], U{});
+      };
+      const Mask even = eq(steep, U{}) & straight(0) & straight(1) &
+                        le(diagonal(0, 3), finest * finest) & le(diagonal(1, 2), finest * finest);
       store(flags + i, select(even, shaded, splat(kUneven)));
     }
   }
@@ -110,8 +124,9 @@ class LatticeLight {
   alignas(64) uint32_t flags[Lattice::kMostPoints];
 
  private:
-  // Across a block, of kWhite. A crease in the light costs about a tenth of it in a few pixels.
-  static constexpr int kMostChange = 1024;
+  // Of kWhite: the change across a block, and how much that differs from its neighbour's. A crease
+  // costs at most the second, in a few pixels.
+  static constexpr int kMostChange = 1024, kMostBend = 128;
 
   // Not zero where a half is outside +-limit, which is a power of two.
   static INLINE U beyond(Halves v, int16_t limit) { return U((v + limit) & int16_t(-2 * limit)); }

@@ -153,6 +153,13 @@ class MeshDrawer {
     key = orthographic ? -p.z : w;
   }
 
+  // Snapped edges often run right through samples, which both their triangles would then blend.
+  // This is less than the snap, and takes level, upright and diagonal edges farther than kSeam.
+  static INLINE void break_ties(F& x, F& y) {
+    x -= 1.9e-3f;
+    y -= 0.7e-3f;
+  }
+
   // Queues the triangles of the first packets that can hold a sample. As one loop, its chain of
   // operations would be too long for the processor to overlap the packets.
   INLINE void project(int packets) {
@@ -242,7 +249,8 @@ class MeshDrawer {
       scanlines_.add(t, scanned);
     }
     for (int i = 0; i < count; i++) {
-      const Projected t = queue_.at(firsts[i]);
+      Projected t = queue_.at(firsts[i]);
+      if (canvas_.overlay) unrolled<3>([&](int k) { break_ties(t.x[k], t.y[k]); });
       const Rectangles r = bounds_of(t);
       const Mask bounded = others[i] & is_bounded(r);
       const Mask big = bounded & lt(kBig, min(r.x1 - r.x0, r.y1 - r.y0));
@@ -281,6 +289,7 @@ class MeshDrawer {
       const Vec p = to_screen_.point(splat(Vec3{axes[0][lane], axes[1][lane], axes[2][lane]}));
       F x, y, key;
       place(p, snap_, x, y, key);
+      if (canvas_.overlay) break_ties(x, y);
       // Its corners must be just where its smaller neighbours have them.
       const double w = orthographic ? 1 : p.z[0];
       const bool ahead = orthographic || w >= 0.5f * canvas_.projection.near;
