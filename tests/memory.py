@@ -15,6 +15,24 @@ def resident_bytes(peak: bool = False) -> int:
     return 1024 * int(status.split("VmHWM:" if peak else "VmRSS:")[1].split()[0])
 
 
+class _Mallinfo(ctypes.Structure):
+    _fields_ = tuple(
+        (name, ctypes.c_size_t)
+        for name in (
+            *("arena", "ordblks", "smblks", "hblks", "hblkhd"),
+            *("usmblks", "fsmblks", "uordblks", "fordblks", "keepcost"),
+        )
+    )
+
+
+def allocated_bytes() -> int:
+    """What malloc has handed out. Unlike resident memory, it does not follow fragmentation."""
+    mallinfo = ctypes.CDLL(None).mallinfo2
+    mallinfo.restype = _Mallinfo
+    info = mallinfo()
+    return int(info.uordblks + info.hblkhd)
+
+
 def added_memory(model: mujoco.MjModel, camera: int, count: int = 40) -> float:
     """Bytes that one more sim of a model already drawn makes resident, beyond its MjData."""
     datas = [mujoco.MjData(model) for _ in range(count + 1)]

@@ -22,7 +22,7 @@ LATER_EPISODES = [
 RESETS = """
 import gc, sys
 sys.path += {folders!r}
-from memory import resident_bytes
+from memory import allocated_bytes, resident_bytes
 from mjsim.gl._cpu.backend import prepared_meshes
 from workload import make_lift
 
@@ -31,7 +31,7 @@ for reset in range(200):
     assert env.reset()["agentview_image"].any()
     if reset % 10 == 9:
         gc.collect()
-        print(resident_bytes(), prepared_meshes(), env.sim.model.nmesh)
+        print(allocated_bytes(), resident_bytes(), prepared_meshes(), env.sim.model.nmesh)
 """
 
 
@@ -53,9 +53,12 @@ def test_resets_of_robosuite_prepare_no_mesh_twice_and_memory_stays_level(tmp_pa
     code = RESETS.format(folders=[str(here), str(here.parent)])
     command = stacks.interpreter("robosuite-1.5"), "-m", "mjsim", "run", "-c", code
     rows = run(*command, cwd=tmp_path, timeout=1200).stdout.splitlines()[-20:]
-    memory, prepared, meshes = np.array([row.split() for row in rows], int).T
+    allocated, resident, prepared, meshes = np.array([row.split() for row in rows], int).T
     assert 0 < prepared[0] == prepared[-1] <= meshes[0]
-    assert memory[-5:].min() - memory[:5].min() < 10e6
+    assert allocated[-1] - allocated[0] < 2e6
+    # The heap's pages settle over some 50 resets. Then robosuite adds 0.08 MB with each, even when
+    # it draws nothing.
+    assert resident[15:].min() - resident[10:15].min() < 10e6
 
 
 def test_the_rendering_tests_of_dm_control_and_mujoco_pass(tmp_path):
