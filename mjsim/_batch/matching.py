@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import mujoco
 import numpy as np
 
+from mjsim._core.names import KINDS
 from mjsim._state import _PARTS
 
 _PADDING = {
@@ -33,14 +34,7 @@ _FIELDS = (
     *("jnt_type", "jnt_bodyid", "body_parentid", "body_mocapid"),
     *("actuator_trntype", "actuator_trnid", "actuator_actnum", "sensor_type", "sensor_dim"),
 )
-_NAMED = {
-    "joint": (mujoco.mjtObj.mjOBJ_JOINT, "njnt"),
-    "actuator": (mujoco.mjtObj.mjOBJ_ACTUATOR, "nu"),
-    "body": (mujoco.mjtObj.mjOBJ_BODY, "nbody"),
-    "site": (mujoco.mjtObj.mjOBJ_SITE, "nsite"),
-    "camera": (mujoco.mjtObj.mjOBJ_CAMERA, "ncam"),
-    "sensor": (mujoco.mjtObj.mjOBJ_SENSOR, "nsensor"),
-}
+_NAMED = ("joint", "actuator", "body", "site", "camera", "sensor")
 
 
 def _differences(first: mujoco.MjModel, model: mujoco.MjModel) -> Iterator[str]:
@@ -49,7 +43,8 @@ def _differences(first: mujoco.MjModel, model: mujoco.MjModel) -> Iterator[str]:
         if (count := getattr(model, name)) != (wanted := getattr(first, name)):
             remedy = _PADDING.get(name, f"Give all variants the same {things}.")
             yield f"it has {count} {things} ({name}), and variant 0 has {wanted}. {remedy}"
-    for kind, (objtype, size) in _NAMED.items():
+    for kind in _NAMED:
+        objtype, size = KINDS[kind]
         for index in range(getattr(first, size)):
             name = mujoco.mj_id2name(first, objtype, index)
             if name and (other := mujoco.mj_name2id(model, objtype, name)) not in (index, -1):

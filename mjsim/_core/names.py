@@ -4,12 +4,15 @@ import operator
 
 import mujoco
 
-_KINDS = {
+KINDS = {
+    "actuator": (mujoco.mjtObj.mjOBJ_ACTUATOR, "nu"),
     "body": (mujoco.mjtObj.mjOBJ_BODY, "nbody"),
     "camera": (mujoco.mjtObj.mjOBJ_CAMERA, "ncam"),
     "height field": (mujoco.mjtObj.mjOBJ_HFIELD, "nhfield"),
+    "joint": (mujoco.mjtObj.mjOBJ_JOINT, "njnt"),
     "keyframe": (mujoco.mjtObj.mjOBJ_KEY, "nkey"),
     "mesh": (mujoco.mjtObj.mjOBJ_MESH, "nmesh"),
+    "sensor": (mujoco.mjtObj.mjOBJ_SENSOR, "nsensor"),
     "site": (mujoco.mjtObj.mjOBJ_SITE, "nsite"),
     "texture": (mujoco.mjtObj.mjOBJ_TEXTURE, "ntex"),
 }
@@ -17,7 +20,7 @@ _KINDS = {
 
 def find(model: mujoco.MjModel, kind: str, key: int | str) -> int:
     """Returns the id of the element of this `kind` that has `key` as its name or id."""
-    objtype, size = _KINDS[kind]
+    objtype, size = KINDS[kind]
     count = getattr(model, size)
     if isinstance(key, str):
         index = mujoco.mj_name2id(model, objtype, key)

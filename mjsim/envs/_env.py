@@ -90,8 +90,8 @@ class _Environment:
             return pictures
         if pictures.shape[1] == 1:
             return pictures[:, 0]
-        cameras = read_cameras(self.batch.model, self._episodes.options.cameras)
-        return pictures[:, np.argmax(cameras == camera_id)]
+        observed: Any = self._episodes.options.cameras
+        return pictures[:, np.argmax(read_cameras(self.batch.model, observed) == camera_id)]
 
     def _repr_html_(self) -> str:
         task = self._episodes.task
