@@ -4,7 +4,7 @@ import io
 
 import numpy as np
 from PIL import Image
-from support import world
+from support import OVERHEAD, world
 
 
 def textured(texels, kind, things, camera):
@@ -34,6 +34,16 @@ def test_a_receding_floor_keeps_its_finer_mipmaps(simd, reference):
     camera = '<camera pos="-3.6 .3 1.9" xyaxes="-.1 -1 0 .45 -.05 .89" fovy="52"/>'
     sim = textured(texels, "2d", '<geom type="plane" size="5 5 .5" material="t"/>', camera)
     assert worst_error(reference, sim, 32, 32) <= 4
+
+
+def test_a_texture_that_repeats_past_the_range_of_integers_is_its_mean(simd):
+    texels = np.kron([[20, 220], [220, 20]], np.ones((4, 4)))
+    sim = textured(texels, "2d", '<geom type="plane" size="0 0 1" material="t"/>', OVERHEAD)
+    pictures = []
+    for repeat in (1e4, 1e11, 1e20):
+        sim.model.mat_texrepeat[:] = repeat
+        pictures.append(sim.render(64, 64, camera_id=0).astype(int))
+    assert np.ptp(pictures, axis=0).max() <= 2
 
 
 def test_a_dim_pool_of_light_keeps_its_edge(simd, reference):

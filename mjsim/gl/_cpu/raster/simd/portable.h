@@ -54,7 +54,8 @@ INLINE F multiply_add(F a, F b, F c) { return a * b + c; }
 INLINE F floor(F a) {
   const F whole = __builtin_convertvector(
       __builtin_convertvector(min(max(a, splat(-2e9f)), splat(2e9f)), I), F);
-  return whole - select(lt(a, whole), splat(1.0f), F{});
+  // What is too large for an integer is whole already.
+  return select(lt(max(a, -a), splat(2e9f)), whole - select(lt(a, whole), splat(1.0f), F{}), a);
 }
 INLINE F fraction(F a) { return a - floor(a); }
 INLINE F ceil(F a) { return -floor(-a); }
