@@ -4,6 +4,7 @@ import os
 
 os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"  # the learner has one core
 
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -11,7 +12,7 @@ import env_runs as runs
 import numpy as np
 from timing import best_of
 
-SECONDS = 5  # for each row
+SECONDS = 3  # for each row
 STEPS = 40
 CASES: list[tuple[str, int, dict[str, Any]]] = [
     ("dmc/cheetah-run", 64, {"pixels": (84, 84)}),
@@ -34,7 +35,7 @@ def make_learner(seconds: float) -> Callable[[], object]:
     return learn
 
 
-def compare(name: str, count: int, options: dict[str, Any]) -> None:
+def compare(name: str, count: int, options: dict[str, Any], computes: bool) -> None:
     envs = runs.make_ours(name, count, 1, **options)
     actions = runs.random_actions(envs.action_space, STEPS)
     ends = {}
@@ -50,7 +51,8 @@ def compare(name: str, count: int, options: dict[str, Any]) -> None:
 
         return run
 
-    learn = make_learner(count / runs.race({"step": timed(envs.step)}, 1)["step"])
+    seconds = count / runs.race({"step": timed(envs.step)}, 1)["step"]
+    learn = make_learner(seconds) if computes else lambda: time.sleep(seconds)
 
     def in_turn(action: Any) -> Any:
         result = envs.step(action)
@@ -67,6 +69,7 @@ def compare(name: str, count: int, options: dict[str, Any]) -> None:
     np.testing.assert_equal(ends[in_turn], ends[together])
     runs.print_row(
         f"{count} `{name}`" + ", 84x84 pixels" * ("pixels" in options),
+        "computes" if computes else "waits",
         *(f"{1000 * count / rates[key]:.2f}" for key in ("step", "learn")),
         rates["sync"],
         rates["async"],
@@ -76,10 +79,11 @@ def compare(name: str, count: int, options: dict[str, Any]) -> None:
 
 def main() -> None:
     runs.print_heading(
-        ["Environments", "A step, ms", "The learner, ms", "`step`", "`step_async`", "Ratio"]
+        ["Environments", "Learner", "A step, ms", "The learner, ms", "`step`", "`step_async`", "Ratio"]
     )
-    for case in CASES:
-        compare(*case)
+    for computes in (False, True):
+        for case in CASES:
+            compare(*case, computes)
 
 
 if __name__ == "__main__":

@@ -10,6 +10,8 @@ import weakref
 
 from mjsim._core.thread import JobThread
 
+cdef int SPIN = 1000  # microseconds
+
 
 cdef class AsyncGuard(Guard):
     """From `start` to `finish`, refuses every thread but the one that runs the call.
@@ -56,7 +58,7 @@ cdef class AsyncGuard(Guard):
         self.require_idle()
         if self.thread is None or self.thread.stopped or not self.thread.is_here():
             with self:
-                self.thread = JobThread("mjsim-step")
+                self.thread = JobThread("mjsim-step", SPIN)
                 self.thread_id = self.thread.thread.ident
                 weakref.finalize(self, self.thread.stop, False)
             self.require_idle()  # a signal handler may have closed it

@@ -34,7 +34,7 @@ from mjsim._core.release import require
 cnp.import_array()
 
 
-cdef extern from "mjsim/_batch/pool.h" namespace "mjsim" nogil:
+cdef extern from "mjsim/_core/pool.h" namespace "mjsim" nogil:
     ctypedef void (*LoopBody)(void* argument, int thread, int index) noexcept nogil
 
     cdef cppclass Pool:

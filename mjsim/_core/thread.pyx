@@ -20,6 +20,20 @@ cdef extern from "pythread.h" nogil:
     int PY_LOCK_ACQUIRED
     int PyThread_acquire_lock_timed(PyThread_type_lock lock, long long microseconds, int signals)
 
+
+cdef extern from * nogil:
+    """
+    #include <chrono>
+    #include <thread>
+
+    static void spin_until(const int* flag, int microseconds) {
+      const auto end = std::chrono::steady_clock::now() + std::chrono::microseconds(microseconds);
+      while (!__atomic_load_n(flag, __ATOMIC_RELAXED) && std::chrono::steady_clock::now() < end)
+        std::this_thread::yield();
+    }
+    """
+    void spin_until(const bint* flag, int microseconds)
+
 cdef long long POLL = 50_000  # microseconds; a signal that another thread took does not wake us
 cdef set running = set()
 
@@ -30,9 +44,10 @@ cdef class Job:
     cdef object result
     cdef object error
     cdef PyThread_type_lock done
+    cdef int spin
 
-    def __cinit__(self, function):
-        self.function = function
+    def __cinit__(self, function, int spin):
+        self.function, self.spin = function, spin
         self.done = PyThread_allocate_lock()
         if not self.done:
             raise MemoryError()
@@ -53,6 +68,9 @@ cdef class Job:
 
     def join(self, bint interruptible):
         """Waits for the end. If `interruptible`, signal handlers run meanwhile, and may raise."""
+        if self.spin and not self.finished:
+            with nogil:
+                spin_until(&self.finished, self.spin)
         while not self.finished:
             with nogil:
                 if PyThread_acquire_lock_timed(self.done, POLL, interruptible) == PY_LOCK_ACQUIRED:
@@ -69,10 +87,19 @@ cdef class Job:
         return result
 
 
-class JobThread:
-    """Runs until `stop`, or until Python exits. Either lets it finish the jobs that it has."""
+cdef class Doorbell:
+    cdef bint rung
 
-    def __init__(self, name):
+
+class JobThread:
+    """Runs until `stop`, or until Python exits. Either lets it finish the jobs that it has.
+
+    Either side stays awake for `spin` microseconds as it waits. One that has slept may wake on the
+    other's core, and then the two do not overlap.
+    """
+
+    def __init__(self, name, spin=0):
+        self.spin, self.bell = spin, Doorbell()
         self.jobs, self.process, self.stopped = queue.SimpleQueue(), os.getpid(), False
         self.thread = threading.Thread(target=self.serve, name=name, daemon=True)
         self.thread.start()
@@ -85,19 +112,26 @@ class JobThread:
             running.discard(self)
 
     def run_jobs(self):
+        cdef Doorbell bell = self.bell
+        cdef int spin = self.spin
         while (job := self.jobs.get()) is not None:
             (<Job>job).run()
             job = None  # its result may be large
+            bell.rung = False
+            if spin and self.jobs.empty():
+                with nogil:
+                    spin_until(&bell.rung, spin)
 
     def is_here(self):
         """A fork leaves the thread behind."""
         return self.process == os.getpid()
 
     def submit(self, function):
-        job = Job(function)
+        job = Job(function, self.spin)
         if self.stopped:
             raise RuntimeError(f"The thread {self.thread.name} has ended: its owner is closed.")
         self.jobs.put(job)
+        (<Doorbell>self.bell).rung = True
         return job
 
     def stop(self, wait=True):

@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cmath>
-#include <exception>
-#include <thread>
+#include <system_error>
 
 #include "text.h"
 
@@ -68,7 +67,18 @@ bool Renderer::draw(const Scene& scene, const Picture& picture) {
   return composer_.camera_usable && !parts_.skipped;
 }
 
-// Threads last one frame, which leaves nothing behind for a fork or an exit to trip on.
+// Null if its threads cannot start.
+mjsim::Pool* Renderer::pool() {
+  // A thread that has slept may wake on the caller's core, and be of no use for a whole frame.
+  constexpr int kSpin = 1000;
+  try {
+    if (!pool_ || !pool_->survives()) pool_.reset(new mjsim::Pool(helpers_.size() + 1, kSpin));
+    return pool_.get();
+  } catch (const std::system_error&) {
+    return nullptr;
+  }
+}
+
 void Renderer::draw_tiles() {
   const Tiling tiles(frame_.picture);
   // The slowest first, so that no thread is left with a long one at the end.
@@ -78,7 +88,10 @@ void Renderer::draw_tiles() {
   std::sort(order.begin(), order.end());
   std::atomic<int> next = 0;
   std::atomic<bool> failed = false;
-  const auto work = [&](std::unique_ptr<Workspace>& workspace) noexcept {
+  auto work = [&](int thread) noexcept {
+    // All the renderers that one thread drives draw in the same memory.
+    thread_local std::unique_ptr<Workspace> own;
+    std::unique_ptr<Workspace>& workspace = thread ? helpers_[thread - 1] : own;
     const FlushDenormals mode;
     try {
       for (int i; (i = next++) < tiles.count();)
@@ -88,17 +101,15 @@ void Renderer::draw_tiles() {
     }
   };
 
-  std::vector<std::thread> threads;
-  try {
-    for (int i = 0; i < min(int(helpers_.size()), tiles.count() - 1); i++)
-      threads.emplace_back(work, std::ref(helpers_[i]));
-  } catch (const std::exception&) {
-    // The threads that did start share all the tiles.
+  if (mjsim::Pool* threads = order.size() > 1 ? pool() : nullptr) {
+    // Each call takes tiles until none is left.
+    const auto call = [](void* run, int thread, int) {
+      (*static_cast<decltype(work)*>(run))(thread);
+    };
+    threads->run(call, &work, 0, helpers_.size() + 1);
+  } else {
+    work(0);
   }
-  // All the renderers that one thread drives draw in the same memory.
-  thread_local std::unique_ptr<Workspace> own;
-  work(own);
-  for (std::thread& thread : threads) thread.join();
   if (failed) throw std::bad_alloc();
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "compose.h"
+#include "mjsim/_core/pool.h"
 #include "parts.h"
 #include "scene.h"
 #include "simd/targets.h"
@@ -27,9 +28,11 @@ class Renderer {
 
  private:
   void draw_tiles();
+  mjsim::Pool* pool();
 
   const Target& target_;
   std::vector<std::unique_ptr<Workspace>> helpers_;
+  std::unique_ptr<mjsim::Pool, void (*)(mjsim::Pool*)> pool_{nullptr, mjsim::Pool::destroy};
   Parts parts_;
   Composer composer_;
   Frame frame_;

@@ -2,8 +2,8 @@
 //
 // The caller works too, and never waits for a helper that has not joined in. So a helper that has
 // no core, because other processes share them, costs the loop nothing.
-#ifndef MJSIM_BATCH_POOL_H_
-#define MJSIM_BATCH_POOL_H_
+#ifndef MJSIM_CORE_POOL_H_
+#define MJSIM_CORE_POOL_H_
 
 #include <pthread.h>
 #include <sched.h>
@@ -25,8 +25,10 @@ using LoopBody = void (*)(void* argument, int thread, int index);
 
 class Pool {
  public:
-  // Counts the caller's thread. Throws if the others cannot start.
-  explicit Pool(int threads) : threads_(threads), generation_(generation()) {
+  // Counts the caller's thread. Throws if the others cannot start. Threads stay awake for `spin`
+  // microseconds, which by default covers the Python between two quick steps.
+  explicit Pool(int threads, int spin = 200)
+      : threads_(threads), generation_(generation()), spin_(spin) {
     // Helpers inherit this mask, which leaves signals to Python's threads.
     sigset_t asynchronous, saved;
     sigfillset(&asynchronous);
@@ -74,7 +76,6 @@ class Pool {
   using Microseconds = std::chrono::microseconds;
 
   static constexpr Microseconds kSlice{100000};  // until Python gets to see signals
-  static constexpr Microseconds kSpin{200};      // covers the Python between two quick steps
   static constexpr Microseconds kSlowBody{1000};
   static constexpr Microseconds kDescheduled{100};  // a yield this long gave the core to another
   static constexpr Microseconds kNap{1000};
@@ -98,10 +99,10 @@ class Pool {
 #endif
   }
 
-  // Spins until `ready`, and offers the core to other threads. Returns false after kSpin, or as
+  // Spins until `ready`, and offers the core to other threads. Returns false after spin_, or as
   // soon as one has taken the offer, which sets `crowded`.
   template <class Condition>
-  static bool spin_until(Condition ready, bool& crowded) {
+  bool spin_until(Condition ready, bool& crowded) const {
     for (Clock::time_point start{}, last{};;) {
       for (int i = 0; i < kPausesPerYield; i++) {
         if (ready()) return true;
@@ -111,7 +112,7 @@ class Pool {
       sched_yield();
       const Clock::time_point now = Clock::now();
       crowded = now - last > kDescheduled;
-      if (crowded || now - start > kSpin) return false;
+      if (crowded || now - start > spin_) return false;
       last = now;
     }
   }
@@ -192,6 +193,7 @@ class Pool {
   }
 
   const int threads_, generation_;
+  const Microseconds spin_;
   std::vector<std::thread> helpers_;
   std::mutex mutex_;
   std::condition_variable wakeup_, finished_;
@@ -210,4 +212,4 @@ class Pool {
 
 }  // namespace mjsim
 
-#endif  // MJSIM_BATCH_POOL_H_
+#endif  // MJSIM_CORE_POOL_H_
