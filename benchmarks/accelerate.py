@@ -23,7 +23,7 @@ sys.path += [str(TESTS), str(TESTS / "accelerate")]
 import stacks  # noqa: E402
 from scenes.reference import psnr  # noqa: E402
 
-OUR_STEPS, MESA_STEPS = 50, 8  # many more random actions make ALOHA diverge
+STEPS, ROUNDS = 20, 3
 
 
 def whole_steps(words: list[str]) -> None:
@@ -32,19 +32,22 @@ def whole_steps(words: list[str]) -> None:
     for stack in stacks.REACH:
         if words and not any(word in stack.title for word in words):
             continue
-        ours, theirs = (
-            stacks.play(stack, 1, OUR_STEPS, True),
-            stacks.play(stack, 1, MESA_STEPS, False),
-        )
-        pairs = list(zip(ours, theirs, strict=False))
+        rounds = [[stacks.play(stack, 1, STEPS, on) for on in (True, False)] for _ in range(ROUNDS)]
+        pairs = list(zip(*rounds[0], strict=True))
         assert all(a.state == b.state for a, b in pairs), "The physics differs."
         decibels = [
             psnr(a.pictures[name], b.pictures[name]) for a, b in pairs for name in b.pictures
         ]
         # The reset and the first step load and compile.
         (wall, cpu), (mesa_wall, mesa_cpu) = (
-            np.median([(m.wall_seconds, m.cpu_seconds) for m in side[2:]], axis=0)
-            for side in (ours, theirs)
+            np.min(
+                [
+                    np.median([(m.wall_seconds, m.cpu_seconds) for m in play[2:]], 0)
+                    for play in side
+                ],
+                0,
+            )
+            for side in zip(*rounds, strict=True)
         )
         print(
             f"| {stack.title} | {1e3 * mesa_wall:.0f} ms | {1e3 * wall:.2f} ms "

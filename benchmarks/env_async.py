@@ -79,7 +79,15 @@ def compare(name: str, count: int, options: dict[str, Any], computes: bool) -> N
 
 def main() -> None:
     runs.print_heading(
-        ["Environments", "Learner", "A step, ms", "The learner, ms", "`step`", "`step_async`", "Ratio"]
+        [
+            "Environments",
+            "Learner",
+            "A step, ms",
+            "The learner, ms",
+            "`step`",
+            "`step_async`",
+            "Ratio",
+        ]
     )
     for computes in (False, True):
         for case in CASES:
