@@ -26,6 +26,11 @@ from scenes.reference import psnr  # noqa: E402
 STEPS, ROUNDS = 20, 3
 
 
+def median_step(moments: list[Any]) -> Any:
+    """The reset and the first step load and compile, so they are left out."""
+    return np.median([(m.wall_seconds, m.cpu_seconds) for m in moments[2:]], axis=0)
+
+
 def whole_steps(words: list[str]) -> None:
     print("| A whole step | Mesa | Accelerated | Ratio | By CPU time | Least dB | Median dB |")
     print("|---|--:|--:|--:|--:|--:|--:|")
@@ -38,16 +43,8 @@ def whole_steps(words: list[str]) -> None:
         decibels = [
             psnr(a.pictures[name], b.pictures[name]) for a, b in pairs for name in b.pictures
         ]
-        # The reset and the first step load and compile.
         (wall, cpu), (mesa_wall, mesa_cpu) = (
-            np.min(
-                [
-                    np.median([(m.wall_seconds, m.cpu_seconds) for m in play[2:]], 0)
-                    for play in side
-                ],
-                0,
-            )
-            for side in zip(*rounds, strict=True)
+            np.min([median_step(play) for play in side], 0) for side in zip(*rounds, strict=True)
         )
         print(
             f"| {stack.title} | {1e3 * mesa_wall:.0f} ms | {1e3 * wall:.2f} ms "

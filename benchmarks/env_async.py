@@ -82,8 +82,8 @@ def main() -> None:
         [
             "Environments",
             "Learner",
-            "A step, ms",
-            "The learner, ms",
+            "Step, ms",
+            "Learner, ms",
             "`step`",
             "`step_async`",
             "Ratio",

@@ -79,7 +79,8 @@ class Bench:
         theirs = self.base.ask(self.request(name, view, size, frames)._replace(threads=1))
         request = self.request(simd_targets()[-1], view, size, frames)._replace(threads=1)
         now = min(self.current.ask(request)[0] for _ in range(self.options.rounds))
-        return f"{theirs[0] * 1e3:.1f} ms, {theirs[0] / now:.0f}x", theirs[0] / now
+        ratio = theirs[0] / now
+        return f"{now * 1e3:.3g} / {theirs[0] * 1e3:.1f} ms, {ratio:.0f}x", ratio
 
     def cost(self, view: View, size: Size, change: str) -> tuple[str, float]:
         """The time of a changed request, as a share of the plain one's."""
