@@ -1,5 +1,6 @@
 import contextlib
 import re
+import signal
 
 import installs
 import pytest
@@ -9,6 +10,9 @@ from support import TABLETOP
 
 import mjsim
 from mjsim.gl._cpu.backend import simd_targets
+
+# A shell starts a background job with Ctrl-C ignored, and tests press it.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile(
     "seeded",

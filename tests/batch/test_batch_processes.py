@@ -141,6 +141,7 @@ def test_views_outlive_the_batch_and_calls_after_close_raise():
     assert all(map(np.array_equal, views, copies))
 
 
+@pytest.mark.slow
 def test_making_and_dropping_batches_leaks_nothing():
     run("""
         model = playground.model()

@@ -227,6 +227,7 @@ print(resident(3000) - before)
     assert int(run_python(code)) < 500_000
 
 
+@pytest.mark.slow
 def test_4096_cheetahs_with_pixels_fit_in_300_mb():
     code = """
 import mjsim.envs

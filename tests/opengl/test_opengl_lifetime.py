@@ -75,6 +75,7 @@ def test_torch_is_imported_before_or_after_a_frame(name, torch_first):
     assert python("-c", textwrap.dedent(code)).stdout.split() == [digest(scene(name))] * 3
 
 
+@pytest.mark.slow
 def test_rebinding_and_collecting_at_odd_moments(platform):
     first = pictures(scene(platform))
     for turn in range(50):

@@ -78,7 +78,7 @@ print(started.wait())
 @pytest.mark.parametrize(
     "cycle",
     [
-        "mjsim.MjSim(model).render(84, 84, depth=True)",
+        pytest.param("mjsim.MjSim(model).render(84, 84, depth=True)", marks=pytest.mark.slow),
         "sim.reset(); sim.step(); sim.render_context.add_marker(label='x'); sim.render(84, 84)",
         "model.tex_data[:] += 1; sim.render_context.upload_texture(0); sim.render(84, 84)",
     ],
