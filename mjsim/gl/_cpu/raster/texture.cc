@@ -51,8 +51,20 @@ uint32_t mix(uint32_t a, uint32_t b, uint32_t weight) {
   return (even >> 8 & kEven) | (odd & ~kEven);
 }
 
+// What `shrink` gives for even sides, in a loop that the compiler can vectorise.
+void halve(const Plane from, const Plane to) {
+  const auto mean = [](uint32_t a, uint32_t b) { return (a | b) - ((a ^ b) >> 1 & 0x7f7f7f7f); };
+  for (int y = 0; y < to.height; y++) {
+    const uint32_t *low = &from.at(0, 2 * y), *high = &from.at(0, 2 * y + 1);
+    uint32_t* const out = &to.at(0, y);
+    for (int x = 0; x < to.width; x++)
+      out[x] = mean(mean(low[2 * x], low[2 * x + 1]), mean(high[2 * x], high[2 * x + 1]));
+  }
+}
+
 // As glGenerateMipmap on Mesa: one bilinear sample at the centre of each new texel.
 void shrink(const Plane& from, const Plane& to) {
+  if (from.width == 2 * to.width && from.height == 2 * to.height) return halve(from, to);
   const double step_x = 256.0 * from.width / to.width;
   const double step_y = 256.0 * from.height / to.height;
   for (int y = 0; y < to.height; y++) {
@@ -84,23 +96,27 @@ void fill_border(const Plane& image, Source source) {
 void mark_rough(Texture& texture, size_t begin, size_t end, size_t stride) {
   typedef uint8_t Bytes __attribute__((vector_size(16)));
   typedef uint32_t Fours __attribute__((vector_size(16)));
-  constexpr uint8_t kUnseenStep = 1;  // of 255
   const auto read = [&](size_t index) {
     Bytes bytes;
     std::memcpy(&bytes, &texture.texels[index], sizeof bytes);
     return bytes;
   };
-  const auto steps = [](Bytes a, Bytes b) { return Fours((a > b ? a - b : b - a) > kUnseenStep); };
+  // Not zero where two texels differ by more than 1 of 255.
+  const auto steps = [](Bytes a, Bytes b) {
+    return Fours((a > b ? a : b) - (a < b ? a : b)) & 0xfefefefe;
+  };
 
   // Bit i stands for texel first + i - shift, and spreads over 14 texels each way: a window,
   // and the three around it that the next level and a block's corners reach.
   const size_t first = begin / 32 * 32, shift = (3 * stride + 34) / 32 * 32;
   std::vector<uint32_t> bits((end - first + 4 * shift) / 32 + 2);
-  for (size_t i = first; i < end; i += 4) {
-    const Bytes own = read(i);
-    const Fours edges =
-        ((steps(own, read(i + 1)) | steps(own, read(i + stride))) != 0) & Fours{1, 2, 4, 8};
-    bits[(i - first + shift) / 32] |= (edges[0] | edges[1] | edges[2] | edges[3]) << i % 32;
+  for (size_t word = first; word < end; word += 32) {
+    Fours edges = {}, places = {1, 2, 4, 8};
+    for (size_t i = word; i < word + 32; i += 4, places <<= 4) {
+      const Bytes own = read(i);
+      edges |= ~Fours((steps(own, read(i + 1)) | steps(own, read(i + stride))) == 0) & places;
+    }
+    bits[(word - first + shift) / 32] = edges[0] | edges[1] | edges[2] | edges[3];
   }
   const auto from = [&](size_t bit) {
     return uint32_t((uint64_t{bits[bit / 32 + 1]} << 32 | bits[bit / 32]) >> bit % 32);
