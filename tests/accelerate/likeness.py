@@ -17,7 +17,7 @@ def _depth_agreement(ours, theirs, name):
     if name.endswith("buffer depth"):
         ours, theirs = 1 - ours, 1 - theirs
     inner = _smooth(theirs, lambda near, centre: np.abs(near - centre) <= 0.2 * centre)
-    # The second term is for the sky, which has facets in OpenGL and lies near the far plane.
+    # The second term is for the buffer's last bits, near the far plane.
     close = np.abs(ours - theirs) <= 0.001 * theirs + 1e-5
     return close[inner].mean()
 

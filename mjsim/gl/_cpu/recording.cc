@@ -192,7 +192,7 @@ bool Recording::draw_metres(raster::Renderer& renderer, int width, int height, f
   return complete;
 }
 
-// The sky is an upright cylinder around the eye, and the haze a cone from the ground up to its
+// The sky is an upright prism around the eye, and the haze a cone from the ground up to its
 // wall.
 void Recording::add_sky(int width, int height, float* depth) const {
   const raster::Camera& camera = scene_->camera;
@@ -207,6 +207,14 @@ void Recording::add_sky(int width, int height, float* depth) const {
   const float elevation = hazy ? dot(camera.position - ground->pose.origin, normal) : 0;
   const float slope = elevation > 0 ? radius * effects.haze_ratio / elevation : 0;
 
+  // Each side of the prism, as a normal that is 1 at a unit radius.
+  const int slices = std::clamp(scene_->detail.slices, 3, raster::kMaxDetail);
+  const float half_side = raster::kPi / slices, widen = 1 / std::cos(half_side);
+  std::vector<Vec3> sides;
+  for (int k = 1; k < 2 * slices; k += 2)
+    sides.push_back(Vec3{std::cos(k * half_side), std::sin(k * half_side), 0} * widen);
+  int side = 0;
+
   const Vec3 forward = unit(camera.forward), right = unit(cross(forward, camera.up));
   const Vec3 up = cross(right, forward);
   const float scale = camera.orthographic ? 0 : 1 / camera.near;
@@ -218,9 +226,20 @@ void Recording::add_sky(int width, int height, float* depth) const {
     for (int x = 0; x < width; x++) {
       const Vec3 ray = first + step * float(x);
       const float fall = raster::max(-dot(ray, normal), 0.0f) * slope;
-      if (depth[x] * (std::abs(ray.x) + std::abs(ray.y) + std::abs(ray.z) + fall) < radius)
+      if (depth[x] * ((std::abs(ray.x) + std::abs(ray.y)) * widen + std::abs(ray.z) + fall) <
+          radius)
         continue;
-      const float sideways = std::sqrt(ray.x * ray.x + ray.y * ray.y);
+      // It mostly meets the same side as the last ray.
+      float sideways = dot(ray, sides[side]);
+      for (const int turn : {1, slices - 1}) {
+        for (int next = side + turn;; next = side + turn) {
+          next -= next >= slices ? slices : 0;
+          const float further = dot(ray, sides[next]);
+          if (!(further > sideways)) break;
+          sideways = further;
+          side = next;
+        }
+      }
       depth[x] = raster::min(radius / raster::max(sideways + fall, std::abs(ray.z)), depth[x]);
     }
   }
