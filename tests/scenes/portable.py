@@ -6,6 +6,7 @@ it also runs where only `mujoco` and mjsim are installed:
     python portable.py mujoco|mjsim SCENES.pickle RESULTS.pickle
 """
 
+import inspect
 import pickle
 import sys
 from pathlib import Path
@@ -95,6 +96,15 @@ def keep_one_gl_context() -> None:
     sys.modules[mujoco.Renderer.__module__].gl_context.GLContext = renew
 
 
+def _metres(depth: Any, camera: Any) -> Any:
+    """Some releases read an orthographic depth buffer as a perspective one. This undoes that."""
+    knows = "orthographic" in inspect.getsource(mujoco.Renderer.render).lower()
+    if knows or not getattr(camera, "orthographic", False):
+        return depth
+    near, far = camera.frustum_near, camera.frustum_far
+    return (near + far * (1 - near / depth.astype(np.float64))).astype(np.float32)
+
+
 def draw_with_mujoco(scene: Portable, model: mujoco.MjModel) -> list[Any]:
     """The same from `mujoco.Renderer`. It edits the model."""
     model.vis.global_.offwidth = model.vis.global_.offheight = size = scene["size"]
@@ -117,7 +127,8 @@ def draw_with_mujoco(scene: Portable, model: mujoco.MjModel) -> list[Any]:
                 listed.ngeom += 1
             for mode, column in zip(modes, pictures, strict=True):
                 mode(renderer)
-                column.append(renderer.render())
+                picture = renderer.render()
+                column.append(_metres(picture, listed.camera[0]) if mode is depth else picture)
         renderer._mjr_context.free()  # while it is current; 2.3.7 has no close()
         return pictures
 
