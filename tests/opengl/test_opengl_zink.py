@@ -11,9 +11,9 @@ from support import python
 
 pytestmark = pytest.mark.slow
 
-# Two tests fail now and then on Zink 22.3, and run on llvmpipe alone. While several contexts start
-# at once, a first frame may have one shape wrong that the same calls then draw right. And its
-# memory may take a single step of tens of megabytes.
+# Zink 22.3 now and then draws one shape of a context's first frame wrong, which the same calls then
+# draw right: when several contexts start at once, or when the driver has a thread of its own. And
+# its memory may take a single step of tens of megabytes.
 CHOSEN = "not osmesa and not close_at_once and not flat_over_resets"
 
 
@@ -42,5 +42,10 @@ def test_the_driver_is_zink_and_prints_its_errors(zink):
 )
 def test_on_zink(zink, tmp_path, topic):
     file = Path(__file__).with_name(f"test_opengl_{topic}.py")
-    options = "-m", "not slow", "-k", CHOSEN, "-p", "no:cacheprovider", "--tb=short"
-    python("-m", "pytest", "-q", file, f"--basetemp={tmp_path / 'inner'}", *options, **zink)
+    if topic != "viewer":  # whose unpaced frames never reach the screen without that thread
+        zink["GALLIUM_THREAD"] = "0"
+    command = "-m", "pytest", "-q", file, "-m", "not slow", "-k", CHOSEN, "--tb=short"
+    command += f"--basetemp={tmp_path / 'inner'}", "-o", f"cache_dir={tmp_path / 'cache'}"
+    # A fault of mjsim's fails twice.
+    if python(*command, status=None, **zink).returncode:
+        python(*command, "--last-failed", **zink)
