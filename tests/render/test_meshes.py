@@ -41,10 +41,11 @@ def sheet(side):
       </visual>"""
 
 
-def capsules(quality=""):
+def crowd(quality="", shape='type="capsule" size=".02 .03"'):
+    """900 shapes, whose radius is under a pixel at 128x128."""
     random = np.random.default_rng(0)
     geoms = "".join(
-        f'<geom type="capsule" size=".02 .03" pos="{x / 10} {y / 10} .1" '
+        f'<geom {shape} pos="{x / 10} {y / 10} .1" '
         f'euler="{random.uniform(0, 180)} {random.uniform(0, 180)} 0"/>'
         for x in range(-15, 15)
         for y in range(-15, 15)
@@ -61,14 +62,29 @@ def test_a_concave_mesh_shades_itself_as_the_reference_does(reference, size):
     assert psnr(sim.render(size, size, camera_id=0), reference.render(sim, size, size, 0).rgb) > 40
 
 
-def test_coarse_capsules_of_a_pixel_look_like_the_reference(reference):
-    """Each sample meets another facet there. Fine capsules of that size reach 29 dB."""
-    sim = mjsim.MjSim(capsules('numslices="16" numstacks="8"'))
-    assert psnr(sim.render(128, 128, camera_id=0), reference.render(sim, 128, 128, 0).rgb) > 31
+@pytest.mark.parametrize(
+    "shape",
+    [
+        'type="capsule" size=".02 .03"',
+        'type="cylinder" size=".02 .03"',
+        'type="ellipsoid" size=".02 .015 .04"',
+    ],
+)
+@pytest.mark.parametrize(("slices", "stacks", "least"), [(28, 16, 37), (16, 8, 35), (5, 3, 45)])
+def test_shapes_of_a_pixel_look_like_the_reference(reference, shape, slices, stacks, least):
+    """Each sample meets another facet there."""
+    sim = mjsim.MjSim(crowd(f'numslices="{slices}" numstacks="{stacks}"', shape))
+    assert psnr(sim.render(128, 128, camera_id=0), reference.render(sim, 128, 128, 0).rgb) > least
+
+
+@pytest.mark.parametrize("size", [128, 256])
+def test_small_coarse_capsules_look_like_the_reference(reference, simd, size):
+    sim = mjsim.MjSim(crowd('numslices="16" numstacks="8"'))
+    assert psnr(sim.render(size, size, camera_id=0), reference.render(sim, size, size, 0).rgb) > 34
 
 
 def test_coarse_capsules_show_their_facets_once_they_are_large_enough(reference):
-    sim = mjsim.MjSim(capsules('numslices="16" numstacks="8"'))
+    sim = mjsim.MjSim(crowd('numslices="16" numstacks="8"'))
     assert psnr(sim.render(512, 512, camera_id=0), reference.render(sim, 512, 512, 0).rgb) > 39
 
 

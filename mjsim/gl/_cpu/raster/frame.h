@@ -124,7 +124,19 @@ struct Geometry {
   float extent;  // of a capsule's axis from its centre, or a line's width in pixels
   Grid grid[2];  // of a face
   const Mesh* mesh;
-  bool coarse = false;  // a curved shape that stands in for few, large facets
+  uint16_t slices = 0, stacks = 0;  // of MuJoCo's polygons, for a curved shape
+  bool coarse = false;              // they are so few that its outline must be theirs
+  bool tiny = false;                // it is so small that each sample must be lit by its own facet
+
+  // A curved shape has the polygons' mean width. This is that, with their corners at radius 1.
+  INLINE Vec3 mean_size() const {
+    const float around = 1 - kPi * kPi / (6 * slices * slices);
+    const float over = 1 - kPi * kPi / (24 * stacks * stacks);
+    if (shape == Shape::kSphere) return {around * over, around * over, over};
+    return {around, around, shape == Shape::kCapsule ? over : 1};
+  }
+
+  INLINE bool lit_by_facets() const { return coarse || tiny; }
 
   // One for each triangle of a mesh, and a second for a cylinder's ends.
   INLINE uint32_t ids() const {

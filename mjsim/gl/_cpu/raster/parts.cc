@@ -9,6 +9,9 @@ namespace {
 // With fewer slices or stacks than these, facets show and exact curves would be the wrong picture.
 constexpr int kSmoothSlices = 20, kSmoothStacks = 10;
 
+// In pixels. Within these, shading each sample is worth its cost.
+constexpr float kTinyRadius = 1, kTinyCoarseRadius = 1.5f;
+
 constexpr int kPlaneCells = 200;  // MuJoCo's most along one side of a plane
 
 // Keeps a flattened shape invertible.
@@ -272,37 +275,45 @@ void Parts::add_box(const Affine& pose) {
 
 bool Parts::is_coarse() const { return slices < kSmoothSlices || stacks_ < kSmoothStacks; }
 
-// Whether MuJoCo's facets are too fine, or too small in the picture, to tell from the true curve.
-bool Parts::looks_smooth(const Affine& pose, Vec3 size) const {
-  if (!is_coarse()) return true;
-  // In pixels. No shape can be made out within the first radius. Within the second, facets are far
-  // dearer than the curve, and it stands in for those that lie close to it.
-  constexpr float kUnseenRadius = 1.5f, kSmallRadius = 3, kUnseenGap = 0.1f;
+// In pixels, where the shape is nearest.
+float Parts::radius_in_picture(const Affine& pose, Vec3 size) const {
   const Camera& camera = scene_->camera;
   const float reach = max(max(size.x, size.y), size.z * length(pose.z));
   const float distance = camera.orthographic ? 1 : length(pose.origin - camera.position) - reach;
-  const float pixel = pixel_size_ * distance, radius = max(size.x, size.y);
-  const float half_facet = kPi / min(slices, 2 * stacks_);
-  return radius <= kUnseenRadius * pixel ||
-         (radius <= kSmallRadius * pixel &&
-          radius * half_facet * half_facet / 2 <= kUnseenGap * pixel);
+  return distance > 0 ? max(size.x, size.y) / (pixel_size_ * distance) : kInfinity;
+}
+
+// Whether a curved shape of this radius in the picture can do without a mesh.
+bool Parts::needs_no_mesh(float radius) const {
+  if (!is_coarse()) return true;
+  // A small shape's mesh is far dearer than the curve, which stands in for facets that lie close to
+  // it. With too few sides, its shadow would be another shape's at any size.
+  constexpr float kSmallRadius = 3, kUnseenGap = 0.1f;  // in pixels
+  constexpr int kFewestSides = 6;
+  const int sides = min(slices, stacks_ / 2 * 4);
+  const float half_facet = kPi / sides, gap = radius * half_facet * half_facet / 2;
+  return sides >= kFewestSides &&
+         (radius < kTinyCoarseRadius || (radius <= kSmallRadius && gap <= kUnseenGap));
 }
 
 void Parts::add_curved(Shape shape, const Affine& pose, Vec3 size) {
   if (size.x == 0 && size.y == 0) return;
   size = thickened(size);
   const float cap = (size.x + size.y) / 2;
-  if (!exact_triangles_ && looks_smooth(pose, size) && next_.material.mapping != Mapping::kUv &&
+  const float radius = radius_in_picture(pose, size);
+  if (!exact_triangles_ && needs_no_mesh(radius) && next_.material.mapping != Mapping::kUv &&
       !facets_visible(shape, pose, size, scene_->camera.position)) {
-    // MuJoCo's polygons lie inside the true curve; this is their mean width.
-    const float around = 1 - kPi * kPi / (6 * slices * slices);
-    const float over = 1 - kPi * kPi / (24 * stacks_ * stacks_);
-    const bool round = shape == Shape::kSphere;
-    const float radial = round ? around * over : around;
-    const float axial = shape == Shape::kCapsule ? cap * over : round ? size.z * over : size.z;
-    Part& part = add(shape, pose.scaled({size.x * radial, size.y * radial, axial}));
-    part.geometry.extent = size.z / axial;
-    part.geometry.coarse = is_coarse();
+    Part& part = add(shape, pose);
+    Geometry& geometry = part.geometry;
+    geometry.slices = slices;
+    geometry.stacks = stacks_;
+    const Vec3 drawn =
+        geometry.mean_size() * Vec3{size.x, size.y, shape == Shape::kCapsule ? cap : size.z};
+    part.to_world = pose.scaled(drawn);
+    geometry.extent = size.z / drawn.z;
+    geometry.coarse = is_coarse();
+    geometry.tiny = radius < (geometry.coarse ? kTinyCoarseRadius : kTinyRadius);
+    if (geometry.lit_by_facets()) return;
 
     // Lighting only the vertices blurs a highlight by a facet's width, and dims it to match.
     Material& material = part.material;
@@ -312,7 +323,7 @@ void Parts::add_curved(Shape shape, const Affine& pose, Vec3 size) {
     if (blurred_.exponent != exponent || !blurred_.threshold) blurred_ = make_power(exponent);
     if (exponent > 8) {
       material.shininess = blurred_;
-      material.specular *= round ? sharpness : std::sqrt(sharpness);
+      material.specular *= shape == Shape::kSphere ? sharpness : std::sqrt(sharpness);
     }
     return;
   }

@@ -40,7 +40,8 @@ class Parts {
   void add_box(const Affine& pose);
   void add_curved(Shape shape, const Affine& pose, Vec3 size);
   bool is_coarse() const;
-  bool looks_smooth(const Affine& pose, Vec3 size) const;
+  float radius_in_picture(const Affine& pose, Vec3 size) const;
+  bool needs_no_mesh(float radius) const;
   void add_arrow(GeomKind kind, const Affine& pose, Vec3 size);
   void add_line(const Affine& pose, Vec3 from, Vec3 to, float width);
   void add_deformable(const Geom& geom);

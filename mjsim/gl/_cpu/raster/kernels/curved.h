@@ -2,7 +2,7 @@
 #pragma once
 
 #include "canvas.h"
-#include "rays.h"
+#include "facets.h"
 
 namespace raster {
 namespace {
@@ -29,7 +29,7 @@ constexpr int kQuads =
     32;  // go through each stage together, since each is a long chain of operations
 
 // A quad is its row << 8 | its column.
-template <Shape shape>
+template <Shape shape, bool faceted>
 __attribute__((noinline)) void draw_curved_quads(Canvas& canvas, const Item& item,
                                                  const RayField& rays, const uint32_t* quads,
                                                  int size) {
@@ -47,7 +47,12 @@ __attribute__((noinline)) void draw_curved_quads(Canvas& canvas, const Item& ite
       Mask lid = {};
       const Ray ray =
           rays.at(canvas.x_in_quad(quad & 255, k * N), canvas.y_in_quad(quad >> 8, k * N));
-      const Mask hit = enter<shape>(ray, extent, t, &lid);
+      Mask hit = enter<shape>(ray, extent, t, &lid);
+      if constexpr (faceted) {
+        // Their corners stand out of the mean curve.
+        if (shape == Shape::kSphere || shape == Shape::kCapsule) hit = ~Mask{};
+        hit = hit & within_facets<shape>(item.geometry, ray);
+      }
       keys[i][k] = t + rays.depth;
       sides[i][k] = hit & ~lid;
       lids[i][k] = hit & lid;
@@ -72,6 +77,8 @@ void draw_curved(Canvas& canvas, const Item& item, Rect rect) {
   Linear edges[2];
   outline(canvas, item, rays, edges);
 
+  const auto draw =
+      item.geometry.coarse ? draw_curved_quads<shape, true> : draw_curved_quads<shape, false>;
   alignas(64) uint32_t quads[kQuads + N];
   int size = 0;
   for (int qy = rect.y0 / 2; qy <= rect.y1 / 2; qy++) {
@@ -86,11 +93,11 @@ void draw_curved(Canvas& canvas, const Item& item, Rect rect) {
       store(quads + size, compress(near, column | qy << 8));
       size += count(near);
       if (size < kQuads) continue;
-      draw_curved_quads<shape>(canvas, item, rays, quads, size);
+      draw(canvas, item, rays, quads, size);
       size = 0;
     }
   }
-  draw_curved_quads<shape>(canvas, item, rays, quads, size);
+  draw(canvas, item, rays, quads, size);
 }
 
 }  // namespace

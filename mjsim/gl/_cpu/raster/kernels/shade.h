@@ -70,17 +70,12 @@ INLINE void list_samples(Fragments& list, const Samples& samples, int block, uin
 enum class Grain {
   kPixels,
   kQuads,    // whole ones, for a shader that reads its neighbours
-  kSamples,  // for a coarse shape so small that each of them meets another of MuJoCo's facets
+  kSamples,  // for a curved shape so small that each of them meets another of MuJoCo's facets
 };
 
 INLINE Grain grain_of(const Canvas& canvas, const Item& item) {
-  constexpr float kTinyRadius = 1;  // in pixels
   if (item.geometry.shape == Shape::kFace) return Grain::kQuads;
-  if (!item.geometry.coarse || !canvas.frame.multisample) return Grain::kPixels;
-  const Projection& projection = canvas.projection;
-  const float most =
-      kTinyRadius * projection.sx * (projection.orthographic ? 1 : item.to_eye.origin.z);
-  return dot(item.to_eye.x, item.to_eye.x) < most * most ? Grain::kSamples : Grain::kPixels;
+  return item.geometry.tiny && canvas.frame.multisample ? Grain::kSamples : Grain::kPixels;
 }
 
 // Shades the samples that a range of ids owns, block by block. Plain blocks get their colours at

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "block_textures.h"
+#include "faceted_surface.h"
 #include "mesh_surface.h"
 #include "probes.h"
 
@@ -131,6 +132,8 @@ INLINE void with_shader(const Canvas& canvas, const Item& item, const Lighting& 
     case Shape::kLine:
       return run(Shader<LineSurface>(canvas, item, lighting, probes));
     default:
+      if (item.geometry.lit_by_facets())
+        return run(Shader<FacetedSurface>(canvas, item, lighting, probes));
       return run(Shader<CurvedSurface>(canvas, item, lighting, probes));
   }
 }

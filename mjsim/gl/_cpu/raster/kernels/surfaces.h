@@ -201,8 +201,14 @@ class CurvedSurface {
 
   INLINE void prepare(const uint32_t (*)[N], int) const {}
 
-  INLINE Interpolants place(int, const Pixels& pixels, const uint32_t* ids, Surface& out,
-                            TexCoords& texel) const {
+  // Where the ray between the covered samples enters, in local space.
+  struct Hit {
+    Vec direction, point, normal;
+    F t;
+    Mask round_side, round_end;  // the axes along which the normal turns
+  };
+
+  INLINE Hit meet(const Pixels& pixels, const uint32_t* ids) const {
     const I covered = I(pixels.fragment);
     const Ray ray = rays_.at(pixels.x + lookup(canvas_.pattern.centroid_x, covered),
                              pixels.y + lookup(canvas_.pattern.centroid_y, covered));
@@ -213,7 +219,6 @@ class CurvedSurface {
     });
     const Vec local = ray.origin + ray.direction * t;
 
-    // The normal, and the axes along which it turns.
     Vec normal = local;
     Mask round_side = ~Mask{}, round_end = round_side;
     if (shape == Shape::kCapsule) {
@@ -225,13 +230,25 @@ class CurvedSurface {
       round_side = ~lid;
       round_end = Mask{};
     }
+    return {ray.direction, local, normal, t, round_side, round_end};
+  }
 
+  INLINE Ray central_ray(const Pixels& pixels) const { return rays_.at(pixels.x, pixels.y); }
+
+  INLINE Interpolants place(int, const Pixels& pixels, const uint32_t* ids, Surface& out,
+                            TexCoords& texel) const {
+    return place(meet(pixels, ids), pixels, out, texel);
+  }
+
+  INLINE Interpolants place(const Hit& hit, const Pixels& pixels, Surface& out,
+                            TexCoords& texel) const {
+    const auto& [direction, local, normal, t, round_side, round_end] = hit;
     // Slide along the plane to the centre of the pixel. A facet is seldom quite edge-on.
     constexpr float kLeastSteepness = 0.15f;  // about the sine of half the angle between facets
-    const Ray central = rays_.at(pixels.x, pixels.y);
+    const Ray central = central_ray(pixels);
     const Vec aside = central.origin + central.direction * t - local;
-    const F steepness = min(dot(normal, ray.direction),
-                            -kLeastSteepness * rough_root(dot(ray.direction, ray.direction)));
+    const F steepness =
+        min(dot(normal, direction), -kLeastSteepness * rough_root(dot(direction, direction)));
     const F further = -dot(normal, aside) * rough_inverse(steepness);
     const Vec slide = aside + central.direction * further;
     const Vec turn = {select(round_side, slide.x, F{}), select(round_side, slide.y, F{}),
@@ -247,7 +264,7 @@ class CurvedSurface {
       Vec per_x, per_y;
       steps_on_plane(canvas_.projection, through, out.position.z, out.normal, per_x, per_y);
       Footprint f = {local + slide, item_.to_local.vector(per_x), item_.to_local.vector(per_y)};
-      if (shape == Shape::kCapsule) {
+      if (item_.geometry.shape == Shape::kCapsule) {
         // MuJoCo maps a capsule as a unit cylinder with a unit dome on each end.
         const float extent = item_.geometry.extent;
         const F stretch = select(round_end, splat(1.0f), splat(1 / extent));
