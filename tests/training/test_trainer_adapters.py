@@ -200,6 +200,27 @@ def test_sb3_steps_in_the_background_and_can_reset_meanwhile():
     np.testing.assert_array_equal(envs.reset(), first)
 
 
+def test_sb3_draws_and_pickles_between_step_async_and_step_wait():
+    envs, plain = (mjsim.envs.make_sb3(TASK, COUNT, render_mode="rgb_array") for _ in range(2))
+    actions = np.ones((COUNT, 1))
+    for each in (envs, plain):
+        each.seed(0)
+        each.reset()
+    old = object.__new__(type(envs))  # as format 1 stored it
+    old.__setstate__({**vars(pickle.loads(pickle.dumps(envs))), "_actions": actions})
+    expected = plain.step(actions)
+
+    envs.step_async(actions)
+    np.testing.assert_equal(envs.get_images(), plain.get_images())
+    assert envs.get_attr("dt", 0) == [0.04]
+    with pytest.raises(RuntimeError, match="step_wait"):
+        envs.step_async(actions)
+    for each in (pickle.loads(pickle.dumps(envs)), old, envs):
+        np.testing.assert_equal(each.step_wait(), expected)
+        with pytest.raises(RuntimeError, match="no step to wait for"):
+            each.step_wait()
+
+
 def test_tianshou_records_a_divergence_as_a_truncation():
     envs = mjsim.envs.make_tianshou("dmc/cartpole-balance", COUNT, discrete_actions=3)
     _, collecting = collector(envs)

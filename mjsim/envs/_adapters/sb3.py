@@ -13,14 +13,20 @@ from mjsim.envs._env import VectorEnv
 class Sb3Env(single.Shown, VecEnv):
     """`envs` is the Gymnasium vector environment behind it, with auto-reset disabled."""
 
+    _result: Any = None  # of a step that ended before `step_wait`, for a picture or a pickle
+
     def __init__(self, envs: VectorEnv) -> None:
         self.envs = envs
         super().__init__(envs.num_envs, envs.single_observation_space, envs.single_action_space)
         self.metadata["render_fps"] = envs.metadata["render_fps"]
 
+    def _fetch(self) -> None:
+        if self.envs._stepping:
+            self._result = self.envs.step_wait()
+
     def reset(self) -> Any:
-        if self.envs._stepping:  # Ctrl-C in `learn` leaves a step pending
-            self.envs.step_wait()
+        self._fetch()  # Ctrl-C in `learn` leaves a step pending
+        self._result = None
         observations, infos = self.envs.reset(seed=self._seeds)
         self.reset_infos = single.split_infos(infos, self.num_envs)
         self._reset_seeds()
@@ -28,10 +34,13 @@ class Sb3Env(single.Shown, VecEnv):
         return observations
 
     def step_async(self, actions: NDArray[Any]) -> None:
+        if self._result is not None:
+            raise RuntimeError("A step from step_async() is pending. Call step_wait() first.")
         self.envs.step_async(actions)
 
     def step_wait(self) -> VecEnvStepReturn:
-        observations, rewards, terminated, truncated, infos = self.envs.step_wait()
+        result, self._result = self._result, None
+        observations, rewards, terminated, truncated, infos = result or self.envs.step_wait()
         rows = single.split_infos(infos, self.num_envs)
         for row, cut_short in zip(rows, (truncated & ~terminated).tolist(), strict=True):
             row["TimeLimit.truncated"] = cut_short
@@ -53,9 +62,10 @@ class Sb3Env(single.Shown, VecEnv):
             observations[ids] = first
 
     def get_images(self) -> list[Any]:
-        return single.frames(self.envs)
+        return self.env_method("render")
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        self._fetch()
         return [single.attribute(self.envs, attr_name) for _ in self._get_indices(indices)]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
@@ -66,6 +76,7 @@ class Sb3Env(single.Shown, VecEnv):
     ) -> list[Any]:
         if method_name != "render":
             single.refuse_change(method_name)
+        self._fetch()
         frames = single.frames(self.envs, *args, **kwargs)
         return [frames[sim] for sim in self._get_indices(indices)]
 
@@ -74,3 +85,13 @@ class Sb3Env(single.Shown, VecEnv):
 
     def close(self) -> None:
         self.envs.close()
+
+    def __getstate__(self) -> dict[str, Any]:
+        self._fetch()
+        return dict(vars(self))
+
+    def __setstate__(self, stored: dict[str, Any]) -> None:
+        actions = stored.pop("_actions", None)  # format 1 holds a pending step as its actions
+        vars(self).update(stored)
+        if actions is not None:
+            self._result = self.envs.step(actions)
