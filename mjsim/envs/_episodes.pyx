@@ -131,7 +131,7 @@ cdef class Episodes:
         if self.observer is None:
             self.step_or_reset(ids, array, actions)
             return None
-        self.observer.note_starts(ids_in(ids), self.counters.pending)
+        self.observer.before_step(ids_in(ids), self.counters.pending)
         self.step_or_reset(ids, array, actions)
         return self.observer.capture(ids_in(ids), batched, targets)
 

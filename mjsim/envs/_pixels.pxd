@@ -36,7 +36,7 @@ cdef class PixelObserver:
 
     cdef int add_stack(self, int plane, int channels, dtype) except -1
     cdef cnp.ndarray set_background(self, value)
-    cdef void note_starts(self, Ids ids, const char* pending) noexcept
+    cdef int before_step(self, Ids ids, const char* pending) except -1
     cdef dict capture(self, Ids ids, bint batched, dict targets)
     cdef void push_frames(self, int sim, const Frames* raw) noexcept nogil
     cdef void copy_out(self, int sim) noexcept nogil

@@ -12,7 +12,7 @@ from mjsim.gl._frames cimport (
 
 import numpy as np
 
-from mjsim.gl._opengl.backend import refuse_cpu_features
+from mjsim.gl._backend import check_features
 
 cnp.import_array()
 
@@ -104,9 +104,7 @@ cdef class PixelObserver:
 
     cdef cnp.ndarray set_background(self, value):
         """Returns the copy of `value` that frames show from now on. None brings back the sky."""
-        if not self.context.is_native:
-            backend = self.context.backend_name
-            refuse_cpu_features(backend, self.raw.normals != NULL, value is not None)
+        check_features(self.context.backend_name, self.raw.normals != NULL, value is not None)
         if value is None:
             self.background = None
             self.raw.backgrounds = NULL
@@ -120,11 +118,13 @@ cdef class PixelObserver:
         self.raw.backgrounds = &self.backgrounds
         return self.background
 
-    cdef void note_starts(self, Ids ids, const char* pending) noexcept:
-        """Is told before a step which episodes begin, so that an interrupt cannot lose that."""
+    cdef int before_step(self, Ids ids, const char* pending) except -1:
+        """Raises if nothing can draw. Notes which episodes begin, which an interrupt could lose."""
         cdef int row
+        self.context.open_backend()
         for row in range(ids.count):
             self.empty[ids.values[row]] |= pending[ids.values[row]]
+        return 0
 
     cdef dict capture(self, Ids ids, bint batched, dict targets):
         """Draws the current states of `ids`, and returns their stacks, new or in `targets`."""

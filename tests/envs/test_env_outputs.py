@@ -295,3 +295,14 @@ def test_a_rollout_goes_straight_into_a_tensor():
         expected.append(twin.step(STILL + 1)[0])
         envs.step_wait()
     assert np.array_equal(rollout.numpy(), np.stack(expected, 1))
+
+
+@pytest.mark.parametrize("task", [TASK, Puck()], ids=["built-in", "own"])
+def test_a_closed_render_context_is_refused_before_the_physics_moves(task):
+    envs = make(task)
+    envs.reset(seed=0)
+    before = envs.batch.get_state(0)
+    envs.batch.render_context.close()
+    with pytest.raises(RuntimeError, match="render context is closed"):
+        envs.step(envs.action_space.sample())
+    assert envs.batch.get_state(0) == before

@@ -5,8 +5,6 @@ import mujoco
 from mjsim.gl._backend import Backend
 from mjsim.gl._opengl.platforms.base import Context
 
-def refuse_cpu_features(backend: str, normals: bool, background: bool) -> None: ...
-
 class OpenGlBackend(Backend):
     def __init__(
         self, name: str, model: mujoco.MjModel, open_context: Callable[[], Context]

@@ -13,19 +13,12 @@ import warnings
 import weakref
 
 from mjsim._core.release import require
+from mjsim.gl._backend import check_features
 from mjsim.gl._opengl.thread import GlThread
 from mjsim.gl._opengl.tuning import OverlapTuner
 from mjsim.gl._opengl.platforms import fork, lifecycle, osmesa
 
 cdef int MAX_ROWS = 64  # that are drawn before Python gets to see signals
-
-
-def refuse_cpu_features(str backend, bint normals, bint background):
-    if normals or background:
-        raise ValueError(
-            f"The {backend} back end cannot draw {'normals' if normals else 'a background'}. "
-            'Use backend="cpu".'
-        )
 
 
 cdef void run_start(void* argument) noexcept nogil:
@@ -163,7 +156,7 @@ cdef class OpenGlBackend(Backend):
         cdef int first = 0, rows, i
         cdef Frames pictures
         self.check_size(shots.out.width, shots.out.height)
-        refuse_cpu_features(self.name, shots.out.normals != NULL, shots.out.backgrounds != NULL)
+        check_features(self.name, shots.out.normals != NULL, shots.out.backgrounds != NULL)
         while first < shots.rows and shots.cameras.count:
             if first:
                 PyErr_CheckSignals()
