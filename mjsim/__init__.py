@@ -13,7 +13,7 @@ from mjsim.gl._video.recorder import VideoRecorder
 from mjsim.gl._viewer.viewer import MjViewer
 from mjsim.gl._viewer.window import MjRenderContextWindow
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "CameraMatrices",
