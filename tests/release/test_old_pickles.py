@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import opengl_pictures
 import pytest
 from scenes.reference import psnr
 from stored_cases import CASES, leaves, read
@@ -20,12 +21,14 @@ def needs_a_trainer(name):
     return "sb3" in name or "tianshou" in name
 
 
-def agrees(found, expected):
-    """Physics is exact. Pictures differ a little by processor and as kernels are tuned."""
+def agrees(found, expected, name):
+    """Physics is exact. A picture may differ a little, or come nearer to OpenGL's."""
     if (found.shape, found.dtype) != (expected.shape, expected.dtype):
         return False
-    if expected.dtype == np.uint8 and expected.ndim >= 2:
-        return psnr(found, expected) >= 42
+    if opengl_pictures.is_colour(expected):
+        with np.load(opengl_pictures.FILE) as pictures:
+            opengl = pictures[name]
+        return psnr(found, expected) >= 42 or psnr(found, opengl) > psnr(expected, opengl)
     if expected.dtype == np.float32 and expected.ndim >= 3:  # depth, but for outlines
         return np.isclose(found, expected, rtol=1e-3).mean() >= 0.99
     return np.array_equal(found, expected)
@@ -41,7 +44,15 @@ def test_a_stored_pickle_goes_on_alike(file):
     _, go_on = CASES[file.stem]
     found = leaves(go_on(pickle.loads(stored)))
     assert expected
-    assert [k for k in expected if k not in found or not agrees(found[k], expected[k])] == []
+    assert [k for k in expected if k not in found] == []
+    assert [k for k in expected if not agrees(found[k], expected[k], file.stem + k)] == []
+
+
+def test_a_picture_that_lost_its_settings_does_not_agree():
+    stored, expected = read(next(file for file in FILES if file.stem == "sim"))
+    sim = pickle.loads(stored)
+    sim.render_context.shadows = True
+    assert not agrees(leaves(CASES["sim"][1](sim))["/6"], expected["/6"], "sim/6")
 
 
 def test_every_case_is_stored():
