@@ -51,6 +51,7 @@ class FlatBlocks {
       last_row = max(last_row, shows ? block / kAcross : 0);
     }
     left.size = size;
+    lattice_ = {};
     if (!size) return;
     const int stride = 33 - __builtin_clz(columns) - __builtin_ctz(columns);
     lattice_ = {__builtin_ctz(columns), first_row, stride, stride * (last_row - first_row + 2)};
