@@ -4,6 +4,8 @@
 
 #include <Python.h>
 
+#include <atomic>
+
 #include "mjsim/_core/capi.h"
 
 static int mjsim_has_callbacks(void) {
@@ -13,11 +15,12 @@ static int mjsim_has_callbacks(void) {
 
 // The official bindings install a profiling clock, which MuJoCo reads some 40 times a step. Nobody
 // can see the timers of a batch, so while one runs its threads skip the clock. Others keep it.
-static mjtNum (*mjsim_real_clock)(void);
+// Another thread may still be inside mjsim_clock when the next batch borrows it.
+static std::atomic<mjtNum (*)(void)> mjsim_real_clock;
 static int mjsim_running_batches;
 static thread_local int mjsim_skips_clock;
 
-static mjtNum mjsim_clock(void) { return mjsim_skips_clock ? 0 : mjsim_real_clock(); }
+static mjtNum mjsim_clock(void) { return mjsim_skips_clock ? 0 : mjsim_real_clock.load()(); }
 
 // For a process with one Python thread. Asking which thread calls is 3% of a small model's step.
 static mjtNum mjsim_stopped_clock(void) { return 0; }
@@ -35,7 +38,7 @@ static void mjsim_borrow_clock(void) {
 }
 
 static void mjsim_return_clock(void) {
-  if (!--mjsim_running_batches && mjsim_holds_clock()) mjcb_time = (void*)mjsim_real_clock;
+  if (!--mjsim_running_batches && mjsim_holds_clock()) mjcb_time = (void*)mjsim_real_clock.load();
 }
 
 #endif  // MJSIM_BATCH_CALLBACKS_H_

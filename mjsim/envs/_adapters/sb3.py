@@ -92,6 +92,6 @@ class Sb3Env(single.Shown, VecEnv):
 
     def __setstate__(self, stored: dict[str, Any]) -> None:
         actions = stored.pop("_actions", None)  # format 1 holds a pending step as its actions
-        vars(self).update(stored)
+        self.__dict__.update(stored)
         if actions is not None:
             self._result = self.envs.step(actions)
