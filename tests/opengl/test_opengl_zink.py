@@ -11,10 +11,8 @@ from support import python
 
 pytestmark = pytest.mark.slow
 
-# Zink 22.3 now and then draws one shape of a context's first frame wrong, which the same calls then
-# draw right: when several contexts start at once, or when the driver has a thread of its own. And
-# its memory may take a single step of tens of megabytes.
-CHOSEN = "not osmesa and not close_at_once and not flat_over_resets"
+# Zink's memory may take a single step of tens of megabytes.
+CHOSEN = "not osmesa and not flat_over_resets"
 
 
 @pytest.fixture
@@ -25,6 +23,7 @@ def zink(tmp_path):
         "MESA_LOADER_DRIVER_OVERRIDE": "zink",
         "LIBGL_ALWAYS_SOFTWARE": "1",
         "MESA_DEBUG": "1",
+        "ZINK_DEBUG": None,
         "VK_ICD_FILENAMES": str(lavapipe[0]),
         "XDG_RUNTIME_DIR": str(tmp_path),
     }
@@ -42,10 +41,12 @@ def test_the_driver_is_zink_and_prints_its_errors(zink):
 )
 def test_on_zink(zink, tmp_path, topic):
     file = Path(__file__).with_name(f"test_opengl_{topic}.py")
-    if topic != "viewer":  # whose unpaced frames never reach the screen without that thread
-        zink["GALLIUM_THREAD"] = "0"
     command = "-m", "pytest", "-q", file, "-m", "not slow", "-k", CHOSEN, "--tb=short"
     command += f"--basetemp={tmp_path / 'inner'}", "-o", f"cache_dir={tmp_path / 'cache'}"
-    # A fault of mjsim's fails twice.
-    if python(*command, status=None, **zink).returncode:
-        python(*command, "--last-failed", **zink)
+    python(*command, **zink)
+
+
+def test_early_frames_are_alike(zink):
+    """With its commands reordered, the second loses a shadow in half of all processes."""
+    code = "s = scene('egl'); print(len({s.render(64, 64).tobytes() for _ in range(4)}))"
+    assert [run(code, **zink) for _ in range(10)] == ["1"] * 10

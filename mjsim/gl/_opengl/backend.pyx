@@ -8,6 +8,7 @@ from mjsim.gl._frames cimport Frames
 from mjsim.gl._opengl.api cimport load_gl
 from mjsim.gl._shots cimport Shot
 
+import os
 import time
 import warnings
 import weakref
@@ -116,6 +117,8 @@ cdef class OpenGlBackend(Backend):
         cdef Request request
         require("opengl")
         request.model = model_pointer(model)
+        # When Mesa's Zink 22.3 reorders commands, an early frame can lose a shape or its shadow.
+        os.environ.setdefault("ZINK_DEBUG", "noreorder")
         session = Session()
         self.name, self.session, self.tuner = name, session, OverlapTuner()
         self.thread = GlThread(session.close)
