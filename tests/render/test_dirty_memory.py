@@ -1,6 +1,6 @@
 """The renderer does not zero its memory, so no picture may depend on what was there."""
 
-from support import python
+from support import run_python
 
 CODE = """
 from concurrent.futures import ThreadPoolExecutor
@@ -11,7 +11,7 @@ from support import everything, same
 
 def draw(name, litter):
     sim = FEATURES[name].sim()
-    np.tile(litter, 2_000_000 // len(litter))
+    np.tile(litter, 2_000_000 // len(litter))  # freed at once, for the workspace to take
     return everything(sim, 150, 133)
 
 def on_a_new_thread(name, litter):
@@ -30,4 +30,4 @@ for name in sorted(FEATURES):
 def test_pictures_are_the_same_in_memory_that_held_noise(simd):
     """Each thread has a new workspace. These settings make glibc reuse freed memory for it."""
     limit = str(32 << 20)
-    python("-c", CODE, MALLOC_MMAP_THRESHOLD_=limit, MALLOC_TRIM_THRESHOLD_=limit)
+    run_python(CODE, MALLOC_MMAP_THRESHOLD_=limit, MALLOC_TRIM_THRESHOLD_=limit)
