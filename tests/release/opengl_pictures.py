@@ -1,4 +1,4 @@
-"""Draws the colour pictures of 0.1.0's stored pickles again, with OpenGL in place of its kernels.
+"""Draws three pictures of 0.1.0's stored pickles again, with OpenGL in place of its kernels.
 
 Run `python tests/release/opengl_pictures.py` with that release installed.
 """
@@ -11,10 +11,8 @@ import numpy as np
 from stored_cases import CASES, leaves, read
 
 FILE = Path(__file__).parent / "stored/0.1.0/opengl.npz"
-
-
-def is_colour(array):
-    return array.dtype == np.uint8 and array.ndim >= 2
+# The pictures that 0.1.0 drew 41 dB or less from OpenGL's, and that have since been corrected.
+CORRECTED = {"batch_asleep": "/13", "gym_env": "/2", "sim_asleep": "/9"}
 
 
 def write():
@@ -25,12 +23,9 @@ def write():
 
     pictures = {}
     with mock.patch("mjsim.gl._backends.CpuBackend", opengl):
-        for file in sorted(FILE.parent.glob("*.xz")):
-            stored, expected = read(file)
-            keys = [key for key, array in expected.items() if is_colour(array)]
-            if keys:
-                found = leaves(CASES[file.stem][1](pickle.loads(stored)))
-                pictures.update({file.stem + key: found[key] for key in keys})
+        for name, key in CORRECTED.items():
+            stored, _ = read(FILE.with_name(f"{name}.xz"))
+            pictures[name + key] = leaves(CASES[name][1](pickle.loads(stored)))[key]
     np.savez_compressed(FILE, **pictures)
 
 

@@ -1,7 +1,7 @@
 """A pickle of every picklable public type, with what it does next.
 
 `python tests/release/stored_cases.py FOLDER` writes them with the mjsim that is installed. Pickles
-name this module and its `Push`, so neither may be renamed.
+name this module and its tasks, so none of them may be renamed.
 """
 
 import functools
@@ -51,6 +51,39 @@ CLOTH = """
   </flexcomp>
 </worldbody></mujoco>
 """
+TEXTURED = """
+<mujoco>
+  <option timestep="{timestep}">{flags}</option>
+  <asset>
+    <texture name="sky" type="skybox" builtin="gradient" rgb1=".3 .5 .8" width="4" height="4"/>
+    <texture name="tiles" type="2d" builtin="checker" width="4" height="4" rgb1=".6 .3 .2"
+             colorspace="sRGB"/>
+    <material name="tiles" texture="tiles" texrepeat="2.5 2.5" reflectance=".2"/>
+    <mesh name="gem" vertex="0 0 .2  .2 0 0  -.1 .2 0  -.1 -.2 0  {corner}"/>
+  </asset>
+  <worldbody>
+    <light pos="1 -1 3" dir="-1 1 -3"/>
+    <camera name="front" pos="0 -1.2 .5" xyaxes="1 0 0 0 .2 1"/>
+    <camera name="top" pos="0 0 1.5"/>
+    <geom type="plane" size="1 1 .1" material="tiles"/>
+    <body name="gem" pos=".2 -.3 .25"><freejoint/><geom type="mesh" mesh="gem"/></body>
+    <body pos="-.3 0 .06"><joint name="arm" damping=".1"/>
+      <geom type="capsule" size=".04" fromto="0 0 0 .2 0 0" rgba=".2 .3 1 1"/></body>
+  </worldbody>
+  <actuator><motor joint="arm" ctrlrange="-1 1"/></actuator>
+  <sensor><jointpos joint="arm"/></sensor>
+</mujoco>
+"""
+PLUGIN = """
+<mujoco>
+  <extension><plugin plugin="mujoco.pid">
+    <instance name="pid"><config key="kp" value="4"/><config key="ki" value="1"/></instance>
+  </plugin></extension>
+  <worldbody><body><joint name="j" damping=".1"/><geom size=".1" pos=".2 0 0"/></body></worldbody>
+  <actuator><plugin joint="j" plugin="mujoco.pid" instance="pid" actdim="1"/></actuator>
+</mujoco>
+"""
+LOOK = "3.2.3"
 OLD_MODEL = """
 <mujoco><option collision="all"/><size nuserdata="1"/><worldbody>
   <body><joint name="j"/><geom size=".1" pos=".2 0 0"/></body>
@@ -67,6 +100,16 @@ def case(go_on):
 
 def scene(flags=""):
     return mjsim.load_model_from_xml(SCENE.format(flags=flags))
+
+
+def variants(flags=""):
+    corners = {0.004: "", 0.003: "0 0 -.1", 0.005: "0 0 -.2  .2 .2 .1"}
+    texts = [TEXTURED.format(timestep=t, corner=c, flags=flags) for t, c in corners.items()]
+    return [mjsim.load_model_from_xml(text) for text in texts]
+
+
+def noise(*shape):
+    return np.random.default_rng(0).integers(0, 256, (*shape, 3), np.uint8)
 
 
 def drive(sim, steps, *count):
@@ -155,6 +198,21 @@ def sim_with_ipc():
     return sim
 
 
+@case(sim_goes_on)
+def sim_with_plugin():
+    sim = mjsim.MjSim(mjsim.load_model_from_xml(PLUGIN))
+    drive(sim, 15)
+    return sim
+
+
+@case(lambda sim: (sim.look, sim_goes_on(sim)))
+def sim_with_look():
+    sim = mjsim.MjSim(variants()[0], look=LOOK)
+    drive(sim, 15)
+    with_settings(sim.render_context)
+    return sim
+
+
 # Batches
 
 
@@ -190,6 +248,50 @@ def batch_asleep():
     batch = mjsim.MjSimBatch(scene(SLEEP), 2, nsubsteps=3)
     assert batch.xpos.shape and batch.sensordata.shape
     drive(batch, 150, 2)
+    return batch
+
+
+def variants_go_on(batch):
+    seen = [batch.look, batch.variant.copy(), batch_goes_on(batch)]
+    batch.set_variant(len(batch.models) - 1, [0])
+    return seen, batch_goes_on(batch)
+
+
+def used_batch(models, count, **options):
+    batch = mjsim.MjSimBatch(models, count, nsubsteps=2, **options)
+    assert batch.xpos.shape and batch.sensordata.shape
+    batch.set_variant(len(batch.models) - 1, [1])
+    batch.set_texture("tiles", noise(2, 4, 4), [0, 2])
+    batch.set_texture("sky", noise(24, 4), [1])
+    drive(batch, 30, count)
+    return batch
+
+
+@case(variants_go_on)
+def batch_of_variants():
+    batch = used_batch(variants(), 4, look=LOOK)
+    batch.expand("body_mass")[:, 2] *= 1, 2, 3, 4
+    batch.set_const()
+    return batch
+
+
+@case(variants_go_on)
+def batch_of_variants_asleep():
+    batch = used_batch(variants(SLEEP), 4)
+    drive(batch, 300, 4)
+    assert (batch.tree_asleep >= 0).any()
+    return batch
+
+
+@case(variants_go_on)
+def batch_with_textures():
+    return used_batch(variants()[0], 3)
+
+
+@case(variants_go_on)
+def batch_with_tex_data():
+    batch = used_batch(variants()[0], 3)
+    batch.expand("tex_data")[1, -48:] = 200
     return batch
 
 
@@ -241,6 +343,19 @@ class Push(mjsim.envs.Task):
 
     def info(self, batch):
         return {"resets": np.full(len(batch), self.resets)}
+
+
+class Sort(Push):
+    def __init__(self):
+        first, second, _ = variants()
+        second.opt.timestep = first.opt.timestep
+        mjsim.envs.Task.__init__(self, [first, second], nsubsteps=2, max_episode_steps=8)
+        self.resets = 0
+
+    def reset(self, batch, ids, rng):
+        batch.set_variant(rng.integers(2), ids)
+        batch.set_texture("tiles", rng.integers(0, 256, (4, 4, 3), np.uint8), ids)
+        batch.qpos[ids, -1] = rng.uniform(-1, 1)
 
 
 def action(space, step):
@@ -295,6 +410,26 @@ environment("dmc_vector_discrete", "dmc/cartpole-swingup", 2, discrete_actions=3
 environment("dmc_vector_pixels", "dmc/reacher-easy", 2, pixels=SIZE, frame_stack=3, **SHORT)
 environment("task_env", Push, flatten=False, **SHOWN)
 environment("task_vector_pixels", Push, 2, pixels=SIZE, cameras=["front", "top"], depth=True)
+environment("task_env_of_variants", Sort, look=LOOK, shadows=False, reflections=False, **SHOWN)
+environment("task_vector_of_variants", Sort, 3, pixels=SIZE, state=True, frame_stack=2)
+environment("task_vector_normals", Push, 2, pixels=SIZE, rgb=False, segmentation=True, normals=True)
+environment(
+    "task_vector_backgrounds",
+    Sort,
+    2,
+    pixels=SIZE,
+    cameras=["front", "top"],
+    background=noise(2, 2, *SIZE[::-1]),
+    **SHOWN,
+)
+environment(
+    "dmc_env_background",
+    "dmc/cartpole-swingup",
+    pixels=SIZE,
+    background=noise(*SIZE[::-1]),
+    look=LOOK,
+    **SHORT,
+)
 
 
 @case(env_goes_on)
@@ -305,6 +440,11 @@ def wrapped_env():
 @case(lambda task: env_goes_on(begun(mjsim.envs.make(task))))
 def task():
     return Push()
+
+
+@case(lambda task: env_goes_on(begun(mjsim.envs.make_vec(task, 2))))
+def task_of_variants():
+    return Sort()
 
 
 @case(lambda specs: [env_goes_on(begun(gymnasium.make(spec))) for spec in specs])
@@ -338,6 +478,20 @@ def sb3():
 @case(lambda envs: [envs.step(np.ones((2, 1))), envs.reset([1]), envs.step(np.ones((2, 1)))])
 def tianshou():
     envs = mjsim.envs.make_tianshou(Push(), 2)
+    envs.reset(seed=3), envs.step(np.ones((2, 1)))
+    return envs
+
+
+@case(lambda envs: [envs.step_wait(), envs.step(np.ones((2, 1)))])
+def sb3_stepping():
+    envs = mjsim.envs.make_sb3(Sort(), 2)
+    envs.seed(3), envs.reset(), envs.step_async(np.ones((2, 1)))
+    return envs
+
+
+@case(lambda envs: [envs.waiting_id, envs.step(np.ones((1, 1)), [0]), envs.step(None)])
+def tianshou_stepping():
+    envs = mjsim.envs.make_tianshou(Sort(), 2, wait_num=1)
     envs.reset(seed=3), envs.step(np.ones((2, 1)))
     return envs
 

@@ -7,6 +7,8 @@ import pytest
 from public_names import listing, parse
 
 LISTS = sorted(Path(__file__).parent.glob("stored/*/names.txt"))
+# What CHANGELOG.md gives a replacement for.
+REMOVED = {"batch.render_context.is_native"}
 
 
 def parameters(signature):
@@ -40,7 +42,9 @@ def test_old_names_and_calls_are_kept(file):
     today, broken = listing(), []
     for line in file.read_text().splitlines():
         name, bracket, rest = line.partition("(")
-        if name not in today:
+        if name in REMOVED:
+            assert name not in today
+        elif name not in today:
             broken.append(f"{name} is gone")
         elif not accepts(today[name], bracket + rest):
             broken.append(f"{line} is now {today[name]}")

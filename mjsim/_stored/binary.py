@@ -9,9 +9,7 @@ import mujoco
 import numpy as np
 from numpy.typing import NDArray
 
-from mjsim._core.release import UNPICKLES_DATA
-
-_WHOLE_STATE = int(mujoco.mjtState.mjSTATE_INTEGRATION)
+from mjsim._core.release import COPIES_PLUGINS, UNPICKLES_DATA, states
 
 
 class _OnLoad:
@@ -47,13 +45,14 @@ def model_apart(model: mujoco.MjModel | None) -> mujoco.MjModel | None:
     return None if hasattr(mujoco.MjData, "model") else model
 
 
-def guard(
+def preamble(
     kind: str, model: mujoco.MjModel | None = None, datas: Sequence[mujoco.MjData] = ()
 ) -> tuple[object, ...]:
     """Returns what a pickle must hold ahead of any model or data.
 
     Loading it refuses another release before MuJoCo reads a byte. It then loads `datas`, to which
     the rest of the pickle refers, and mends each at once: until then it is not safe to free.
+    Stored dicts have it under the key "guard".
     """
     return (
         _OnLoad(check_release, kind, mujoco.__version__),
@@ -63,18 +62,18 @@ def guard(
 
 
 def model_and_data(kind: str, model: mujoco.MjModel, data: mujoco.MjData) -> dict[str, Any]:
-    """Returns the entries that store both, behind their guard."""
-    if UNPICKLES_DATA:
-        return {"guard": guard(kind, model, [data]), "data": data, "model": model_apart(model)}
-    return {"guard": guard(kind), "data": _DataByState(model, data), "model": model}
+    """Returns the entries that store both, behind their preamble."""
+    if UNPICKLES_DATA and (COPIES_PLUGINS or not model.nplugin):
+        return {"guard": preamble(kind, model, [data]), "data": data, "model": model_apart(model)}
+    return {"guard": preamble(kind), "data": _DataByState(model, data), "model": model}
 
 
 class _DataByState:
     """Is copied or unpickled as a new data with the same state."""
 
     def __init__(self, model: mujoco.MjModel, data: mujoco.MjData) -> None:
-        self.model, self.state = model, np.empty(mujoco.mj_stateSize(model, _WHOLE_STATE))
-        mujoco.mj_getState(model, data, self.state, _WHOLE_STATE)
+        self.model, self.state = model, np.empty(states.state_size(model, states.WHOLE))
+        states.get_state(model, data, self.state, states.WHOLE)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return data_in_state, (self.model, self.state)
@@ -82,16 +81,16 @@ class _DataByState:
 
 def data_in_state(model: mujoco.MjModel, state: NDArray[np.float64]) -> mujoco.MjData:
     data = mujoco.MjData(model)
-    mujoco.mj_setState(model, data, state, _WHOLE_STATE)
+    states.set_state(model, data, state, states.WHOLE)
     mujoco.mj_forward(model, data)
-    mujoco.mj_setState(model, data, state, _WHOLE_STATE)  # that changed the warm start
+    states.set_state(model, data, state, states.WHOLE)  # that changed the warm start
     return data
 
 
-def guarded(kind: str, reduced: Any) -> tuple[Any, ...]:
-    """Puts a guard ahead of what a `__reduce__` returned."""
+def with_preamble(kind: str, reduced: Any) -> tuple[Any, ...]:
+    """Puts a preamble ahead of what a `__reduce__` returned."""
     function, arguments, *rest = reduced
-    return call_after, (guard(kind), function, *arguments), *rest
+    return call_after, (preamble(kind), function, *arguments), *rest
 
 
 def call_after(loaded: object, function: Callable[..., Any], *arguments: object) -> Any:

@@ -1,24 +1,21 @@
-"""What keeps stored data readable: the version of each format, and the names that pickles hold."""
+"""Finds the classes and functions that old pickles name, wherever they have moved to."""
 
 from __future__ import annotations
 
 import importlib
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
-# The version that is written of each format. Every earlier one is read too.
-FORMATS = {
-    "MjSimState": 2,
-    "MjSim": 2,
-    "MjSimBatch": 3,
-    "environment": 3,
-}
-
 # Where the classes and functions that old pickles name are now, both as "module:name".
 MOVED = {
+    "mjsim._binary:call_after": "mjsim._stored.binary:call_after",
+    "mjsim._binary:check_release": "mjsim._stored.binary:check_release",
+    "mjsim._binary:data_in_state": "mjsim._stored.binary:data_in_state",
+    "mjsim._binary:mend": "mjsim._stored.binary:mend",
+    "mjsim._binary:require_room": "mjsim._stored.binary:require_room",
     "mjsim._loaders:load_model_from_mjb": "mjsim:load_model_from_mjb",
     "mjsim._loaders:load_model_from_path": "mjsim:load_model_from_path",
     "mjsim._loaders:load_model_from_xml": "mjsim:load_model_from_xml",
@@ -34,28 +31,6 @@ MOVED = {
     "mjsim.gl._viewer:MjViewer": "mjsim:MjViewer",
     "mjsim.gl._window:MjRenderContextWindow": "mjsim:MjRenderContextWindow",
 }
-
-# The attributes that old pickles name, by the class's name of today: old name -> new name.
-RENAMED_ATTRIBUTES: dict[str, dict[str, str]] = {}
-
-
-def check_format(kind: str, stored: Mapping[str, Any]) -> int:
-    """Returns the version of what is stored, unless a later mjsim wrote it."""
-    version = stored.get("format")
-    if version not in range(1, FORMATS[kind] + 1):
-        raise ValueError(
-            f"This pickled {kind} has format version {version}, and this mjsim reads up to "
-            f"version {FORMATS[kind]}. Upgrade mjsim."
-        )
-    return int(stored["format"])
-
-
-def restore_attributes(self: object, stored: Mapping[str, Any]) -> None:
-    """The `__setstate__` of the classes in RENAMED_ATTRIBUTES."""
-    names: dict[str, str] = {}
-    for cls in type(self).__mro__:
-        names |= RENAMED_ATTRIBUTES.get(cls.__name__, {})
-    vars(self).update({names.get(name, name): value for name, value in stored.items()})
 
 
 def moved_names(module: str) -> Callable[[str], Any]:

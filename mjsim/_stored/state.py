@@ -9,31 +9,18 @@ import mujoco
 import numpy as np
 from numpy.typing import NDArray
 
-from mjsim import _binary
 from mjsim._core.engine import copy_data
-from mjsim._stored import FORMATS, check_format
+from mjsim._core.release import states
+from mjsim._stored import binary
+from mjsim._stored.formats import FORMATS, check_format
 
-_ALL = int(mujoco.mjtState.mjSTATE_INTEGRATION)
-_FIELD_NAMES = {"warmstart": "qacc_warmstart", "plugin": "plugin_state"}
 # The parts that only some releases have.
 _OPTIONAL = ("eq_active", "history", "plastic")
 _HIDING_FLAGS = sum(
     int(getattr(mujoco.mjtEnableBit, name, 0)) for name in ("mjENBL_SLEEP", "mjENBL_IPC")
 )
-
-
-def _installed_parts() -> dict[str, int]:
-    """Returns the bit of each part of the installed release's state vector, in its order."""
-    names = {
-        int(bit): name.removeprefix("mjSTATE_").lower()
-        for name, bit in mujoco.mjtState.__members__.items()
-        if name.startswith("mjSTATE_") and int(bit).bit_count() == 1 and int(bit) & _ALL
-    }
-    return {_FIELD_NAMES.get(names[bit], names[bit]): bit for bit in sorted(names)}
-
-
 # Stored by name, so that saved states outlive a change in MuJoCo's bits or their order.
-_PARTS = _installed_parts()
+_PARTS = states.PARTS
 _ABSENT = tuple(name for name in _OPTIONAL if name not in _PARTS)
 
 
@@ -45,8 +32,8 @@ def keeps_hidden_state(model: mujoco.MjModel) -> bool:
 
 
 def _read(model: mujoco.MjModel, data: mujoco.MjData, bit: int) -> NDArray[np.float64]:
-    part = np.empty(mujoco.mj_stateSize(model, bit))
-    mujoco.mj_getState(model, data, part, bit)
+    part = np.empty(states.state_size(model, bit))
+    states.get_state(model, data, part, bit)
     return part
 
 
@@ -105,7 +92,7 @@ class MjSimState:
         """Returns the model's whole state vector, after checking that this state fits it."""
         parts = []
         for name, bit in _PARTS.items():
-            part, size = getattr(self, name), mujoco.mj_stateSize(model, bit)
+            part, size = getattr(self, name), states.state_size(model, bit)
             if part is None:
                 part = _read(model, mujoco.MjData(model), bit) if size else ()
             if np.size(part) != size:
@@ -125,13 +112,13 @@ class MjSimState:
             if (self._snapshot.nbuffer, self._snapshot.narena) != (data.nbuffer, data.narena):
                 raise ValueError("The state is another model's. Use one saved from this model.")
             copy_data(data, model, self._snapshot)
-        mujoco.mj_setState(model, data, vector, _ALL)
+        states.set_state(model, data, vector, states.WHOLE)
         return vector
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, MjSimState):
             return NotImplemented
-        pairs = zip(self._parts().values(), other._parts().values(), strict=True)
+        pairs = zip(self._parts().values(), other._parts().values())
         return all(np.array_equal(() if a is None else a, () if b is None else b) for a, b in pairs)
 
     def __repr__(self) -> str:
@@ -142,7 +129,7 @@ class MjSimState:
         parts = {name: np.asarray(part).tolist() for name, part in self._parts().items()}
         stored = {"format": FORMATS["MjSimState"], **parts}
         if self._snapshot is not None:
-            stored["guard"] = _binary.guard("state with sleep or IPC", datas=[self._snapshot])
+            stored["guard"] = binary.preamble("state with sleep or IPC", datas=[self._snapshot])
         return {**stored, "_snapshot": self._snapshot}
 
     def __setstate__(self, stored: dict[str, Any]) -> None:
@@ -157,4 +144,4 @@ class MjSimState:
                     "Open it with the later release that saved it."
                 )
         if self._snapshot is not None and "guard" not in stored:
-            _binary.mend(self._snapshot)
+            binary.mend(self._snapshot)
