@@ -8,20 +8,28 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parent))
 
 import numpy
-from Cython.Build import cythonize
 from setuptools import Extension, setup
 
 from build_support import declarations
-from build_support.compiler import CORES, BuildExt
+from build_support.compiler import BuildExt
 
 CORE = Path("mjsim/_core")
+NUMPY = Path(numpy.__file__).parent
+SHARED_HEADERS = [
+    str(file) for folder in (CORE, Path("mjsim/gl/_model")) for file in folder.glob("*.h")
+]
 # The C++ that belongs to an extension, and the static libraries that it needs.
 NATIVE = {
     "mjsim.gl._cpu.backend": "mjsim/gl/_cpu",
     "mjsim.envs._builtin.episodes": "mjsim/envs/_builtin",
 }
-STATIC = {
-    "mjsim.envs._builtin.episodes": [str(Path(numpy.__file__).parent / "random/lib/libnpyrandom.a")]
+# NumPy 1, which builds on Python 3.8, keeps the logarithms of npyrandom in npymath.
+RANDOM = ["npyrandom", "npymath"] if numpy.__version__.startswith("1.") else ["npyrandom"]
+STATIC = {"mjsim.envs._builtin.episodes": RANDOM}
+MACROS = {
+    "NPY_NO_DEPRECATED_API": "NPY_1_7_API_VERSION",
+    # Symbols are hidden by default, and Python 3.8's own macro does not export a module's entry.
+    "PyMODINIT_FUNC": 'extern "C" __attribute__ ((visibility ("default"))) PyObject*',
 }
 
 
@@ -37,9 +45,12 @@ def extension(pyx: Path) -> Extension:
         name,
         [str(pyx), *(file for file in native if file.endswith(".cc"))],
         language="c++",
-        depends=[*(file for file in native if file.endswith(".h")), *map(str, CORE.glob("*.h"))],
+        depends=[*(file for file in native if file.endswith(".h")), *SHARED_HEADERS],
+        # A cross build names the target's NumPy in CXXFLAGS and LDFLAGS, which come first.
         include_dirs=[".", numpy.get_include()],
-        extra_objects=STATIC.get(name, []),
+        library_dirs=[str(NUMPY / "random/lib"), str(NUMPY / "core/lib")],
+        libraries=STATIC.get(name, []),
+        define_macros=list(MACROS.items()),
     )
 
 
@@ -52,18 +63,9 @@ def main() -> None:
     # MJSIM_ONLY is a regular expression for the names of those to build.
     only = os.environ.get("MJSIM_ONLY", ".*")
     setup(
+        license="Apache-2.0",
         cmdclass={"build_ext": BuildExt},
-        ext_modules=cythonize(
-            [found for found in extensions if re.fullmatch(only, found.name)],
-            build_dir="build/cython",
-            nthreads=CORES,
-            compiler_directives={
-                "language_level": 3,
-                "embedsignature": True,
-                "auto_pickle": False,
-                "optimize.use_switch": False,  # MuJoCo's enumerators are known only at import
-            },
-        ),
+        ext_modules=[found for found in extensions if re.fullmatch(only, found.name)],
     )
 
 

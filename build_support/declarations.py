@@ -1,5 +1,7 @@
 """Writes the C++, Cython and Python forms of `mjsim/_core/capi.txt`."""
 
+from __future__ import annotations
+
 import hashlib
 import re
 from collections.abc import Iterator
@@ -93,7 +95,8 @@ def _groups(items: list[Item], struct: str) -> Iterator[tuple[str, list[tuple[st
 
 
 def _proxy(item: Item, row: int, structs: set[str]) -> str:
-    base, place = item.ctype.removesuffix("*"), f"Place<{row}, {str(item.need != 'core').lower()}>"
+    base = re.sub(r"\*$", "", item.ctype)
+    place = f"Place<{row}, {str(item.need != 'core').lower()}>"
     if base == "integer":
         return f"{'Integer' if base == item.ctype else 'Integers'}<{place}>"
     if base in structs:
@@ -106,7 +109,7 @@ def _proxy(item: Item, row: int, structs: set[str]) -> str:
 def _cpp_struct(items: list[Item], row: int) -> Iterator[str]:
     struct, structs = items[row], {item.name for item in items if item.kind == "struct"}
     # The elements of MuJoCo's arrays, such as geoms, hold nothing wider than a float.
-    fields = [item.ctype.removesuffix("*") for item in items if item.kind == "field"]
+    fields = [re.sub(r"\*$", "", item.ctype) for item in items if item.kind == "field"]
     alignment = 4 if struct.name in fields else 8
     for group, members in _groups(items, struct.name):
         yield f"union {group} {{"

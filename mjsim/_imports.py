@@ -1,12 +1,14 @@
 """Steps into the import of other packages' modules. It needs only the standard library."""
 
+from __future__ import annotations
+
 import contextlib
 import os
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from importlib.machinery import ModuleSpec
 from types import ModuleType
-from typing import Any
+from typing import Any, Callable
 
 # Takes a module and a function that runs its code, which it may call or leave out.
 Hook = Callable[[ModuleType, Callable[[], None]], None]
@@ -91,15 +93,12 @@ def import_mujoco() -> None:
             module.GLContext = GLContext
             broken.append(module.__name__)
 
-    # `python -m mjsim run` only starts another interpreter, and needs no driver for that.
-    launching = sys.argv[:2] == ["-m", "run"] and sys.orig_argv[-len(sys.argv)].endswith("mjsim")
     interceptor = Interceptor(dict.fromkeys(PLATFORMS, tolerate))
     interceptor.install()
     try:
-        with opengl_disabled() if launching else contextlib.nullcontext():
-            import mujoco
+        import mujoco
     finally:
         interceptor.remove()
     for name in broken:  # so that importing it by name still fails
         del sys.modules[name]
-        delattr(mujoco, name.removeprefix("mujoco."))
+        delattr(mujoco, name[len("mujoco.") :])

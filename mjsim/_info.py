@@ -1,5 +1,7 @@
 """Tries each back end in a process of its own, since a broken driver may crash or hang."""
 
+from __future__ import annotations
+
 import json
 import platform
 import signal

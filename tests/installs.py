@@ -1,21 +1,26 @@
-"""The wheel of this checkout, and Python environments beside the one that runs the tests.
+"""The wheels of this checkout, and Python environments beside the one that runs the tests.
 
-Both are kept under build/, and made again when what they are made from changes.
+Both are kept under build/, and made again when what they are made from changes. Other Pythons
+come from conda-forge, through scripts/conda-env.
 """
 
 import contextlib
 import fcntl
 import hashlib
 import os
+import platform
+import shlex
 import shutil
 import sys
 import tempfile
+import tomllib
 from pathlib import Path
 
-import tomllib
 from support import ROOT, TABLETOP, run
 
 REQUIREMENTS = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+VERSION = "{}.{}".format(*sys.version_info)
+PROCESSOR = platform.machine()
 
 
 @contextlib.contextmanager
@@ -42,16 +47,31 @@ def sources(*paths):
     return sorted(ROOT / name for name in names.split("\0") if name and (ROOT / name).exists())
 
 
-def wheel(python=None):
-    """Returns an interpreter's wheel, with the sdist beside it. MJSIM_WHEEL names this one's."""
-    if python is None and "MJSIM_WHEEL" in os.environ:
+def conda(*packages, processor=PROCESSOR):
+    """Returns the folder of an environment with these packages of conda-forge."""
+    return Path(run(ROOT / "scripts/conda-env", processor, *packages, timeout=1800).stdout.strip())
+
+
+def interpreter(version, processor=PROCESSOR):
+    """Returns conda-forge's Python of a version such as "3.8"."""
+    return conda(f"python={version}", processor=processor) / "bin/python"
+
+
+def wheel(version=VERSION, processor=PROCESSOR, *, quick=False):
+    """Returns the wheel for a version of Python, with the sdist beside it.
+
+    MJSIM_WHEEL names this Python's. A `quick` one leaves Cython's output unoptimised.
+    """
+    if (version, processor) == (VERSION, PROCESSOR) and "MJSIM_WHEEL" in os.environ:
         return Path(os.environ["MJSIM_WHEEL"]).resolve()
-    python = python or sys.executable
-    folder = ROOT / "build/wheels" / run(python, "--version").stdout.split()[1]
+    folder = ROOT / "build/wheels" / f"{version}-{processor}{'-quick' * quick}"
     inputs = sources("mjsim", "build_support", "setup.py", "pyproject.toml", "scripts/wheel")
     with _is_stale(folder, _digest(inputs)) as stale:
         if stale:
-            run(ROOT / "scripts/wheel", folder, timeout=3000, PYTHON=python)
+            command = ROOT / "scripts/wheel", "--python", version, "--arch", processor, folder
+            # With the flags of .ci/run, whose build has filled the compiler's cache.
+            flags = {"MJSIM_CFLAGS": "-Werror", "MJSIM_CYTHON_CFLAGS": "-O0" if quick else None}
+            run(*command, timeout=3000, **flags)
     (found,) = folder.glob("*.whl")
     return found
 
@@ -93,4 +113,27 @@ def environment(name, requirements, *, no_deps=(), wheel=None, python=sys.execut
                 _uv(*install, "--no-deps", wheel)
             else:
                 (next(folder.glob("lib/*/site-packages")) / "mjsim").symlink_to(package)
+    return inside
+
+
+def emulated(version, processor, requirements):
+    """Returns a script that runs another processor's Python, with `requirements` and mjsim.
+
+    It is that Python's `sys.executable` too, so child processes need no help from the kernel.
+    """
+    folder = ROOT / "build/environments" / f"{processor}-{version}"
+    inside = folder / "bin/python"
+    python, package = interpreter(version, processor), wheel(version, processor, quick=True)
+    with _is_stale(folder, (str(python), requirements, _digest([package]))) as stale:
+        if stale:
+            site = folder / f"lib/python{version}/site-packages"
+            target = "--python-version", version, "--python-platform", f"{processor}-manylinux_2_28"
+            options = "--python", sys.executable, "--target", site, "--only-binary", ":all:"
+            _uv("pip", "install", *options, *target, *requirements, package)
+            (folder / "pyvenv.cfg").write_text(f"home = {python.parent}\n")
+            # The C library is that of Debian's cross compiler.
+            qemu = [f"qemu-{processor}", "-L", f"/usr/{processor}-linux-gnu", "-0", inside, python]
+            inside.parent.mkdir()
+            inside.write_text(f'#!/bin/sh\nexec {shlex.join(map(str, qemu))} "$@"\n')
+            inside.chmod(0o755)
     return inside

@@ -8,7 +8,15 @@ except ModuleNotFoundError:
         "or start Python in another folder to use an installed mjsim."
     ) from None
 
+import numpy
+
 from mjsim._imports import import_mujoco
+
+if numpy.lib.NumpyVersion(numpy.__version__) < "1.21.0":
+    raise ImportError(
+        f"mjsim needs NumPy 1.21 or later, and {numpy.__version__} is installed. "
+        "Run `pip install 'numpy==1.21.*'` for the release nearest to yours."
+    )
 
 import_mujoco()
 

@@ -1,6 +1,6 @@
 cdef class Guard:
     cdef unsigned long owner
-    cdef long generation
+    cdef int forks  # `fork_count` when `owner` claimed it
     cdef int depth
     cdef bint lent
     cdef bint closed

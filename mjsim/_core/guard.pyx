@@ -3,17 +3,10 @@
 from cpython.pythread cimport PyThread_get_thread_ident
 
 import contextlib
-import os
-
-cdef long generation = 0  # forks between the first process and this one
 
 
-def _count_fork():
-    global generation
-    generation += 1
-
-
-os.register_at_fork(after_in_child=_count_fork)
+cdef extern from "mjsim/_core/forks.h" namespace "mjsim":
+    int fork_count
 
 
 cdef class Guard:
@@ -23,7 +16,7 @@ cdef class Guard:
         """Allows reading a setting, which harms no call that this thread is in."""
         if self.closed:
             raise RuntimeError("The simulation is closed. Make a new one.")
-        if self.depth and self.generation != generation:
+        if self.depth and self.forks != fork_count:
             raise RuntimeError(
                 "This process was made by a fork in the middle of a call on this simulation, which "
                 "is left half done. Make a new one here, or fork while it is idle."
@@ -48,7 +41,7 @@ cdef class Guard:
 
     cdef int enter(self) except -1:
         self.require_available()
-        self.owner, self.generation = PyThread_get_thread_ident(), generation
+        self.owner, self.forks = PyThread_get_thread_ident(), fork_count
         self.depth += 1
         return 0
 
@@ -81,5 +74,5 @@ cdef class Guard:
             self.deferred = []
         self.deferred.append(cleanup)
         if not self.depth:
-            self.owner, self.generation, self.depth = PyThread_get_thread_ident(), generation, 1
+            self.owner, self.forks, self.depth = PyThread_get_thread_ident(), fork_count, 1
             self.leave()

@@ -1,5 +1,7 @@
 """Finds a model's elements, with errors that list what there is."""
 
+from __future__ import annotations
+
 import operator
 
 import mujoco

@@ -19,6 +19,8 @@
 #include <thread>
 #include <vector>
 
+#include "mjsim/_core/forks.h"
+
 namespace mjsim {
 
 using LoopBody = void (*)(void* argument, int thread, int index);
@@ -27,8 +29,7 @@ class Pool {
  public:
   // Counts the caller's thread. Throws if the others cannot start. Threads stay awake for `spin`
   // microseconds, which by default covers the Python between two quick steps.
-  explicit Pool(int threads, int spin = 200)
-      : threads_(threads), generation_(generation()), spin_(spin) {
+  explicit Pool(int threads, int spin = 200) : threads_(threads), forks_(fork_count), spin_(spin) {
     // Helpers inherit this mask, which leaves signals to Python's threads.
     sigset_t asynchronous, saved;
     sigfillset(&asynchronous);
@@ -45,7 +46,7 @@ class Pool {
   }
 
   // A fork leaves the helpers behind, and perhaps the lock held.
-  bool survives() const { return generation_ == generation(); }
+  bool survives() const { return forks_ == fork_count; }
 
   // What did not survive a fork is abandoned, since joining its threads would hang.
   static void destroy(Pool* pool) {
@@ -83,13 +84,6 @@ class Pool {
   static constexpr int kPausesPerYield = 32;  // about a microsecond
 
   ~Pool() { stop(); }
-
-  // The number of forks between the first process and this one.
-  static int generation() {
-    static int forks = 0;
-    [[maybe_unused]] static const int watching = pthread_atfork(nullptr, nullptr, [] { forks++; });
-    return forks;
-  }
 
   static void pause() {
 #if defined(__x86_64__)
@@ -192,7 +186,7 @@ class Pool {
     }
   }
 
-  const int threads_, generation_;
+  const int threads_, forks_;
   const Microseconds spin_;
   std::vector<std::thread> helpers_;
   std::mutex mutex_;

@@ -4,7 +4,8 @@ MuJoCo follows them unchecked. Textures, meshes and height fields are checked by
 Bounding trees are not: they are as large as the meshes, and only rays and collisions follow them.
 """
 
-import collections
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
@@ -200,54 +201,42 @@ def concerning(rules: list[Rule], names: Iterable[str]) -> list[Rule]:
     return [rule for rule in rules if not {rule.field, *rule.depends}.isdisjoint(names)]
 
 
-class References(Watch):
-    """Applies the rules again to whatever has changed.
+def fields_read(rules: list[Rule]) -> set[str]:
+    return {name for rule in rules for name in (rule.field, *rule.depends)}
 
-    `faults` has a message for each simulation that breaks a rule, or for SHARED. A batch gives its
-    `expanded` fields and its `variants`.
+
+class References(Watch):
+    """Applies the rules again to whatever has changed in a model.
+
+    `faults` has a message for SHARED, or for each simulation that breaks a rule. A batch gives its
+    `expanded` fields, and calls `check_rows` when they change.
     """
 
     def __init__(
-        self,
-        model: mujoco.MjModel,
-        rules: list[Rule],
-        expanded: Mapping[str, Any] | None = None,
-        variants: Any = None,
+        self, model: mujoco.MjModel, rules: list[Rule], expanded: Mapping[str, Any] | None = None
     ) -> None:
-        self._models = variants.models if variants else (model,)
-        self._assignment = variants.assignment if variants else np.zeros(1, np.int32)
-        self._rules: list[list[Rule]] = []
-        self._found: list[dict[Rule, dict[int, str]]] = [{} for _ in self._models]
-        self._expanded: dict[str, Any] = {}
+        own = _Fields(model, {})
+        self._model, self._expanded = model, expanded or {}
+        self._rules = [rule for rule in rules if np.size(getattr(own, rule.field, ()))]
+        self._found: dict[Rule, dict[int, str]] = {rule: {} for rule in self._rules}
+        self.sims = np.zeros(0, np.int32)
         self.faults: dict[int, str] = {}
-        watched = {(SHARED, "variant"): self._assignment} if len(self._models) > 1 else {}
-        for variant, own in enumerate(_Fields(model, {}) for model in self._models):
-            self._rules.append([rule for rule in rules if np.size(getattr(own, rule.field, ()))])
-            for name in {name for rule in self._rules[-1] for name in (rule.field, *rule.depends)}:
-                if expanded and name in expanded:
-                    watched[SHARED, name] = self._expanded[name] = expanded[name]
-                else:
-                    watched[variant, name] = getattr(own, name)
-        super().__init__(watched)
+        names = fields_read(self._rules) - self._expanded.keys()
+        super().__init__({name: getattr(own, name) for name in names})
 
-    def on_change(self, names: set[tuple[int, str]]) -> None:
-        changed: dict[int, set[str]] = collections.defaultdict(set)
-        for variant, name in names:
-            changed[variant].update(self._expanded if name == "variant" else [name])
-        faults = {}
-        for variant, found in enumerate(self._found):
-            if stale := changed[variant] | changed[SHARED]:
-                self._apply(variant, concerning(self._rules[variant], stale))
-            own = {sim: text for part in reversed(found.values()) for sim, text in part.items()}
-            if SHARED in own and len(self._models) > 1:
-                text = f"Variant {variant}: {own[SHARED]}"
-                own = dict.fromkeys(np.flatnonzero(self._assignment == variant).tolist(), text)
-            faults.update(own)
-        self.faults = faults
+    def check_rows(self, sims: Any, names: Iterable[str]) -> None:
+        """Checks these expanded fields in `sims`, the simulations that have this model."""
+        self.sims = sims
+        self.on_change(set(names))
 
-    def _apply(self, variant: int, rules: list[Rule]) -> None:
-        model, ids = self._models[variant], np.flatnonzero(self._assignment == variant)
-        rows = {name: array[ids] for name, array in self._expanded.items() if len(ids)}
+    def on_change(self, names: set[str]) -> None:
+        if not (rules := concerning(self._rules, names)):
+            return
+        own = _Fields(self._model, {})
+        rows = _Fields(
+            self._model, {name: rows[self.sims] for name, rows in self._expanded.items()}
+        )
         for rule in rules:
-            axes = getattr(_Fields(model, {}), rule.field).ndim
-            self._found[variant][rule] = dict(_broken(rule, _Fields(model, rows), axes, ids))
+            self._found[rule] = dict(_broken(rule, rows, getattr(own, rule.field).ndim, self.sims))
+        found = reversed(self._found.values())
+        self.faults = {sim: text for part in found for sim, text in part.items()}

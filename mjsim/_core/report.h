@@ -21,7 +21,10 @@ static inline void mjsim_add_warning(mjsim_report* report, const char* text) {
     if (strcspn(kept, "0123456789") == wording && !strncmp(kept, text, wording)) return;
   }
   if (report->nwarning < MJSIM_MAX_WARNINGS) {
-    snprintf(report->warnings[report->nwarning++], sizeof report->warnings[0], "%.511s", text);
+    char* const kept = report->warnings[report->nwarning++];
+    const size_t length = strnlen(text, sizeof report->warnings[0] - 1);
+    memmove(kept, text, length);
+    kept[length] = 0;
   }
 }
 

@@ -9,11 +9,13 @@ from cpython.pythread cimport (
     PyThread_release_lock,
     PyThread_type_lock,
 )
+from libc.math cimport INFINITY
 
 import atexit
 import os
 import queue
 import threading
+import time
 
 
 cdef extern from "pythread.h" nogil:
@@ -66,14 +68,20 @@ cdef class Job:
         self.finished = True
         PyThread_release_lock(self.done)
 
-    def join(self, bint interruptible):
-        """Waits for the end. If `interruptible`, signal handlers run meanwhile, and may raise."""
-        if self.spin and not self.finished:
+    def join(self, bint interruptible, double timeout=INFINITY):
+        """Waits for the end, or for `timeout` seconds.
+
+        If `interruptible`, signal handlers run meanwhile, and may raise.
+        """
+        cdef double deadline = time.monotonic() + timeout
+        cdef long long wait
+        if self.spin and not self.finished and timeout > 0:
             with nogil:
                 spin_until(&self.finished, self.spin)
-        while not self.finished:
+        while not self.finished and (left := deadline - time.monotonic()) > 0:
+            wait = <long long>min(POLL, <double>left * 1e6 + 1)
             with nogil:
-                if PyThread_acquire_lock_timed(self.done, POLL, interruptible) == PY_LOCK_ACQUIRED:
+                if PyThread_acquire_lock_timed(self.done, wait, interruptible) == PY_LOCK_ACQUIRED:
                     PyThread_release_lock(self.done)
             if interruptible:
                 PyErr_CheckSignals()

@@ -1,5 +1,6 @@
 """The wheel of scripts/wheel, installed where there is no compiler, Cython or checkout."""
 
+import shutil
 import sys
 import zipfile
 from pathlib import Path
@@ -27,7 +28,7 @@ print([zlib.crc32(array) for array in arrays], sim.render_context.info["device"]
 
 @pytest.mark.slow
 def test_it_holds_the_whole_package_and_no_library_of_others(wheel):
-    assert "manylinux" in wheel.name
+    assert "manylinux2014" in wheel.name
     with zipfile.ZipFile(wheel) as archive:
         names = {name for name in archive.namelist() if not name.endswith("/")}
     sources = [path.relative_to(ROOT) for path in (ROOT / "mjsim").rglob("*")]
@@ -35,6 +36,14 @@ def test_it_holds_the_whole_package_and_no_library_of_others(wheel):
     assert shipped <= names
     others = {name.split(".")[0] for name in names - shipped if ".dist-info/" not in name}
     assert others == {str(path.with_suffix("")) for path in sources if path.suffix == ".pyx"}
+
+
+@pytest.mark.slow
+def test_it_loads_no_libstdcxx_and_searches_no_folder_of_the_toolchain(wheel, tmp_path):
+    shutil.unpack_archive(wheel, tmp_path, "zip")
+    listing = run("readelf", "--dynamic", *tmp_path.rglob("*.so")).stdout
+    assert "libc.so.6" in listing and "libstdc++" not in listing
+    assert "(RPATH)" not in listing and "(RUNPATH)" not in listing
 
 
 def with_pip(folder):
@@ -71,10 +80,32 @@ def test_pip_replaces_nothing_that_is_installed(wheel, tmp_path):
     [
         (["--help"], {}, "usage"),
         (["file/dist"], {}, "cannot write"),
-        ([], {"PYTHON": "false"}, "3.10"),
+        (["--python"], {}, "usage"),
+        (["one", "two"], {}, "usage"),
+        ([], {"PYTHON": "false"}, "3.8 to 3.14"),
+        (["--python", "3.7"], {}, "3.8 to 3.14, not 3.7"),
+        (["--arch", "riscv64"], {}, "x86_64 and aarch64, not riscv64"),
     ],
 )
 def test_bad_input_is_refused_before_the_build(tmp_path, arguments, changes, message):
     (tmp_path / "file").touch()
     done = run(SCRIPT, *arguments, cwd=tmp_path, status=1, **{"PYTHON": sys.executable, **changes})
     assert message in done.stderr
+
+
+def test_a_missing_conda_client_is_named(tmp_path):
+    for tool in (
+        "realpath",
+        "dirname",
+        "uname",
+        "mkdir",
+        "mktemp",
+        "rm",
+        "sha256sum",
+        "cut",
+        "flock",
+    ):
+        (tmp_path / tool).symlink_to(shutil.which(tool))
+    bare = {"PATH": tmp_path, "XDG_CACHE_HOME": tmp_path, "CONDA_EXE": None}
+    done = run(SCRIPT, "--python", "3.8", tmp_path / "dist", status=1, **bare)
+    assert "needs micromamba, mamba or conda" in done.stderr

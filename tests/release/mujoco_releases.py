@@ -8,6 +8,7 @@ import release_exchange
 from support import ROOT, run
 
 HERE = Path(__file__).parent
+OLDEST_NUMPY = {(3, 11): "1.23.2", (3, 12): "1.26.0"}
 
 
 def parse(version):
@@ -18,7 +19,7 @@ def requirements(release, python):
     """Returns what to install with its requirements, and what without."""
     packages = [f"mujoco=={release}", "pytest", "gymnasium", "imageio"]
     if parse(release) < (3, 2, 0):  # with the oldest NumPy that each Python has a wheel of
-        packages.append({(3, 10): "numpy==1.21.6", (3, 11): "numpy==1.23.2"}.get(python, "numpy"))
+        packages.append(f"numpy=={OLDEST_NUMPY.get(python, '1.21.6')}")
     if parse(release) < (3, 3, 0):
         return packages, []
     # The manual's two commands for dm_control.
@@ -30,7 +31,7 @@ def check(release, wheel, python=sys.executable, name=None):
 
     `name` is that of the environment, which is made again if it holds another release.
     """
-    import installs  # which Python 3.10 cannot import
+    import installs  # which Pythons before 3.11 cannot import
 
     version = parse(run(python, "--version").stdout.split()[1])[:2]
     packages, no_deps = requirements(release, version)

@@ -1,6 +1,7 @@
 """What must hold on every release of MuJoCo. test_mujoco_releases.py runs this beside each.
 
-So it needs no conftest.py, and no package but pytest and those of `mujoco_releases.requirements`.
+So it runs on Python 3.8, and needs no conftest.py, and no package but pytest and those of
+`mujoco_releases.requirements`.
 """
 
 import contextlib
@@ -8,6 +9,7 @@ import copy
 import importlib
 import json
 import pickle
+from pathlib import Path
 
 import mujoco
 import numpy as np
@@ -23,16 +25,24 @@ import mjsim
 
 RELEASE = parse(mujoco.__version__)
 FIELDS = ("qpos", "qvel", "act", "qacc_warmstart", "sensordata")
+INTEGRATORS = ["EULER", "RK4", "IMPLICIT", *["IMPLICITFAST"] * (RELEASE >= (2, 3, 3))]
 
 
 def from_release(floor):
     """Below the floor, the block must raise and name it."""
     if parse(floor) <= RELEASE:
         return contextlib.nullcontext()
-    return pytest.raises((RuntimeError, ImportError), match=f"MuJoCo {floor} or later")
+    return pytest.raises((RuntimeError, ImportError), match=f"{floor} or later.*mujoco=={floor}")
 
 
-@pytest.mark.parametrize("integrator", ["EULER", "RK4", "IMPLICIT", "IMPLICITFAST"])
+def tabletop():
+    """The shipped scene. Its integrator came with 2.3.3."""
+    if RELEASE < (2, 3, 3):
+        return mjsim.load_model_from_xml(TABLETOP.read_text().replace("implicitfast", "implicit"))
+    return mjsim.load_model_from_path(TABLETOP)
+
+
+@pytest.mark.parametrize("integrator", INTEGRATORS)
 def test_steps_equal_mj_steps_bit_for_bit(integrator):
     model = scene()
     model.opt.integrator = getattr(mujoco.mjtIntegrator, f"mjINT_{integrator}")
@@ -91,6 +101,25 @@ def test_copies_and_states_go_on_alike(clone):
     assert same(everything(sim, camera=-1), everything(twin, camera=-1))
 
 
+@pytest.mark.parametrize("clone", [copy.deepcopy, lambda x: pickle.loads(pickle.dumps(x))])
+def test_a_sim_with_a_plugin_is_copied(clone):
+    tag = "plugin" if RELEASE > (2, 3, 2) else "required"
+    if RELEASE < (3, 3, 0):  # no plugin is in every release
+        name, key, actuator = "elasticity.cable", "bend", ""
+        link = '<joint type="ball"/><geom type="capsule" size=".02 .1"/><plugin instance="p"/>'
+        things = f'<body>{link}<body pos=".2 0 0">{link}</body></body>'
+    else:
+        name, key, actuator = "pid", "kp", '<plugin joint="j" plugin="mujoco.pid" instance="p"/>'
+        things = '<body><joint name="j"/><geom size=".1"/></body>'
+    sim = world(
+        things,
+        f'<extension><{tag} plugin="mujoco.{name}"><instance name="p"><config key="{key}" '
+        f'value="9"/></instance></{tag}></extension><actuator>{actuator}</actuator>',
+    )
+    drive(sim, 5)
+    assert drive(clone(sim), 5) == drive(sim, 5)
+
+
 def test_a_state_holds_what_is_asleep():
     if not hasattr(mujoco.mjtEnableBit, "mjENBL_SLEEP"):
         assert RELEASE < (3, 4, 0)
@@ -123,6 +152,33 @@ def test_pictures_are_this_releases(tmp_path):
     assert geometry_agreement(sim.model, ours, theirs) >= 0.995
 
 
+@pytest.mark.slow
+def test_an_accelerated_program_draws_what_opengl_does(tmp_path):
+    program = Path(__file__).with_name("mesh_program.py")
+    python(program, "theirs", cwd=tmp_path, MUJOCO_GL="osmesa")
+    python("-m", "mjsim", "run", "--min-psnr", 35, program, "ours", cwd=tmp_path)
+    ours, theirs = (np.load(tmp_path / f"{name}.npz") for name in ("ours", "theirs"))
+    assert psnr(theirs["first"], theirs["second"]) < 25
+    assert min(psnr(ours[name], theirs[name]) for name in ("first", "second")) >= 40
+    assert np.isclose(ours["depth"], theirs["depth"], rtol=0.01).mean() > 0.97
+
+
+def test_a_state_holds_every_part_in_its_place():
+    sim = world(
+        '<body mocap="true"/><body><joint name="j" type="slide"/><geom size=".1"/></body>',
+        '<size nuserdata="2"/><actuator><general joint="j" dyntype="filter"/></actuator>',
+    )
+    names = "qpos qvel act qacc_warmstart ctrl qfrc_applied xfrc_applied mocap_pos mocap_quat"
+    fields, end = [getattr(sim.data, name) for name in [*names.split(), "userdata"]], 1
+    for field in fields:
+        field.flat, end = np.arange(end, end + field.size) / 100, end + field.size
+    state = sim.get_state()
+    assert state.flatten().tolist() == (np.arange(end) / 100).tolist()
+    sim.reset()
+    sim.set_state(state)
+    assert np.concatenate(fields, None).tolist() == state.flatten()[1:].tolist()
+
+
 def test_contact_points_are_drawn():
     sim = world(
         '<geom type="plane" size="1 1 .1"/>'
@@ -140,7 +196,7 @@ def test_contact_points_are_drawn():
     [{}, {"geomgroup": np.uint8([0, 1, 1, 1, 1, 1])}, {"flg_static": False}, {"bodyexclude": 1}],
 )
 def test_rays_equal_mj_rays_bit_for_bit(filters):
-    sim = mjsim.MjSim(mjsim.load_model_from_path(TABLETOP))
+    sim = mjsim.MjSim(tabletop())
     sim.model.geom_group[::2] = 1
     origins, targets = np.random.default_rng(0).normal([0, 0, 0.5], [[[1]], [[0.1]]], (2, 400, 3))
     rays = origins, targets - origins
@@ -162,7 +218,7 @@ def test_normals_points_and_backgrounds():
 
 
 def test_the_shipped_scene_loads_and_draws():
-    assert mjsim.MjSim(mjsim.load_model_from_path(TABLETOP)).render(32, 32).std() > 10
+    assert mjsim.MjSim(tabletop()).render(32, 32).std() > 10
 
 
 def test_the_recorder_writes_frames(tmp_path):
@@ -193,7 +249,7 @@ def test_a_batch_equals_lone_sims():
         for step in range(80):
             actions = np.sin(step + np.arange(3.0))[:, None]
             batch.step(actions)
-            for sim, action in zip(sims, actions, strict=True):
+            for sim, action in zip(sims, actions):
                 sim.step(action)
             if step == 40:
                 batch = pickle.loads(pickle.dumps(batch))
@@ -237,7 +293,7 @@ def test_a_gym_environment_plays_gymnasiums_episode():
         assert np.array_equal(ours.reset(seed=1)[0], theirs.reset(seed=1)[0])
         for step in range(20):
             action = np.full(3, np.sin(step), np.float32)
-            for mine, other in zip(ours.step(action)[:4], theirs.step(action)[:4], strict=True):
+            for mine, other in zip(ours.step(action)[:4], theirs.step(action)[:4]):
                 np.testing.assert_allclose(mine, other, atol=1e-9)
 
 

@@ -15,6 +15,7 @@ from mjsim._core.release import HEADERS, TABLE
 FAULTS = {
     "mjModel.geom_size was not found": ("mjmodel.h", r"geom_size;", "geom_extent;"),
     "mjModel.tex_colorspace was not found": ("mjmodel.h", r"tex_colorspace;", "tex_gamma;"),
+    "mjModel.mesh_facenormal was not found": ("mjmodel.h", r"mesh_facenormal;", "mesh_other;"),
     "type of mjModel.geom_size": ("mjmodel.h", r"mjtNum\* +geom_size;", "float* geom_size;"),
     "type of mjvGeom.rgba": ("mjvisualize.h", r" rgba\[4\];", " rgba[3];"),
     "mjModel.opt.gravity is not": ("mjmodel.h", r"mjtNum gravity", "mjtNum more; mjtNum gravity"),
@@ -76,12 +77,23 @@ def test_a_loss_that_concerns_one_part_leaves_the_rest(tmp_path, monkeypatch):
         release.require("opengl")
 
 
-def test_the_import_itself_fails(tmp_path):
+@pytest.fixture
+def package(tmp_path):
+    """The installed mujoco, without its headers."""
     package = tmp_path / "mujoco"
     package.mkdir()
     for path in Path(mujoco.__file__).parent.iterdir():
         if path.name != "include":
             (package / path.name).symlink_to(path)
+    return package
+
+
+def test_the_headers_are_found_where_mujoco_says_as_under_conda(package, tmp_path):
+    code = f"import mujoco; mujoco.HEADERS_DIR = {str(HEADERS.folder)!r}; import mjsim"
+    python("-c", code, PYTHONPATH=f"{tmp_path}:{python_path()}")
+
+
+def test_the_import_itself_fails(package, tmp_path):
     doctored(package / "include/mujoco", *FAULTS["mjModel.geom_size was not found"])
     done = python("-c", "import mjsim", status=1, PYTHONPATH=f"{tmp_path}:{python_path()}")
     assert re.search("ImportError: mjsim cannot verify .*mjModel.geom_size", done.stderr)

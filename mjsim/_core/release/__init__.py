@@ -24,12 +24,14 @@ NEWEST_TESTED = (4, 2, 0)
 FORWARD_SETS_WARM_START = VERSION < (3, 3, 6)  # later, only a step does
 # The subject of each part's message, and the oldest release that it runs on.
 FLOORS = {
-    "core": ("mjsim needs", (2, 3, 7)),
+    "core": ("mjsim needs", (2, 3, 2)),
     "batches": ("MjSimBatch needs", (3, 3, 0)),
     "environments": ("mjsim's environments need", (3, 3, 0)),
     "opengl": ("The OpenGL back ends and the viewer need", (3, 3, 0)),
     "compat": ("mjsim.compat needs", (4, 0, 0)),
 }
+# The oldest Python that each of those releases has wheels for.
+_PYTHONS = {(2, 3, 2): (3, 7), (3, 3, 0): (3, 9), (4, 0, 0): (3, 11)}
 
 
 def _dotted(version: tuple[int, ...]) -> str:
@@ -39,24 +41,29 @@ def _dotted(version: tuple[int, ...]) -> str:
 def _check_floor(part: str, error: type[Exception]) -> None:
     subject, floor = FLOORS[part]
     if floor > VERSION:
+        python = _PYTHONS[floor]
+        run = "Run" if sys.version_info >= python else f"On Python {_dotted(python)} or later, run"
         raise error(
             f"{subject} MuJoCo {_dotted(floor)} or later, and {_dotted(VERSION)} is installed. "
-            f"Run `pip install 'mujoco>={_dotted(floor)}'`."
+            f"{run} `pip install mujoco=={_dotted(floor)}` for the release nearest to yours."
         )
 
 
 def _refusal(problem: object) -> ImportError:
     return ImportError(
         f"mjsim cannot verify MuJoCo {_dotted(VERSION)}: {problem}. Upgrade mjsim, or run "
-        f"`pip install --force-reinstall mujoco=={_dotted(min(VERSION, NEWEST_TESTED))}`."
+        f"`pip install --force-reinstall --no-deps mujoco=={_dotted(min(VERSION, NEWEST_TESTED))}`."
     )
 
 
 def _header_folder() -> Path:
-    """A wheel keeps the headers in the package, and conda in the environment."""
-    in_package = Path(mujoco.__file__).parent / "include/mujoco"
-    in_prefix = Path(sys.prefix, "include/mujoco")
-    return in_prefix if in_prefix.is_dir() and not in_package.is_dir() else in_package
+    """A wheel keeps the headers in the package, and conda in its environment, under any venv."""
+    folders = [
+        Path(mujoco.__file__).parent / "include/mujoco",
+        Path(getattr(mujoco, "HEADERS_DIR", sys.prefix)),
+        *(Path(prefix, "include/mujoco") for prefix in (sys.prefix, sys.base_prefix)),
+    ]
+    return next((folder for folder in folders if (folder / "mujoco.h").exists()), folders[0])
 
 
 def load(folder: Path) -> tuple[Headers, Table]:
@@ -81,9 +88,10 @@ def load(folder: Path) -> tuple[Headers, Table]:
 
 HEADERS, TABLE = load(_header_folder())
 UNPICKLES_DATA = VERSION != (3, 0, 0)  # which crashes on its own pickle of any MjData
+COPIES_PLUGINS = VERSION >= (3, 0, 0)  # before, a deep copy or pickle of their data crashes
 
 
-@functools.cache
+@functools.lru_cache(maxsize=None)
 def require(part: str) -> None:
     """Raises unless this part of mjsim, a key of `FLOORS`, runs on the installed MuJoCo."""
     _check_floor(part, ImportError if part == "compat" else RuntimeError)

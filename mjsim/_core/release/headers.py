@@ -64,7 +64,7 @@ class Headers:
         self._text = text
         typedefs = re.findall(r"typedef ([\w ]+) (\w+);", text)
         self._aliases = {name: ctype for ctype, name in reversed(typedefs) if ctype[:6] != "struct"}
-        self._aliases |= dict.fromkeys(re.findall(r"typedef [^;(]+\(\*(\w+)\)", text), "void*")
+        self._aliases.update(dict.fromkeys(re.findall(r"typedef [^;(]+\(\*(\w+)\)", text), "void*"))
         macros = re.findall(r"#define (mj\w+) +(.+)", text)
         # A constant is an expression plus a count, as an enumerator without a value is.
         self._expressions = {name: (expression, 0) for name, expression in reversed(macros)}
@@ -79,8 +79,8 @@ class Headers:
         self._bodies = {m[1]: m.end() for m in re.finditer(r"struct (\w+?)_?\s*\{", text)}
         prototypes = re.findall(r"MJAPI ([^;(]*[ *])(\w+)\(([^;()]*)\)", text)
         self._prototypes = {name: (result, parameters) for result, name, parameters in prototypes}
-        self.struct = functools.cache(self._struct)
-        self.canonical = functools.cache(self._canonical)
+        self.struct = functools.lru_cache(maxsize=None)(self._struct)
+        self.canonical = functools.lru_cache(maxsize=None)(self._canonical)
 
     def read(self, name: str) -> str:
         """Returns one header without its comments."""

@@ -5,6 +5,8 @@ from __future__ import annotations
 import functools
 import re
 
+import mujoco
+
 from mjsim._core.release import HEADERS, VERSION
 from mjsim._core.release.headers import Member
 from mjsim._core.release.views import python_name
@@ -33,7 +35,7 @@ DATA_MEMBERS = {
 }
 
 
-@functools.cache
+@functools.lru_cache(maxsize=None)
 def set_const_outputs() -> list[str]:
     """Returns names in `MODEL_MEMBERS`, among which are all that `mj_setConst` writes."""
     listed = re.findall(r"X\( *(\w+),[^)]*mjSC_OUT", HEADERS.read("mjxmacro.h"))
@@ -44,3 +46,12 @@ def set_const_outputs() -> list[str]:
         if name.startswith(("stat.", *_DERIVED_NUMBERS))
         or (name in listed if listed else not size and not name.startswith(_ASSETS))
     ]
+
+
+@functools.lru_cache(maxsize=None)
+def sizes_of(field: str) -> list[str]:
+    """Returns the sizes of the model on which the shape of one of `DATA_MEMBERS` may depend."""
+    sizes = [name for name in dir(mujoco.MjModel) if name[0] == "n" and name not in MODEL_MEMBERS]
+    sizes = [name for name in sizes if name in HEADERS.members("mjModel") and name != "names"]
+    rows = re.findall(rf"\bX\w* *\( *\w+, *{field}\b(.*)", HEADERS.read("mjxmacro.h"))
+    return [size for size in sizes if not rows or size in re.findall(r"\w+", " ".join(rows))]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import array
 import ctypes
+import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -41,8 +42,8 @@ class Table:
     """A value and a size for each item, as `proxies.h` reads them.
 
     What mjsim cannot run without raises `Unverified`. For what only a part needs, `lacks` has the
-    reason by that part's name. With `recent`, what older releases lack is needed too: a release
-    that drops it has put something unknown in its place.
+    reason by that part's name. With `recent`, what older releases lack is needed too, under its
+    present name: a release that drops it has put something unknown in its place.
     """
 
     def __init__(
@@ -50,6 +51,7 @@ class Table:
     ) -> None:
         self._headers, self._library = headers, library
         self._optional = ("~",) if recent else ("~", "?")
+        self._names = slice(1 if recent else None)
         self._items = [Item(*row) for row in rows]
         self.lacks: dict[str, str] = {}
         self.constants: dict[str, int] = {}
@@ -66,7 +68,7 @@ class Table:
 
     def _find(self, item: Item) -> tuple[int, int] | None:
         find = getattr(self, f"_{item.kind}")
-        for name in item.names:
+        for name in item.names[self._names]:
             if row := find(item, name):
                 return row  # type: ignore[no-any-return]
         if item.need not in self._optional:
@@ -95,7 +97,7 @@ class Table:
         member = struct.members[name]
         if not self._is_as_declared(item, member):
             raise Unverified(f"the type of {item.owner}.{name} has changed from {item.ctype}")
-        target = member.ctype.removesuffix("*")
+        target = re.sub(r"\*$", "", member.ctype)
         if is_number(target):
             return member.offset, int(target[1])
         element = self._headers.struct(target)
