@@ -1,5 +1,7 @@
 """Checks the markers and text that users add to a frame."""
 
+from __future__ import annotations
+
 from typing import NamedTuple
 
 import mujoco
@@ -12,12 +14,12 @@ MAX_MARKERS = 100_000
 _LABEL_BYTES = 100
 
 _SHAPES = {
-    name.removeprefix("mjGEOM_").lower(): int(value)
+    name.replace("mjGEOM_", "").lower(): int(value)
     for name, value in mujoco.mjtGeom.__members__.items()
-    if name.removeprefix("mjGEOM_") not in {"mjNGEOMTYPES", "SDF", "FLEX", "SKIN", "NONE"}
+    if name.replace("mjGEOM_", "") not in {"mjNGEOMTYPES", "SDF", "FLEX", "SKIN", "NONE"}
 }
 _PLACES = {
-    name.removeprefix("mjGRID_").lower(): int(value)
+    name.replace("mjGRID_", "").lower(): int(value)
     for name, value in mujoco.mjtGridPos.__members__.items()
 }
 

@@ -1,7 +1,6 @@
-from typing import Any
+from typing import Any, ClassVar
 
 class Backend:
+    features: ClassVar[frozenset[str]]
     def info(self) -> dict[str, Any]: ...
     def close(self) -> None: ...
-
-def check_features(backend: str, normals: bool, background: bool) -> None: ...

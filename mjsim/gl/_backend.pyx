@@ -1,17 +1,11 @@
 """What a renderer offers to the contexts."""
 
 
-def check_features(str backend, bint normals, bint background):
-    """Refuses what a back end cannot draw. It takes a name, since a batch opens its own late."""
-    if backend != "cpu" and (normals or background):
-        raise ValueError(
-            f"The {backend} back end cannot draw {'normals' if normals else 'a background'}. "
-            'Use backend="cpu".'
-        )
-
-
 cdef class Backend:
-    cdef int render(self, Shots shots) except -1:
+    # Which of "normals", "a background", "variants" and "other looks" this kind of back end draws.
+    features = frozenset()
+
+    cdef int render(self, RenderRequest request) except -1:
         """For each row: `stage`s its cameras, draws them into its `target`, and `deliver`s it."""
         raise NotImplementedError
 

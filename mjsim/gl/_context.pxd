@@ -2,7 +2,7 @@ from mjsim._core.capi cimport mjData, mjModel
 from mjsim._core.guard cimport Guard
 from mjsim.gl._backend cimport Backend
 from mjsim.gl._frames cimport Frames
-from mjsim.gl._shots cimport Cameras, Shots
+from mjsim.gl._request cimport Cameras, RenderRequest
 from mjsim.gl._view cimport ViewSettings
 
 
@@ -14,16 +14,18 @@ cdef class RenderContext:
     cdef mjData* d
     cdef Guard guard
     cdef ViewSettings view
-    cdef Shots shots  # None once closed
+    cdef RenderRequest request  # None once closed
     cdef Backend backend
+    cdef str backend_name
     cdef dict __dict__
     cdef object __weakref__
 
-    cdef int bind(self, sim, Shots shots, bint shadows, bint reflections) except -1
+    cdef int bind(self, sim, RenderRequest request, bint shadows, bint reflections) except -1
     cdef Guard claim(self)
     cdef ViewSettings settings(self)
     cdef Backend open_backend(self)
-    cdef Shots aim(self, Cameras cameras, const Frames* out)
+    cdef RenderRequest aim(self, Cameras cameras, const Frames* out)
+    cdef int check_features(self, bint normals, bint background) except -1
     cdef int draw(self, Cameras cameras, const Frames* out) except -1
     cdef object matrices(self, width, height, int camera, bint batched)
     cdef void end_frame(self) noexcept

@@ -1,8 +1,9 @@
-from typing import Any, Protocol, Self
+from typing import Any, Protocol
 
 import mujoco
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from typing_extensions import Self
 
 class _Simulation(Protocol):
     @property

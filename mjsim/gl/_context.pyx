@@ -6,12 +6,13 @@ from mjsim._core cimport capi
 from mjsim._core.engine cimport data_pointer, model_pointer
 from mjsim.gl._frames cimport check_size
 from mjsim.gl._scene cimport Scene
-from mjsim.gl._shots cimport Shot
+from mjsim.gl._request cimport Shot
 
 import numpy as np
 
 from mjsim._core import names
 from mjsim.gl import _camera
+from mjsim.gl._choice import require_feature
 
 cnp.import_array()
 
@@ -19,10 +20,10 @@ cdef enum:
     LENS_FIELDS = 16
 
 
-cdef void note_lens(void* lenses, void* shots, int thread, int row) noexcept nogil:
+cdef void note_lens(void* lenses, void* request, int thread, int row) noexcept nogil:
     """Fills a row for `_camera.matrices`."""
     cdef Shot shot
-    (<Shots>shots).stage(thread, row, 0, &shot)
+    (<RenderRequest>request).stage(thread, row, 0, &shot)
     cdef capi.mjvScene* scn = &(<Scene>shot.scene).scn
     cdef capi.mjvGLCamera eye = capi.mjv_averageCamera(&scn.camera[0], &scn.camera[1])
     cdef double* lens = <double*>lenses + LENS_FIELDS * row
@@ -35,7 +36,7 @@ cdef void note_lens(void* lenses, void* shots, int thread, int row) noexcept nog
 
 
 cdef class RenderContext:
-    cdef int bind(self, sim, Shots shots, bint shadows, bint reflections) except -1:
+    cdef int bind(self, sim, RenderRequest request, bint shadows, bint reflections) except -1:
         """Attaches to anything with a `model` and a `data`. The subclass provides `backend`."""
         if self.view is not None:
             raise RuntimeError("This context has a simulation already. Make a new one.")
@@ -48,13 +49,13 @@ cdef class RenderContext:
         self.view = ViewSettings(self.model)
         self.view.render_flags[<int>capi.mjRND_SHADOW] = shadows
         self.view.render_flags[<int>capi.mjRND_REFLECTION] = reflections
-        shots.scene, shots.m, shots.d = Scene(self.model, self.view), self.m, self.d
-        self.shots = shots
+        request.scene, request.m, request.d = Scene(self.model, self.view), self.m, self.d
+        self.request = request
         return 0
 
     cdef Guard claim(self):
         """Returns the simulation's guard, for a `with` around each call."""
-        if self.shots is None:
+        if self.request is None:
             raise RuntimeError("The render context is closed. Make a new one.")
         return self.guard
 
@@ -67,16 +68,24 @@ cdef class RenderContext:
             raise RuntimeError("The render context is closed. Make a new one.")
         return self.backend
 
-    cdef Shots aim(self, Cameras cameras, const Frames* out):
-        """Returns the shots of these cameras."""
-        self.shots.check_model()
+    cdef RenderRequest aim(self, Cameras cameras, const Frames* out):
+        """Returns the request for these cameras."""
+        self.request.check_model()
         self.view.follow_model(self.m)
-        self.shots.cameras, self.shots.out = cameras, out[0]
-        return self.shots
+        self.request.cameras, self.request.out = cameras, out[0]
+        return self.request
+
+    cdef int check_features(self, bint normals, bint background) except -1:
+        if normals:
+            require_feature(self.backend_name, "normals")
+        if background:
+            require_feature(self.backend_name, "a background")
+        return 0
 
     cdef int draw(self, Cameras cameras, const Frames* out) except -1:
         """Draws a frame, and ends it. The caller holds the guard."""
         try:
+            self.check_features(out.normals != NULL, out.backgrounds != NULL)
             return self.open_backend().render(self.aim(cameras, out))
         finally:
             self.end_frame()
@@ -85,9 +94,9 @@ cdef class RenderContext:
         """Returns the camera's `CameraMatrices` in each row. The caller holds the guard."""
         cdef Frames size
         check_size(width, height, &size)
-        cdef Shots shots = self.aim(Cameras(&camera, 1), &size)
-        cdef cnp.ndarray lenses = np.empty((shots.rows, LENS_FIELDS))
-        shots.each(note_lens, cnp.PyArray_DATA(lenses))
+        cdef RenderRequest request = self.aim(Cameras(&camera, 1), &size)
+        cdef cnp.ndarray lenses = np.empty((request.rows, LENS_FIELDS))
+        request.each(note_lens, cnp.PyArray_DATA(lenses))
         return _camera.matrices(lenses if batched else lenses[0], size.width, size.height)
 
     cdef void end_frame(self) noexcept:
@@ -181,11 +190,11 @@ cdef class RenderContext:
 
     def close(self):
         """Frees the renderer, as soon as no call is using it. Any later use but `close` raises."""
-        if self.shots is not None:
+        if self.request is not None:
             self.guard.when_idle(self._free)
 
     def _free(self):
-        backend, self.backend, self.shots = self.backend, None, None
+        backend, self.backend, self.request = self.backend, None, None
         if backend is not None:
             backend.close()
 
@@ -197,7 +206,7 @@ cdef class RenderContext:
 
     def _settings(self):
         """Returns the camera, options and flags as plain values, or None when closed."""
-        return None if self.shots is None else self.view.save()
+        return None if self.request is None else self.view.save()
 
     def _apply_settings(self, settings):
         self.settings().load(settings)

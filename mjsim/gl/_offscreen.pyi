@@ -1,7 +1,8 @@
 from collections.abc import Iterable
-from typing import Any, TypeAlias
+from typing import Any
 
 from numpy.typing import ArrayLike
+from typing_extensions import TypeAlias
 
 from mjsim.gl._camera import CameraMatrices
 from mjsim.gl._context import RenderContext, _Simulation

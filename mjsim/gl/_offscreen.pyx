@@ -4,10 +4,9 @@ cimport numpy as cnp
 
 from mjsim._core.checks cimport read_camera, read_cameras
 from mjsim.gl._frames cimport Outputs, make_outputs
-from mjsim.gl._shots cimport Cameras, Shots
+from mjsim.gl._request cimport Cameras, RenderRequest
 
-from mjsim._core.looks import check_look
-from mjsim.gl._choice import check_backend, make_backend
+from mjsim.gl._choice import check_backend, check_look_for, make_backend
 
 cnp.import_array()
 
@@ -26,10 +25,10 @@ cdef class MjRenderContextOffscreen(RenderContext):
         *, threads=1, look=None,
     ):
         look = getattr(sim, "look", None) if look is None else look
-        look = check_look(look, check_backend(backend))
-        self.bind(sim, Shots(), shadows, reflections)
+        look = check_look_for(check_backend(backend), look)
+        self.bind(sim, RenderRequest(), shadows, reflections)
         self.view.use_look(look)
-        self.go_fast = go_fast
+        self.go_fast, self.backend_name = go_fast, str(backend)
         self.backend = make_backend(backend, self.model, device_id, threads, look)
 
     cdef object render_one(

@@ -1,7 +1,7 @@
 cimport numpy as cnp
 
 from mjsim._core.capi cimport mjData, mjModel
-from mjsim.gl._shots cimport Shots
+from mjsim.gl._request cimport RenderRequest
 
 
 cdef struct RayValues:  # an array with something for each row and ray; steps are in bytes
@@ -21,7 +21,7 @@ cdef class Rays:
     cdef int excluded
     cdef int site  # in whose frame the rays are; -1 for the world
     cdef bint in_shares  # a lone simulation's many rays are cast after it is posed
-    cdef Shots shots
+    cdef RenderRequest request
     cdef list arrays
     cdef tuple result
 
@@ -29,4 +29,4 @@ cdef class Rays:
     cdef void cast_range(
         self, const mjModel* m, const mjData* d, int row, Py_ssize_t first, Py_ssize_t end
     ) noexcept nogil
-    cdef tuple cast(self, Shots shots, int threads)
+    cdef tuple cast(self, RenderRequest request, int threads)

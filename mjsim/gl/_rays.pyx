@@ -5,15 +5,15 @@
 
 from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport fabs
+from libc.stdlib cimport calloc, free
 from libc.string cimport memcpy
 
 from mjsim._core cimport capi
 from mjsim._core.arrays cimport readable, writable
-from mjsim._core.engine cimport call
+from mjsim._core.engine cimport Report, check, merge_report, trap
+from mjsim._core.pool cimport Pool, destroy_pool, start_pool
 from mjsim.gl._scene cimport Scene
-from mjsim.gl._shots cimport Shot
-
-from concurrent.futures import ThreadPoolExecutor
+from mjsim.gl._request cimport Shot
 
 import mujoco
 import numpy as np
@@ -23,8 +23,8 @@ from mjsim._core import names
 cnp.import_array()
 
 cdef double MAX_VALUE = mujoco.mjMAXVAL, MIN_LENGTH = mujoco.mjMINVAL
-# Rays of a lone simulation at a time: enough to repay a thread, and few enough to heed Ctrl-C.
-cdef Py_ssize_t MIN_SHARE = 1024, MAX_SHARE = 32768
+# A lone simulation's rays go to threads in shares of this many, which repay starting one.
+cdef Py_ssize_t SHARE = 1024
 
 
 cdef cnp.ndarray read_vectors(value, str name, bint need_length):
@@ -75,9 +75,9 @@ cdef void check_shapes(const mjModel* m) noexcept nogil:
             )
 
 
-cdef void cast_row(void* rays, void* shots, int thread, int row) noexcept nogil:
+cdef void cast_row(void* rays, void* request, int thread, int row) noexcept nogil:
     cdef Shot shot
-    (<Shots>shots).load(thread, row, &shot)
+    (<RenderRequest>request).load(thread, row, &shot)
     check_shapes(shot.model)
     (<Scene>shot.scene).pose(shot.model, shot.data)
     if not (<Rays>rays).in_shares:
@@ -87,15 +87,48 @@ cdef void cast_row(void* rays, void* shots, int thread, int row) noexcept nogil:
 cdef struct Share:
     void* rays
     Py_ssize_t first
-    Py_ssize_t end
+
+
+cdef struct Shares:
+    void* rays
+    Report* summaries  # by thread
 
 
 cdef void cast_share(void* argument) noexcept nogil:
     cdef Share* share = <Share*>argument
     cdef void* rays = share.rays
     (<Rays>rays).cast_range(
-        (<Rays>rays).shots.m, (<Rays>rays).shots.scene.shown, 0, share.first, share.end
+        (<Rays>rays).request.m, (<Rays>rays).request.scene.shown, 0, share.first,
+        min(share.first + SHARE, (<Rays>rays).count),
     )
+
+
+cdef void trap_share(void* argument, int thread, int index) noexcept nogil:
+    cdef Shares* shares = <Shares*>argument
+    cdef Share share = Share(shares.rays, index * SHARE)
+    cdef Report report
+    trap(cast_share, &share, NULL, &report)
+    merge_report(shares.summaries + thread, &report)
+
+
+cdef int cast_in_shares(Rays rays, int threads) except -1:
+    cdef int done = 0, count = (rays.count + SHARE - 1) // SHARE, thread
+    threads = min(threads, count)
+    cdef Pool* pool = start_pool(threads)
+    cdef Shares shares = Shares(<void*>rays, <Report*>calloc(threads, sizeof(Report)))
+    try:
+        if not shares.summaries:
+            raise MemoryError()
+        while done < count:
+            PyErr_CheckSignals()
+            with nogil:
+                done = pool.run(trap_share, &shares, done, count)
+        for thread in range(1, threads):
+            merge_report(shares.summaries, shares.summaries + thread)
+        return check(shares.summaries)
+    finally:
+        destroy_pool(pool)
+        free(shares.summaries)
 
 
 cdef class Rays:
@@ -131,7 +164,7 @@ cdef class Rays:
         else:
             raise TypeError("out must be a tuple of two arrays: the distances, then the geoms.")
         self.result, self.count = tuple(out), shape[-1]
-        self.in_shares = not batched and self.count > MIN_SHARE
+        self.in_shares = not batched and self.count > SHARE
         self.arrays += [distances, geoms]
         self.origins = describe(self.arrays[0], batched)
         self.directions = describe(self.arrays[1], batched)
@@ -179,24 +212,12 @@ cdef class Rays:
             memcpy(value_at(&self.distances, row, ray), &distance, sizeof(double))
             memcpy(value_at(&self.geoms, row, ray), &geom, sizeof(int))
 
-    cdef tuple cast(self, Shots shots, int threads):
+    cdef tuple cast(self, RenderRequest request, int threads):
         """Casts each row's rays. Up to `threads` share those of a lone simulation."""
-        shots.check_model()
-        self.shots = shots
-        shots.each(cast_row, <void*>self)
-        size = min(max(self.count // (2 * threads) + 1, MIN_SHARE), MAX_SHARE)
-        firsts = range(0, self.count if self.in_shares else 0, size)
-        shares = [(first, min(first + size, self.count)) for first in firsts]
-        # A plugin's shape may keep state while it is asked.
-        if shares and threads > 1 and not shots.m.nplugin:
-            with ThreadPoolExecutor(threads) as pool:
-                list(pool.map(self._cast_share, shares))
-        else:
-            for share in shares:
-                PyErr_CheckSignals()
-                self._cast_share(share)
+        request.check_model()
+        self.request = request
+        request.each(cast_row, <void*>self)
+        if self.in_shares:
+            # A plugin's shape may keep state while it is asked.
+            cast_in_shares(self, 1 if request.m.nplugin else threads)
         return self.result
-
-    def _cast_share(self, tuple span):
-        cdef Share share = Share(<void*>self, span[0], span[1])
-        call(None, cast_share, &share, NULL)

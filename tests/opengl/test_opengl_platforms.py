@@ -1,6 +1,7 @@
 """Choosing a platform and a device, and what is said when that fails."""
 
 import json
+import os
 
 import pytest
 from opengl_support import PLATFORMS, digest, run, scene
@@ -231,3 +232,14 @@ def test_info_survives_a_broken_driver(monkeypatch, tmp_path, capsys, driver, re
     monkeypatch.setattr(_info, "BACKENDS", ["egl"])
     assert _info.report(as_json=False) == 1
     assert reason in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [("", "noreorder"), ("compact", "compact,noreorder"), ("noreorder sync", "noreorder sync")],
+)
+def test_zink_gets_its_flag_beside_the_users(before, after, monkeypatch):
+    monkeypatch.setenv("ZINK_DEBUG", before)
+    with mjsim.MjSim(mjsim.load_model_from_xml("<mujoco/>"), backend="egl") as sim:
+        sim.render(8, 8)
+    assert os.environ["ZINK_DEBUG"] == after

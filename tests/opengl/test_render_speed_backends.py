@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import numpy as np
+import pytest
 from opengl_support import XML
 from PIL import Image
 from support import python
@@ -18,6 +19,7 @@ def example(folder, *options, **variables):
     return printed, re.findall(r"^(\S+(?: \w+)?) +[\d,.]+ us .*x$", printed, re.M)
 
 
+@pytest.mark.slow
 def test_every_backend_that_works_and_both_paces(tmp_path):
     printed, rows = example(tmp_path)
     assert ("mjsim gpu" in rows) != ("mjsim gpu is left out" in printed)

@@ -11,14 +11,16 @@ from mjsim.gl._cpu.backend import simd_targets
 pytestmark = pytest.mark.slow
 
 RASTER = ROOT / "mjsim/gl/_cpu/raster"
-flags_for = runpy.run_path(str(ROOT / "build_support/compiler.py"))["flags_for"]
+flags_for = runpy.run_path(str(ROOT / "build_support/flags.py"))["flags_for"]
 
 
 @pytest.mark.parametrize(
     ("processor", "compiler", "runner"),
     [(platform.machine(), "clang++", "env"), ("aarch64", "aarch64-linux-gnu-g++", "qemu-aarch64")],
 )
-def test_every_set_of_kernels_draws_the_baselines_picture(tmp_path, processor, compiler, runner):
+def test_every_set_of_kernels_draws_the_baselines_picture(
+    tmp_path, record_property, processor, compiler, runner
+):
     # As in the package, the wider kernels link last.
     sources = sorted(RASTER.rglob("*.cc"), key=lambda source: "avx" in source.name)
     sources.insert(0, ROOT / "tests/render/compare_targets.cc")
@@ -28,4 +30,6 @@ def test_every_set_of_kernels_draws_the_baselines_picture(tmp_path, processor, c
         run(compiler, *flags, "-Werror", f"-I{ROOT}", "-c", source, "-o", built, timeout=600)
     run(compiler, "-static", "-pthread", *objects, "-o", tmp_path / "compare")
     printed = run(runner, tmp_path / "compare").stdout
-    assert ("neon" if processor == "aarch64" else simd_targets()[-1]) in printed
+    widest = "neon" if processor == "aarch64" else simd_targets()[-1]
+    assert widest in printed
+    record_property("simd", f"{widest} by {compiler}")

@@ -1,50 +1,33 @@
+import functools
+
 import numpy as np
 import pytest
 import scenes
 from scenes import fidelity
-from scenes.fidelity import EFFECTS, SUITE
+from scenes.fidelity import EFFECTS, SIZES, SUITE, VIEWS
 from support import quick_if
 
 import mjsim
 from mjsim.gl._cpu.backend import simd_targets
 
-SIZES = (84, 224)
-QUICK = ("feature/", "dmc/cheetah", "gym/ant")
+QUICK = ("feature/", "dmc/cheetah", "gym/ant", "robot/fetch")
+RECORDS = fidelity.records()
 
 
 @pytest.fixture(scope="module")
 def measure(reference):
-    """Gives a scene's likeness for each set of kernels and size."""
-    results = {}
-
-    def measured(name):
-        if name in results:
-            return results[name]
-        shown = fidelity.subject(name)
-        contexts = {}
-        for target in simd_targets():
-            with pytest.MonkeyPatch.context() as patch:
-                patch.setenv("MJSIM_SIMD", target)
-                contexts[target] = mjsim.MjRenderContextOffscreen(shown.sim)
-            assert contexts[target].info["simd"] == target
-        pairs = {(target, size): [] for target in contexts for size in SIZES}
-        for _ in fidelity.poses(shown, 2):
-            for size in SIZES:
-                theirs = shown.theirs(reference, size)
-                for target, context in contexts.items():
-                    pairs[target, size].append((shown.ours(context, size), theirs))
-        results[name] = {key: fidelity.likeness(shown.sim.model, pairs[key]) for key in pairs}
-        return results[name]
-
-    return measured
+    return functools.cache(lambda name: fidelity.measure(name, reference))
 
 
 @pytest.mark.xdist_group("likeness")
-@pytest.mark.parametrize("name", quick_if(lambda name: name.startswith(QUICK), SUITE))
-def test_each_scene_looks_like_the_reference(measure, name):
-    for case, likeness in measure(name).items():
-        assert likeness.psnr >= 33, case
-        assert likeness.geometry >= 0.995, case
+@pytest.mark.parametrize("name", quick_if(lambda name: name.startswith(QUICK), [*SUITE, *VIEWS]))
+def test_each_scene_keeps_its_likeness_to_the_reference(measure, record_property, name):
+    """`benchmarks/fidelity.py --record` adds a new scene to the records, and raises the others."""
+    for (target, size), likeness in measure(name).items():
+        assert likeness.psnr > min(RECORDS[name][size] - 1, 50), (target, size)
+        assert likeness.psnr >= 33, (target, size)
+        assert likeness.geometry >= 0.995, (target, size)
+        record_property("simd", target)
 
 
 @pytest.mark.slow

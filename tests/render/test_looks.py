@@ -156,8 +156,8 @@ MAKERS = {
 @pytest.mark.parametrize("make", MAKERS.values(), ids=MAKERS)
 def test_bad_looks_are_refused_at_once(make):
     sim = world(FLOOR)
-    for look in ("", "3.3", "3.30.0", "2.3.6", "99.0.0", "latest", " 3.3.0"):
-        with pytest.raises(ValueError, match=r"no look .* from 2\.3\.7 to"):
+    for look in ("", "3.3", "3.30.0", "2.3.1", "99.0.0", "latest", " 3.3.0"):
+        with pytest.raises(ValueError, match=r"no look .* from 2\.3\.2 to"):
             make(sim, look=look)
     for look in (3.3, (3, 3, 0), b"3.3.0", False):
         with pytest.raises(TypeError, match="look must name a MuJoCo release"):

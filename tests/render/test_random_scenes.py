@@ -88,6 +88,12 @@ def random_world(random):
             f'<geom type="{shape}" {size} {place(1)} material="{random.choice(list("abc"))}" '
             f'rgba="{numbers(random.random(3))} {alpha}" contype="0" conaffinity="0"/>'
         )
+    for _ in range(random.integers(8)):  # twins, of another material and alpha
+        twin = things[random.integers(len(things))].split("material=")[0]
+        things.append(
+            f'{twin} material="{random.choice(list("abc"))}" '
+            f'rgba="1 1 1 {random.choice([1, 1, 0.5])}" contype="0" conaffinity="0"/>'
+        )
     for _ in range(random.integers(4)):
         things.append(
             f'<light pos="{numbers(random.normal(0, 2, 3))}" '

@@ -1,5 +1,7 @@
 """Other projects' scenes, loaded from their installed packages, and a way to set them moving."""
 
+from __future__ import annotations
+
 import contextlib
 import importlib.util
 import io

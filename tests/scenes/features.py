@@ -311,6 +311,9 @@ QUIRKS = {
         floor=_FLOOR + '<geom type="plane" size=".3 .3 .1" pos="-.4 0 1"/>'
         '<geom type="plane" size=".3 .3 .1" pos=".6 -.3 1" zaxis="0 0 -1"/>'
     ),
+    "line_widths": Feature(
+        "", markers=[_marker("LINE", (wide, 0, 0.9), wide / 2 - 1, 0.1) for wide in (1, 2, 3)]
+    ),
     "taut_tendon": Feature(
         _ARM,
         '<tendon><spatial width=".06" limited="true" range="0 .1"><site site="s0"/>'

@@ -1,7 +1,12 @@
 """The scenes that pictures are judged on, each beside `mujoco.Renderer`'s."""
 
+import os
+import pickle
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
+from unittest import mock
 
 import mujoco
 import numpy as np
@@ -9,14 +14,22 @@ from PIL import Image, ImageDraw
 
 import mjsim
 import scenes
+from mjsim.gl._cpu.backend import simd_targets
+from scenes import robots
 from scenes.features import FEATURES, QUIRKS, Feature
 from scenes.reference import Array, Pictures, Reference, effect_error, geometry_agreement, psnr
 
 SUITE = [*scenes.ALL, *(f"feature/{name}" for name in FEATURES)]
+# The benchmark's views of robots that `SUITE` lacks. Their packages are installed at first use.
+VIEWS = {
+    f"view/{view}".replace(", ", "-"): view for view in robots.ROBOTS if view.scene not in SUITE
+}
 EFFECTS = {
     "shadows": int(mujoco.mjtRndFlag.mjRND_SHADOW),
     "reflections": int(mujoco.mjtRndFlag.mjRND_REFLECTION),
 }
+SIZES = (84, 224)
+RECORDS = Path(__file__).with_name("psnr.txt")
 _STEPS_APART = 40
 
 
@@ -24,6 +37,7 @@ class Subject(NamedTuple):
     sim: mjsim.MjSim
     camera: int
     markers: Sequence[Any] = ()
+    states: Sequence[dict[str, Array]] = ()  # if its motion was recorded
 
     def ours(self, context: mjsim.MjRenderContextOffscreen, size: int) -> Pictures:
         context._apply_settings(self.sim.render_context._settings())
@@ -42,8 +56,19 @@ def feature_of(name: str) -> Feature | None:
     return {"feature": FEATURES, "quirk": QUIRKS}.get(family, {}).get(short)
 
 
+def _recorded(view: robots.View) -> Subject:
+    path = robots.record(view.scene)
+    motion = pickle.loads(path.with_suffix(".pickle").read_bytes())
+    sim = mjsim.MjSim(mujoco.MjModel.from_binary_path(str(path)))
+    sim.render_context.vopt.geomgroup[motion.get("hidden_groups", [])] = 0
+    camera = sim.model.camera(view.camera).id if view.camera else motion["camera"]
+    return Subject(sim, camera, states=motion["states"])
+
+
 def subject(name: str) -> Subject:
-    """Loads one of `SUITE`, or a "quirk/" of `QUIRKS`."""
+    """Loads one of `SUITE` or `VIEWS`, or a "quirk/" of `QUIRKS`."""
+    if name in VIEWS:
+        return _recorded(VIEWS[name])
     if feature := feature_of(name):
         return Subject(feature.sim(), 0, feature.markers)
     model, camera = scenes.load(name)
@@ -52,7 +77,15 @@ def subject(name: str) -> Subject:
 
 def poses(shown: Subject, frames: int) -> Iterator[int]:
     """A scene in which nothing can move has one pose."""
-    return scenes.motion(shown.sim, frames if shown.sim.model.nq else 1, _STEPS_APART)
+    if not shown.states:
+        yield from scenes.motion(shown.sim, frames if shown.sim.model.nq else 1, _STEPS_APART)
+        return
+    for frame in range(frames):
+        for field, value in shown.states[
+            (2 * frame + 1) * len(shown.states) // (2 * frames)
+        ].items():
+            getattr(shown.sim.data, field)[:] = value
+        yield frame
 
 
 class Likeness(NamedTuple):
@@ -64,6 +97,56 @@ def likeness(model: mujoco.MjModel, pairs: Sequence[tuple[Pictures, Pictures]]) 
     """Each pair is ours, then the reference's."""
     ours, theirs = (np.stack([pair[side].rgb for pair in pairs]) for side in (0, 1))
     return Likeness(psnr(ours, theirs), min(geometry_agreement(model, *pair) for pair in pairs))
+
+
+def _each_instruction_set(sim: mjsim.MjSim) -> dict[str, mjsim.MjRenderContextOffscreen]:
+    contexts = {}
+    for target in simd_targets():
+        with mock.patch.dict(os.environ, MJSIM_SIMD=target):
+            contexts[target] = mjsim.MjRenderContextOffscreen(sim)
+        assert contexts[target].info["simd"] == target
+    return contexts
+
+
+def least_psnr(feature: Feature, reference: Reference, size: int) -> float:
+    """On the worst of the host's instruction sets."""
+    shown = Subject(feature.sim(), 0)
+    theirs = shown.theirs(reference, size).rgb
+    contexts = _each_instruction_set(shown.sim).values()
+    return min(psnr(shown.ours(context, size).rgb, theirs) for context in contexts)
+
+
+def measure(name: str, reference: Reference) -> dict[tuple[str, int], Likeness]:
+    """A scene's likeness over two poses, for each of the host's instruction sets and `SIZES`."""
+    shown = subject(name)
+    contexts = _each_instruction_set(shown.sim)
+    pairs = defaultdict(list)
+    for _ in poses(shown, 2):
+        for size in SIZES:
+            theirs = shown.theirs(reference, size)
+            for target, context in contexts.items():
+                pairs[target, size].append((shown.ours(context, size), theirs))
+    return {case: likeness(shown.sim.model, pairs[case]) for case in pairs}
+
+
+def records() -> dict[str, dict[int, float]]:
+    """The PSNR that each scene has reached at each size, on its worst instruction set."""
+    _, *rows = (line.split() for line in RECORDS.read_text().splitlines())
+    return {name: dict(zip(SIZES, map(float, values), strict=True)) for name, *values in rows}
+
+
+def raise_records(measured: dict[str, dict[tuple[str, int], Likeness]]) -> None:
+    """Adds new scenes, and keeps the higher PSNR of the others."""
+    table = records()
+    for name, cases in measured.items():
+        row = table.setdefault(name, dict.fromkeys(SIZES, 0))
+        for size in SIZES:
+            row[size] = max(row[size], min(cases[target, size].psnr for target in simd_targets()))
+    lines = [f"{'scene':36}" + "".join(f"{size:6}" for size in SIZES)]
+    lines += [
+        f"{name:36}" + "".join(f"{v:6.1f}" for v in table[name].values()) for name in sorted(table)
+    ]
+    RECORDS.write_text("\n".join(lines) + "\n")
 
 
 def effect(shown: Subject, reference: Reference, flag: int, size: int, frames: int) -> float:

@@ -6,16 +6,18 @@ it also runs where only `mujoco` and mjsim are installed:
     python portable.py mujoco|mjsim SCENES.pickle RESULTS.pickle
 """
 
+from __future__ import annotations
+
 import inspect
 import pickle
 import sys
 from pathlib import Path
-from typing import Any
+from typing import Any, Dict
 
 import mujoco
 import numpy as np
 
-Portable = dict[str, Any]
+Portable = Dict[str, Any]
 STATE = ("qpos", "qvel", "act", "ctrl", "mocap_pos", "mocap_quat")
 
 
@@ -125,9 +127,9 @@ def draw_with_mujoco(scene: Portable, model: mujoco.MjModel) -> list[Any]:
                 geom.category, geom.segid = mujoco.mjtCatBit.mjCAT_DECOR, listed.ngeom
                 geom.objtype, geom.objid = mujoco.mjtObj.mjOBJ_UNKNOWN, -1
                 listed.ngeom += 1
-            for mode, column in zip(modes, pictures, strict=True):
+            for mode, column in zip(modes, pictures):
                 mode(renderer)
-                picture = renderer.render()
+                picture = renderer.render().copy()  # 2.3.2 uses the array again
                 column.append(_metres(picture, listed.camera[0]) if mode is depth else picture)
         renderer._mjr_context.free()  # while it is current; 2.3.7 has no close()
         return pictures
@@ -142,7 +144,7 @@ def draw_with_mujoco(scene: Portable, model: mujoco.MjModel) -> list[Any]:
     # Multisampling would blend the ids, and move the depth off the centre of the pixel.
     model.vis.quality.offsamples = model.vis.quality.shadowsize = 0
     depths, ids = frames(depth, kind.enable_segmentation_rendering)
-    return list(zip(colors, depths, ids, strict=True))
+    return list(zip(colors, depths, ids))
 
 
 def _plain(array: Any) -> tuple[Any, ...]:

@@ -1,5 +1,7 @@
 """`mujoco.Renderer` on OSMesa, in a process of its own, and measures of likeness to its picture."""
 
+from __future__ import annotations
+
 import os
 import pickle
 import subprocess

@@ -4,18 +4,18 @@
 #include <exception>
 #include <new>
 
+#include "false_colors.h"
+#include "lettering.h"
 #include "raster/renderer.h"
-#include "raster/text.h"
-#include "recording.h"
 #include "scene_reader.h"
 
 namespace {
 
 struct Adapter {
-  Adapter(const raster::Target& target, int threads, raster::Look look)
-      : look(look), renderer(target, threads), reader(look) {}
+  Adapter(const raster::Target& target, int threads, raster::Look look, void* views)
+      : views(static_cast<raster::ViewCache*>(views)), renderer(target, threads), reader(look) {}
 
-  const raster::Look look;
+  raster::ViewCache* const views;
   raster::Renderer renderer;
   mjsim::SceneReader reader;
   char error[1024];
@@ -36,15 +36,9 @@ const char* attempt(void* handle, Work work) {
   }
 }
 
-void warn_incomplete() {
-  mju_warning(
-      "The camera or a geom has a NaN or huge pose or size, so the picture is incomplete. Check "
-      "the state, or call reset().");
-}
-
 raster::Picture convert(const mjsim_picture* picture) {
-  return {picture->width,        picture->height,  picture->rgb,       picture->depth,
-          picture->segmentation, picture->normals, picture->background};
+  return {picture->width,        picture->height,  picture->rgb,        picture->depth,
+          picture->segmentation, picture->normals, picture->background, picture->bottom_first != 0};
 }
 
 bool is_distorted(const mjvGLCamera* camera) {
@@ -54,17 +48,6 @@ bool is_distorted(const mjvGLCamera* camera) {
   return camera->projection == mjPROJ_FISHEYE;
 }
 
-raster::Anchor anchor_of(int gridpos) {
-  const bool left =
-      gridpos == mjGRID_TOPLEFT || gridpos == mjGRID_LEFT || gridpos == mjGRID_BOTTOMLEFT;
-  const bool right =
-      gridpos == mjGRID_TOPRIGHT || gridpos == mjGRID_RIGHT || gridpos == mjGRID_BOTTOMRIGHT;
-  const bool top = gridpos == mjGRID_TOPLEFT || gridpos == mjGRID_TOP || gridpos == mjGRID_TOPRIGHT;
-  const bool bottom =
-      gridpos == mjGRID_BOTTOMLEFT || gridpos == mjGRID_BOTTOM || gridpos == mjGRID_BOTTOMRIGHT;
-  return {1 + right - left, 1 + bottom - top};
-}
-
 }  // namespace
 
 const char* mjsim_raster_target(int index) {
@@ -72,9 +55,20 @@ const char* mjsim_raster_target(int index) {
   return target ? target->name : nullptr;
 }
 
-void* mjsim_raster_new(int target, int threads, raster::Look look) {
+void* mjsim_views_new(void) { return new (std::nothrow) raster::ViewCache; }
+
+void mjsim_views_delete(void* views) { delete static_cast<raster::ViewCache*>(views); }
+
+void mjsim_views_count(const void* views, long long* sums) {
+  const raster::Counters& c = static_cast<const raster::ViewCache*>(views)->counters;
+  for (const int64_t count :
+       {c.frames, c.kept_frames, c.blocks, c.drawn_blocks, c.items, c.casters})
+    *sums++ += count;
+}
+
+void* mjsim_raster_new(int target, int threads, raster::Look look, void* views) {
   try {
-    return new Adapter(*raster::find_target(target), threads, look);
+    return new Adapter(*raster::find_target(target), threads, look, views);
   } catch (const std::bad_alloc&) {
     return nullptr;
   }
@@ -89,55 +83,57 @@ void mjsim_raster_forget(void* handle, int objtype, int index) {
   if (objtype == mjOBJ_HFIELD) renderer.forget(raster::AssetKind::kHeightField, index);
 }
 
-void* mjsim_keeper_new(void) { return new (std::nothrow) raster::Assets; }
+void* mjsim_asset_cache_new(void) { return new (std::nothrow) raster::Assets; }
 
-void mjsim_keeper_delete(void* keeper) { delete static_cast<raster::Assets*>(keeper); }
+void mjsim_asset_cache_delete(void* cache) { delete static_cast<raster::Assets*>(cache); }
 
-void mjsim_keeper_forget(void* keeper, int objtype, int index) {
-  raster::Assets& assets = *static_cast<raster::Assets*>(keeper);
+void mjsim_asset_cache_forget(void* cache, int objtype, int index) {
+  raster::Assets& assets = *static_cast<raster::Assets*>(cache);
   if (objtype == mjOBJ_TEXTURE) assets.forget(raster::AssetKind::kTexture, index);
   if (objtype == mjOBJ_HFIELD) assets.forget(raster::AssetKind::kHeightField, index);
-  if (objtype == mjOBJ_UNKNOWN) assets.forget_kept();
+  if (objtype == mjOBJ_UNKNOWN) assets.forget_own();
 }
 
-void mjsim_raster_use_own(void* handle, void* keeper, const unsigned char* const* texels,
+void mjsim_raster_use_own(void* handle, void* cache, const unsigned char* const* texels,
                           int textures, int height_fields, size_t* read) {
   static_cast<Adapter*>(handle)->reader.use_own(
-      {static_cast<raster::Assets*>(keeper), texels, textures != 0, height_fields != 0, read});
+      {static_cast<raster::Assets*>(cache), texels, textures != 0, height_fields != 0, read});
 }
 
 const char* mjsim_raster_draw(void* handle, const mjModel* model, const mjvScene* scene,
-                              int same_state, const mjsim_picture* picture) {
+                              int same_state, const mjsim_picture* picture,
+                              const mjsim_framebuffer* framebuffer) {
   return attempt(handle, [&](Adapter& adapter) {
-    const raster::Scene& description = adapter.reader.read(model, scene, same_state);
-    const bool complete = adapter.renderer.draw(description, convert(picture));
-    if (is_distorted(scene->camera + 0)) {
+    const auto* snapshot = static_cast<const mjsim::ModelSnapshot*>(framebuffer->snapshot);
+    raster::Scene& description = adapter.reader.read(model, snapshot, scene, same_state);
+    raster::Picture target = convert(picture);
+    if (snapshot) {
+      description.effects.multisample &= framebuffer->multisample != 0;
+      target.depth_range = raster::DepthRange(framebuffer->depth_range);
+      target.depth_buffer = target.depth;
+    }
+    const bool complete =
+        scene->flags[mjRND_SEGMENT] || scene->flags[mjRND_DEPTH]
+            ? mjsim::draw_false_colors(adapter.renderer, scene, description, target, adapter.views)
+            : adapter.renderer.draw(description, target, adapter.views);
+    if (!snapshot && is_distorted(scene->camera + 0)) {
       mju_warning(
           "Fisheye projection and lens distortion are not drawn: as in mujoco.Renderer, the "
           "picture is a pinhole camera's. Distort it afterwards.");
     }
-    if (!complete) warn_incomplete();
-  });
-}
-
-const char* mjsim_raster_record(void* handle, const mjModel* model, const mjvScene* scene,
-                                mjsim_view view, void** recording) {
-  return attempt(handle, [&](Adapter& adapter) {
-    *recording = new mjsim::Recording(adapter.look, model, scene, view);
-  });
-}
-
-const char* mjsim_raster_replay(void* handle, void* recording, const mjsim_plane* plane) {
-  return attempt(handle, [&](Adapter& adapter) {
-    if (!static_cast<mjsim::Recording*>(recording)->draw(adapter.renderer, *plane)) {
-      warn_incomplete();
+    if (!complete) {
+      mju_warning(
+          "The camera or a geom has a NaN or huge pose or size, so the picture is incomplete. "
+          "Check "
+          "the state, or call reset().");
     }
   });
 }
 
-void mjsim_raster_discard(void* recording) { delete static_cast<mjsim::Recording*>(recording); }
-
-void mjsim_raster_overlay(const mjsim_picture* picture, int gridpos, const char* left,
-                          const char* right) {
-  if (picture->rgb) raster::draw_overlay(convert(picture), anchor_of(gridpos), left, right);
+const char* mjsim_raster_overlay(void* handle, const mjsim_picture* picture, int gridpos,
+                                 const char* left, const char* right) {
+  return attempt(handle, [&](Adapter&) {
+    mjsim::write_overlay(*picture, 0, mjsim::kDefaultFontScale, gridpos,
+                         {0, 0, picture->width, picture->height}, left, right);
+  });
 }

@@ -5,7 +5,7 @@
 #include "mjsim/_core/capi.h"
 #include "raster/look.h"
 
-// Packed rows, the top one first. Any of the arrays may be null; without rgb, nothing is shaded.
+// Packed rows. Any of the arrays may be null; without rgb, nothing is shaded.
 typedef struct {
   int width, height;
   unsigned char* rgb;
@@ -13,13 +13,28 @@ typedef struct {
   int* segmentation;
   float* normals;
   const unsigned char* background;
+  int bottom_first;
 } mjsim_picture;
+
+// For a picture as mjr_render draws it and mjr_readPixels reads it, one output at a time.
+typedef struct {
+  const void* snapshot;  // the context's ModelSnapshot, or null for mjsim's own pictures
+  int depth_range;       // a raster::DepthRange
+  int multisample;       // whether the framebuffer can
+} mjsim_framebuffer;
 
 // Name of the index-th set of kernels that this processor runs, slowest first; null past the end.
 const char* mjsim_raster_target(int index);
 
+// Keeps the last pictures of a few views, so that only what has changed is drawn again. Null
+// without memory. `count` adds to six sums, as in raster::Counters.
+void* mjsim_views_new(void);
+void mjsim_views_delete(void* views);
+void mjsim_views_count(const void* views, long long* sums);
+
 // A renderer serves one thread at a time, and models with the same assets. Null without memory.
-void* mjsim_raster_new(int target, int threads, raster::Look look);
+// Those with one `views` share it, and serve one thread between them.
+void* mjsim_raster_new(int target, int threads, raster::Look look, void* views);
 void mjsim_raster_delete(void* renderer);
 
 // Has the next picture read a texture, mesh or height field (an mjtObj) from the model again.
@@ -27,42 +42,22 @@ void mjsim_raster_forget(void* renderer, int objtype, int index);
 
 // Keeps the prepared textures and height fields of one simulation, for whichever renderer draws it.
 // Null without memory. `forget` is as a renderer's, and forgets all for mjOBJ_UNKNOWN.
-void* mjsim_keeper_new(void);
-void mjsim_keeper_delete(void* keeper);
-void mjsim_keeper_forget(void* keeper, int objtype, int index);
+void* mjsim_asset_cache_new(void);
+void mjsim_asset_cache_delete(void* cache);
+void mjsim_asset_cache_forget(void* cache, int objtype, int index);
 
 // Says which assets of the next pictures are one simulation's own, as mjsim::OwnAssets does.
-void mjsim_raster_use_own(void* renderer, void* keeper, const unsigned char* const* texels,
+void mjsim_raster_use_own(void* renderer, void* cache, const unsigned char* const* texels,
                           int textures, int height_fields, size_t* read);
 
 // Returns null, or a message that lasts until the next call. same_state promises that skins and
 // flexes are where they were in the last picture.
 const char* mjsim_raster_draw(void* renderer, const mjModel* model, const mjvScene* scene,
-                              int same_state, const mjsim_picture* picture);
+                              int same_state, const mjsim_picture* picture,
+                              const mjsim_framebuffer* framebuffer);
 
-// How a scene is recorded. The eye is 0 or 1, or -1 for their mean. `segmented` acts as the flag.
-typedef struct {
-  int eye, multisample, segmented;
-} mjsim_view;
-
-// What can be drawn from a recording: colour, OpenGL's depth in either sense, depth along the view,
-// and the id and type of each pixel's object.
-enum { MJSIM_COLOR, MJSIM_ZERO_NEAR, MJSIM_ZERO_FAR, MJSIM_METRES, MJSIM_IDENTITY };
-
-typedef struct {
-  int kind, width, height, bottom_first;
-  void* values;
-} mjsim_plane;
-
-// mjsim_raster_draw in two halves, for all that mjr_render takes. The scene may change or go in
-// between, and the model may not.
-const char* mjsim_raster_record(void* renderer, const mjModel* model, const mjvScene* scene,
-                                mjsim_view view, void** recording);
-const char* mjsim_raster_replay(void* renderer, void* recording, const mjsim_plane* plane);
-void mjsim_raster_discard(void* recording);
-
-// Writes two columns of text over the colours, at an mjtGridPos.
-void mjsim_raster_overlay(const mjsim_picture* picture, int gridpos, const char* left,
-                          const char* right);
+// Writes two columns of text over the colours, at an mjtGridPos. Returns as mjsim_raster_draw does.
+const char* mjsim_raster_overlay(void* renderer, const mjsim_picture* picture, int gridpos,
+                                 const char* left, const char* right);
 
 #endif  // MJSIM_CPU_ADAPTER_H_

@@ -1,6 +1,6 @@
-from mjsim._core.capi cimport mjModel, mjvScene
+from mjsim._core.capi cimport mjModel
 from mjsim.gl._backend cimport Backend
-from mjsim.gl._shots cimport Shot, Shots
+from mjsim.gl._request cimport Shot, RenderRequest
 
 
 cdef extern from "mjsim/gl/_cpu/raster/look.h" namespace "raster":
@@ -13,25 +13,30 @@ cdef extern from "mjsim/gl/_cpu/raster/look.h" namespace "raster":
         bint whole_repeats
         bint sky_needs_material
         bint bare_ropes
+        bint even_lines
 
 
 cdef class CpuBackend(Backend):
-    cdef void** renderers  # for each variant, one for each thread
+    cdef void** renderers  # for each variant, one for each thread, or NULL until it draws
     cdef int count
-    cdef void** keepers  # by simulation, of its own assets; NULL until there are any
+    cdef void** views  # the kept pictures of each of the `callers`: the threads of a request
+    cdef int callers
+    cdef void** asset_caches  # by simulation, of its own assets; NULL until there are any
     cdef int sims
     cdef int target
     cdef int threads
     cdef Look look
 
-    cdef int provide(self, int count) except -1
+    cdef void release(self) noexcept
+    cdef int provide(self, int variants, int callers) except -1
     cdef void* renderer_for(
-        self, Shots shots, int thread, const Shot* shot, size_t* read
+        self, RenderRequest request, int thread, const Shot* shot, size_t* read
     ) noexcept nogil
-    cdef void draw_row(self, Shots shots, int thread, int row) noexcept nogil
+    cdef void draw_row(self, RenderRequest request, int thread, int row) noexcept nogil
 
 
-# For any back end. Each fails through `mju_error`, and names the field that points nowhere.
-cdef void check_asset(const mjModel* m, int objtype, int index) noexcept nogil
-cdef void check_assets(const mjModel* m) noexcept nogil
-cdef void check_scene(const mjModel* m, const mjvScene* scene) noexcept nogil
+cdef class ModelSnapshot:
+    cdef void* handle
+    cdef mjModel* m
+
+    cdef ModelSnapshot copy(self)

@@ -1,17 +1,21 @@
 """The back end that needs no OpenGL: Cython's side of `raster/`."""
 
+cimport numpy as cnp
 from libc.stdint cimport SIZE_MAX
 from libc.stdlib cimport calloc, free
 
 from mjsim._core.capi cimport mjModel, mjOBJ_UNKNOWN, mju_error, mjvScene
 from mjsim._core.checks cimport whole
 from mjsim.gl._frames cimport Frames, background_of, frame_at
+from mjsim.gl._request cimport MjrState
 from mjsim.gl._scene cimport Scene
 from mjsim.gl._view cimport Overlay
 
 import os
 
 from mjsim._core import looks
+
+cnp.import_array()
 
 
 cdef extern from "mjsim/gl/_cpu/adapter.h" nogil:
@@ -23,24 +27,34 @@ cdef extern from "mjsim/gl/_cpu/adapter.h" nogil:
         int* segmentation
         float* normals
         const unsigned char* background
+        int bottom_first
+
+    ctypedef struct mjsim_framebuffer:
+        const void* snapshot
+        int depth_range
+        int multisample
 
     const char* mjsim_raster_target(int index)
-    void* mjsim_raster_new(int target, int threads, Look look)
+    void* mjsim_views_new()
+    void mjsim_views_delete(void* views)
+    void mjsim_views_count(const void* views, long long* sums)
+    void* mjsim_raster_new(int target, int threads, Look look, void* views)
     void mjsim_raster_delete(void* renderer)
     void mjsim_raster_forget(void* renderer, int objtype, int index)
-    void* mjsim_keeper_new()
-    void mjsim_keeper_delete(void* keeper)
-    void mjsim_keeper_forget(void* keeper, int objtype, int index)
+    void* mjsim_asset_cache_new()
+    void mjsim_asset_cache_delete(void* cache)
+    void mjsim_asset_cache_forget(void* cache, int objtype, int index)
     void mjsim_raster_use_own(
-        void* renderer, void* keeper, const unsigned char** texels, int textures, int hfields,
+        void* renderer, void* cache, const unsigned char** texels, int textures, int hfields,
         size_t* read,
     )
     const char* mjsim_raster_draw(
         void* renderer, const mjModel* m, const mjvScene* scene, int same_state,
-        const mjsim_picture* picture,
+        const mjsim_picture* picture, const mjsim_framebuffer* framebuffer,
     )
-    void mjsim_raster_overlay(
-        const mjsim_picture* picture, int gridpos, const char* left, const char* right
+    const char* mjsim_raster_overlay(
+        void* renderer, const mjsim_picture* picture, int gridpos, const char* left,
+        const char* right,
     )
 
 
@@ -52,36 +66,36 @@ def simd_targets():
     return names
 
 
-cdef void draw_row(void* backend, void* shots, int thread, int row) noexcept nogil:
-    (<CpuBackend>backend).draw_row(<Shots>shots, thread, row)
+cdef void visit_row(void* backend, void* request, int thread, int row) noexcept nogil:
+    (<CpuBackend>backend).draw_row(<RenderRequest>request, thread, row)
+
+
+cdef void fail_on(const char* error) noexcept nogil:
+    if error:
+        mju_error("%s", error)
 
 
 cdef void draw_shot(
-    void* renderer, const Shot* shot, Frames out, const unsigned char* background
+    void* renderer, const Shot* shot, const MjrState* mjr, Frames out,
+    const unsigned char* background,
 ) noexcept nogil:
     cdef mjsim_picture picture = mjsim_picture(
-        out.width, out.height, out.rgb, out.depth, out.segmentation, out.normals, background
+        out.width, out.height, out.rgb, out.depth, out.segmentation, out.normals, background,
+        mjr.bottom_first,
     )
-    cdef const char* error = mjsim_raster_draw(
-        renderer, shot.model, &(<Scene>shot.scene).scn, shot.same_state, &picture
-    )
-    if error:
-        mju_error("%s", error)
-    cdef const Overlay* overlays = (<Scene>shot.scene).view.overlays
+    cdef mjsim_framebuffer buffer = [mjr.snapshot, mjr.depth_range, mjr.multisample]
+    fail_on(mjsim_raster_draw(renderer, shot.model, shot.scn, shot.same_state, &picture, &buffer))
+    cdef const Overlay* text
     cdef int i
-    for i in range((<Scene>shot.scene).view.noverlay if out.rgb else 0):
-        mjsim_raster_overlay(&picture, overlays[i].gridpos, overlays[i].left, overlays[i].right)
-
-
-cdef void delete_renderers(void** renderers, int count) noexcept:
-    cdef int i
-    for i in range(count):
-        mjsim_raster_delete(renderers[i])
-    free(renderers)
+    for i in range((<Scene>shot.scene).view.noverlay if shot.scene and out.rgb else 0):
+        text = (<Scene>shot.scene).view.overlays + i
+        fail_on(mjsim_raster_overlay(renderer, &picture, text.gridpos, text.left, text.right))
 
 
 cdef class CpuBackend(Backend):
     """`threads` share each picture. Renderers are light: prepared assets are shared by content."""
+
+    features = frozenset({"normals", "a background", "variants", "other looks"})
 
     def __cinit__(self, threads=1, look=None):
         self.look = looks.switches(looks.check_look(look))
@@ -96,72 +110,89 @@ cdef class CpuBackend(Backend):
         self.target = targets.index(simd)
 
     def __dealloc__(self):
-        delete_renderers(self.renderers, self.count)
+        self.release()
         for sim in range(self.sims):
-            mjsim_keeper_delete(self.keepers[sim])
-        free(self.keepers)
+            mjsim_asset_cache_delete(self.asset_caches[sim])
+        free(self.asset_caches)
 
-    cdef int provide(self, int count) except -1:
-        if count == self.count:
+    cdef void release(self) noexcept:
+        cdef int i
+        for i in range(self.count):
+            mjsim_raster_delete(self.renderers[i])
+        for i in range(self.callers):
+            mjsim_views_delete(self.views[i])
+        free(self.renderers)
+        free(self.views)
+        self.renderers = self.views = NULL
+        self.count = self.callers = 0
+
+    cdef int provide(self, int variants, int callers) except -1:
+        if variants * callers == self.count and callers == self.callers:
             return 0
-        delete_renderers(self.renderers, self.count)
-        self.renderers, self.count = <void**>calloc(count, sizeof(void*)), 0
-        while self.renderers and self.count < count:
-            self.renderers[self.count] = mjsim_raster_new(self.target, self.threads, self.look)
-            if not self.renderers[self.count]:
-                break
-            self.count += 1
-        if self.count < count:
-            raise MemoryError("There is no memory for the renderers. Use a smaller batch.")
+        self.release()
+        self.renderers = <void**>calloc(variants * callers, sizeof(void*))
+        self.views = <void**>calloc(callers, sizeof(void*))
+        if not self.renderers or not self.views:
+            raise MemoryError()
+        self.count, self.callers = variants * callers, callers
         return 0
 
-    cdef int render(self, Shots shots) except -1:
-        self.provide(shots.variants * shots.threads)
-        if not self.keepers and (shots.own_textures or shots.own_hfields or shots.replaced):
-            self.keepers = <void**>calloc(shots.sims, sizeof(void*))
-            if not self.keepers:
+    cdef int render(self, RenderRequest request) except -1:
+        self.provide(request.variants, request.threads)
+        cdef bint has_own = request.own_textures or request.own_hfields or request.replaced != NULL
+        if has_own and not self.asset_caches:
+            self.asset_caches = <void**>calloc(request.sims, sizeof(void*))
+            if not self.asset_caches:
                 raise MemoryError()
-            self.sims = shots.sims
-        return shots.each(draw_row, <void*>self)
+            self.sims = request.sims
+        return request.each(visit_row, <void*>self)
 
     cdef void* renderer_for(
-        self, Shots shots, int thread, const Shot* shot, size_t* read
+        self, RenderRequest request, int thread, const Shot* shot, size_t* read
     ) noexcept nogil:
-        cdef void* renderer = self.renderers[shot.variant * shots.threads + thread]
-        if not self.keepers:
+        cdef void** place = self.renderers + shot.variant * request.threads + thread
+        if not self.views[thread]:
+            self.views[thread] = mjsim_views_new()
+        if not place[0] and self.views[thread]:
+            place[0] = mjsim_raster_new(self.target, self.threads, self.look, self.views[thread])
+        if not place[0]:
+            mju_error("There is no memory for the renderers. Use a smaller batch.")
+        cdef void* renderer = place[0]
+        if not self.asset_caches:
             return renderer
-        if not self.keepers[shot.sim]:
-            self.keepers[shot.sim] = mjsim_keeper_new()
-        if not self.keepers[shot.sim]:
+        if not self.asset_caches[shot.sim]:
+            self.asset_caches[shot.sim] = mjsim_asset_cache_new()
+        if not self.asset_caches[shot.sim]:
             mju_error("There is no memory for the simulations' own assets. Use a smaller batch.")
         mjsim_raster_use_own(
-            renderer, self.keepers[shot.sim], shot.texels, shots.own_textures, shots.own_hfields,
-            read,
+            renderer, self.asset_caches[shot.sim], shot.texels, request.own_textures,
+            request.own_hfields, read,
         )
         return renderer
 
-    cdef void draw_row(self, Shots shots, int thread, int row) noexcept nogil:
-        cdef Frames out = shots.target(row, thread)
+    cdef void draw_row(self, RenderRequest request, int thread, int row) noexcept nogil:
+        cdef Frames out = request.target(row, thread)
         cdef Shot shot
         cdef int camera
         cdef size_t[2] read = [SIZE_MAX, 0]
-        for camera in range(shots.cameras.count):
-            shots.stage(thread, row, camera, &shot)
+        for camera in range(request.cameras.count):
+            request.stage(thread, row, camera, &shot)
             draw_shot(
-                self.renderer_for(shots, thread, &shot, read), &shot, frame_at(&out, camera),
-                background_of(&out, row, shot.sim, camera),
+                self.renderer_for(request, thread, &shot, read), &shot, &request.mjr,
+                frame_at(&out, camera), background_of(&out, row, shot.sim, camera),
             )
         if read[0] < read[1]:
-            shots.release_texels(shot.sim, read[0], read[1])
-        shots.deliver(row, &out)
+            request.release_texels(shot.sim, read[0], read[1])
+        request.deliver(row, &out)
 
     cdef int upload(self, const mjModel* m, int objtype, int index, sims) except -1:
         cdef int i
         for i in range(self.count if sims is None else 0):
-            mjsim_raster_forget(self.renderers[i], objtype, index)
+            if self.renderers[i]:
+                mjsim_raster_forget(self.renderers[i], objtype, index)
         for i in range(self.sims) if sims is None else sims:
-            if i < self.sims and self.keepers[i]:
-                mjsim_keeper_forget(self.keepers[i], objtype, index)
+            if i < self.sims and self.asset_caches[i]:
+                mjsim_asset_cache_forget(self.asset_caches[i], objtype, index)
         return 0
 
     cdef int forget(self, sims) except -1:
@@ -169,30 +200,16 @@ cdef class CpuBackend(Backend):
 
     def info(self):
         simd = mjsim_raster_target(self.target).decode()
-        return {"backend": "cpu", "device": f"CPU ({simd})", "simd": simd, "threads": self.threads}
+        cdef long long[6] sums = [0] * 6
+        for i in range(self.callers):
+            if self.views[i]:
+                mjsim_views_count(self.views[i], sums)
+        names = "frames", "kept_frames", "blocks", "drawn_blocks", "items", "casters"
+        return {
+            "backend": "cpu", "device": f"CPU ({simd})", "simd": simd, "threads": self.threads,
+            "counts": dict(zip(names, sums)),
+        }
 
 
-cdef extern from "mjsim/gl/_cpu/model_checks.h" namespace "mjsim" nogil:
-    const char* asset_fault(const mjModel* m, int objtype, int index)
-    const char* assets_fault(const mjModel* m)
-    const char* scene_fault(const mjModel* m, const mjvScene* scene)
-
-
-cdef void fail_on(const char* fault) noexcept nogil:
-    if fault:
-        mju_error("%s", fault)
-
-
-cdef void check_asset(const mjModel* m, int objtype, int index) noexcept nogil:
-    fail_on(asset_fault(m, objtype, index))
-
-
-cdef void check_assets(const mjModel* m) noexcept nogil:
-    fail_on(assets_fault(m))
-
-
-cdef void check_scene(const mjModel* m, const mjvScene* scene) noexcept nogil:
-    fail_on(scene_fault(m, scene))
-
-
-include "recorder.pxi"
+include "lettering.pxi"
+include "snapshot.pxi"

@@ -1,9 +1,11 @@
 #include "scene_reader.h"
 
+#include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <numeric>
 
-#include "checks.h"
+#include "fonts.h"
 
 namespace mjsim {
 namespace {
@@ -30,7 +32,7 @@ void move_into_model(const mjvScene* scene, raster::Camera& camera) {
 }
 
 // Of the kinds that need nothing but a size.
-GeomKind simple_kind(int type) {
+GeomKind simple_kind(int type, bool ignore_unknown) {
   if (type == mjGEOM_CAPSULE) return GeomKind::kCapsule;
   if (type == mjGEOM_BOX) return GeomKind::kBox;
   if (type == mjGEOM_SPHERE || type == mjGEOM_ELLIPSOID) return GeomKind::kEllipsoid;
@@ -42,17 +44,19 @@ GeomKind simple_kind(int type) {
   if (type == mjGEOM_LINEBOX) return GeomKind::kLineBox;
   if (type == mjGEOM_TRIANGLE) return GeomKind::kTriangle;
   if (type == mjGEOM_DISC) return GeomKind::kDisc;
-  if (type == mjGEOM_LABEL || type == mjGEOM_NONE) return GeomKind::kNone;
+  if (type == mjGEOM_LABEL || type == mjGEOM_NONE || ignore_unknown) return GeomKind::kNone;
   throw std::runtime_error("The CPU renderer cannot draw geoms of type " + std::to_string(type) +
                            ". Check model.geom_type and model.site_type.");
 }
 
 }  // namespace
 
-const raster::Scene& SceneReader::read(const mjModel* m, const mjvScene* scene, bool same_state) {
+raster::Scene& SceneReader::read(const mjModel* m, const ModelSnapshot* snapshot,
+                                 const mjvScene* scene, bool same_state) {
   model_ = m;
+  snapshot_ = snapshot;
   scene_ = scene;
-  if (scene->flags[mjRND_SEGMENT] || scene->flags[mjRND_DEPTH]) {
+  if (!snapshot && (scene->flags[mjRND_SEGMENT] || scene->flags[mjRND_DEPTH])) {
     throw std::runtime_error(
         "The CPU renderer does not draw the flags mjRND_SEGMENT and mjRND_DEPTH as colours. "
         "Clear them, and pass segmentation=True or depth=True.");
@@ -62,6 +66,7 @@ const raster::Scene& SceneReader::read(const mjModel* m, const mjvScene* scene, 
         "The CPU renderer draws no stereo pairs. Clear scene.stereo, and draw each eye.");
   }
   assets_.use(m);
+  assets_.snapshot = snapshot ? &snapshot->assets : nullptr;
   out_.assets = &assets_;
   out_.same_deformables = same_state;
   read_camera();
@@ -73,6 +78,17 @@ const raster::Scene& SceneReader::read(const mjModel* m, const mjvScene* scene, 
   raster::Geom* geoms = out_.geoms.reset(count);
   for (int i = 0; i < count; i++) read_geom(scene->geoms + i, geoms[i]);
   return out_;
+}
+
+// Whether a geom's id is one of `count`.
+bool SceneReader::exists(Field field, int id, int64_t count) const {
+  if (id >= count && !snapshot_) refuse_value(field, id, 0, count);
+  return id >= 0 && id < count;
+}
+
+// The size of one of the scene's arrays. With a snapshot, the scene may be another model's.
+int64_t SceneReader::capacity(const int* counts, int objects, int64_t in_model) const {
+  return snapshot_ ? std::accumulate(counts, counts + objects, int64_t{0}) : in_model;
 }
 
 void SceneReader::read_camera() {
@@ -170,6 +186,7 @@ void SceneReader::read_geom(const mjvGeom* geom, raster::Geom& out) {
   out.identity.type = geom->objtype;
   out.pose = {{m[0], m[3], m[6]}, {m[1], m[4], m[7]}, {m[2], m[5], m[8]}, vec3(geom->pos)};
   out.size = vec3(geom->size);
+  if (out_.look.even_lines && geom->type == mjGEOM_LINE) out.size.x = 3;
   out.color = vec3(geom->rgba);
   out.alpha = geom->rgba[3];
   out.emission = geom->emission;
@@ -182,6 +199,8 @@ void SceneReader::read_geom(const mjvGeom* geom, raster::Geom& out) {
   if (geom->objtype == mjOBJ_GEOM) out.sort_radius = geom->modelrbound;
   out.label = geom->label;
   out.label_length = out.label[0] ? strnlen(out.label, kLabelSize) : 0;
+  if (out.label_length)
+    out_.fonts = &fonts_at(snapshot_ ? snapshot_->font_scale : kDefaultFontScale);
 
   read_texture(geom, out);
   out.has_uv = geom->texcoord != 0;
@@ -195,13 +214,13 @@ void SceneReader::read_texture(const mjvGeom* geom, raster::Geom& out) const {
   int id = -1;
   out.repeat[0] = out.repeat[1] = 0;
   out.repeat_per_length = false;
-  if (has_mjvGeom_texid) {
+  if (has_mjvGeom_texid && geom->texid >= 0) {
     if (geom->matid >= 0) id = geom->texid;
     out.repeat[0] = geom->texrepeat[0];
     out.repeat[1] = geom->texrepeat[1];
     out.repeat_per_length = geom->texuniform != 0;
-  } else if (geom->matid >= 0) {
-    const int material = checked({"A geom's matid"}, geom->matid, 0, m->nmat);
+  } else if (has_mjvGeom_matid && exists({"A geom's matid"}, geom->matid, m->nmat)) {
+    const int material = geom->matid;
     id = m->mat_texid[material * mjNTEXROLE + mjTEXROLE_RGB];
     out.repeat[0] = m->mat_texrepeat[2 * material];
     out.repeat[1] = m->mat_texrepeat[2 * material + 1];
@@ -211,49 +230,61 @@ void SceneReader::read_texture(const mjvGeom* geom, raster::Geom& out) const {
     for (float& repeat : out.repeat) repeat = std::trunc(repeat);
   }
   out.texture = {};
-  if (id >= 0) out.texture = texture(checked({"A geom's texid (model.mat_texid)"}, id, 0, m->ntex));
+  if (exists({"A geom's texid (model.mat_texid)"}, id, m->ntex)) out.texture = texture(id);
 }
 
 void SceneReader::read_shape(const mjvGeom* geom, raster::Geom& out) {
   const mjModel* m = model_;
   const int type = geom->type, dataid = geom->dataid;
   out.tiled = false;
+  out.kind = GeomKind::kNone;
   if (type == mjGEOM_MESH || type == mjGEOM_SDF) {
     // Its dataid is twice the mesh's id, plus 1 for the convex hull.
-    out.kind = dataid < 0 ? GeomKind::kNone : dataid % 2 ? GeomKind::kHull : GeomKind::kMesh;
-    if (dataid >= 0)
-      out.asset = checked({"A geom's mesh (model.geom_dataid)"}, dataid / 2, 0, m->nmesh);
+    out.asset = dataid >> 1;
+    if (exists({"A geom's mesh (model.geom_dataid)"}, out.asset, m->nmesh))
+      out.kind = dataid % 2 ? GeomKind::kHull : GeomKind::kMesh;
   } else if (type == mjGEOM_HFIELD) {
-    out.kind = dataid < 0 ? GeomKind::kNone : GeomKind::kHeightField;
     out.asset = dataid;
-    if (dataid >= 0) checked({"A geom's height field (model.geom_dataid)"}, dataid, 0, m->nhfield);
+    if (exists({"A geom's height field (model.geom_dataid)"}, dataid, m->nhfield))
+      out.kind = GeomKind::kHeightField;
   } else if (type == mjGEOM_SKIN || type == mjGEOM_FLEX) {
     out.kind = GeomKind::kDeformable;
     out.asset = out_.deformables.size();
     out_.deformables.push(type == mjGEOM_SKIN ? read_skin(geom->objid) : read_flex(geom));
   } else if (type == mjGEOM_PLANE) {
-    out.kind = GeomKind::kPlane;
-    out.tiled = dataid >= 0 && geom->objtype == mjOBJ_GEOM;
-    if (!out.tiled) return;
-    const int id = checked({"A plane's objid"}, geom->objid, 0, m->ngeom);
-    const int material = checked({"model.geom_matid", id}, m->geom_matid[id], INT32_MIN, m->nmat);
-    for (int k = 0; k < 2; k++) {
-      out.tile_repeat[k] = material < 0 ? 0 : m->mat_texrepeat[2 * material + k];
-    }
+    read_plane(geom, out);
   } else {
-    out.kind = simple_kind(type);
+    out.kind = simple_kind(type, snapshot_);
+  }
+}
+
+void SceneReader::read_plane(const mjvGeom* geom, raster::Geom& out) const {
+  out.kind = GeomKind::kPlane;
+  out.tile_size = out.size;
+  out.tile_repeat[0] = out.tile_repeat[1] = 0;
+  out.tiled = geom->dataid >= 0 && geom->objtype == mjOBJ_GEOM;
+  if (!snapshot_) {
+    if (!out.tiled) return;
+    const int id = checked({"A plane's objid"}, geom->objid, 0, model_->ngeom);
+    read_plane_repeat(model_, id, out.tile_repeat);
+  } else if (size_t(geom->dataid) < snapshot_->planes.size()) {
+    const ModelSnapshot::Plane& plane = snapshot_->planes[geom->dataid];
+    out.tiled = true;
+    out.tile_size = plane.size;
+    std::copy_n(plane.repeat, 2, out.tile_repeat);
   }
 }
 
 raster::DeformableView SceneReader::read_skin(int id) const {
   const mjModel* m = model_;
   checked({"A skin's objid"}, id, 0, scene_->nskin);
-  checked({"A skin's objid"}, id, 0, m->nskin);
+  if (!exists({"A skin's objid"}, id, m->nskin)) return {};
   const int64_t face = m->skin_faceadr[id], vertex = scene_->skinvertadr[id];
   const int64_t uv = m->skin_texcoordadr[id];
   const int faces = m->skin_facenum[id], vertices = scene_->skinvertnum[id];
   check_span({"model.skin_faceadr and skin_facenum", id}, face, faces, m->nskinface);
-  check_span({"model.skin_vertadr and skin_vertnum", id}, vertex, vertices, m->nskinvert);
+  check_span({"model.skin_vertadr and skin_vertnum", id}, vertex, vertices,
+             capacity(scene_->skinvertnum, scene_->nskin, m->nskinvert));
   const int* corners = m->skin_face + 3 * face;
   check_indices({"model.skin_face", id}, corners, int64_t{3} * faces, vertices);
 
@@ -272,7 +303,7 @@ raster::DeformableView SceneReader::read_flex(const mjvGeom* geom) const {
   const mjModel* m = model_;
   const mjvScene* scene = scene_;
   const int id = checked({"A flex's objid"}, geom->objid, 0, scene->nflex);
-  checked({"A flex's objid"}, id, 0, m->nflex);
+  const bool in_model = exists({"A flex's objid"}, id, m->nflex);
 
   // The scene's faces lie flex after flex.
   int64_t first = 0;
@@ -299,10 +330,12 @@ raster::DeformableView SceneReader::read_flex(const mjvGeom* geom) const {
 
   const int64_t vertex = scene->flexvertadr[id], edge = scene->flexedgeadr[id];
   const int vertices = scene->flexvertnum[id], edges = scene->flexedgenum[id];
-  check_span({"model.flex_vertadr and flex_vertnum", id}, vertex, vertices, m->nflexvert);
-  check_span({"model.flex_edgeadr and flex_edgenum", id}, edge, edges, m->nflexedge);
+  check_span({"model.flex_vertadr and flex_vertnum", id}, vertex, vertices,
+             capacity(scene->flexvertnum, scene->nflex, m->nflexvert));
+  check_span({"model.flex_edgeadr and flex_edgenum", id}, edge, edges,
+             capacity(scene->flexedgenum, scene->nflex, m->nflexedge));
   // A rope's skin is both.
-  const bool rope = scene->flexskinopt && m->flex_dim[id] == 1 && !out_.look.bare_ropes;
+  const bool rope = scene->flexskinopt && in_model && m->flex_dim[id] == 1 && !out_.look.bare_ropes;
   view.vertices = scene->flexvert + 3 * vertex;
   view.balls = rope || scene->flexvertopt ? vertices : 0;
   view.edges = scene->flexedge + 2 * edge;

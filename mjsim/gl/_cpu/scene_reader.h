@@ -2,9 +2,10 @@
 #ifndef MJSIM_CPU_SCENE_READER_H_
 #define MJSIM_CPU_SCENE_READER_H_
 
-#include "mjsim/_core/capi.h"
-
 #include "model_assets.h"
+#include "mjsim/_core/capi.h"
+#include "mjsim/gl/_model/checks.h"
+#include "model_snapshot.h"
 #include "raster/scene.h"
 
 namespace mjsim {
@@ -15,11 +16,16 @@ class SceneReader {
 
   // The result points into both structs, and lasts until the next call. Anyone may have filled the
   // scene, even for another model. Throws std::runtime_error and std::bad_alloc.
-  const raster::Scene& read(const mjModel* m, const mjvScene* scene, bool same_state);
+  // With a snapshot, `m` is its model, and what the scene names in vain is left out, as by OpenGL.
+  raster::Scene& read(const mjModel* m, const ModelSnapshot* snapshot, const mjvScene* scene,
+                      bool same_state);
 
   void use_own(const OwnAssets& own) { assets_.own = own; }
 
  private:
+  bool exists(Field field, int id, int64_t count) const;
+  int64_t capacity(const int* counts, int objects, int64_t in_model) const;
+  void read_plane(const mjvGeom* geom, raster::Geom& out) const;
   void read_camera();
   void read_lights();
   void read_effects();
@@ -31,6 +37,7 @@ class SceneReader {
   raster::TextureRef texture(int id) const;
 
   const mjModel* model_ = nullptr;
+  const ModelSnapshot* snapshot_ = nullptr;
   const mjvScene* scene_ = nullptr;
   ModelAssets assets_;
   raster::Scene out_{};

@@ -9,7 +9,7 @@ from libc.stdlib cimport free, malloc
 from libc.string cimport memcmp, memcpy
 
 from mjsim._core cimport capi
-from mjsim.gl._cpu.backend cimport check_asset, check_assets
+from mjsim.gl._model.faults cimport check_asset, check_assets
 from mjsim.gl._opengl cimport api
 
 cdef enum:

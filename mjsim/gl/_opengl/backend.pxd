@@ -2,12 +2,12 @@ from mjsim._core.capi cimport mjModel
 from mjsim._core.engine cimport Routine
 from mjsim.gl._backend cimport Backend
 from mjsim.gl._opengl.painter cimport Painter
-from mjsim.gl._shots cimport Shots
+from mjsim.gl._request cimport RenderRequest
 
 
-cdef struct Request:  # the arguments of a routine; each reads those that concern it
+cdef struct Arguments:  # the arguments of a routine; each reads those that concern it
     void* painter
-    void* shots
+    void* request
     const mjModel* model
     int first_row
     int rows
@@ -30,8 +30,8 @@ cdef class OpenGlBackend(Backend):
     cdef object tuner
     cdef object __weakref__
 
-    cdef object submit(self, Routine routine, const Request* request, then)
-    cdef int run(self, Routine routine, const Request* request) except -1
+    cdef object submit(self, Routine routine, const Arguments* arguments, then)
+    cdef int run(self, Routine routine, const Arguments* arguments) except -1
     cdef int check_size(self, int width, int height) except -1
-    cdef int render_rows(self, Shots shots, int first, int rows) except -1
-    cdef object present(self, Shots shots, then)
+    cdef int render_rows(self, RenderRequest request, int first, int rows) except -1
+    cdef object present(self, RenderRequest request, then)

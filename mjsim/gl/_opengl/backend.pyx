@@ -6,15 +6,13 @@ from mjsim._core.capi cimport mjFONTSCALE_150, mjModel
 from mjsim._core.engine cimport Report, check, model_pointer, trap
 from mjsim.gl._frames cimport Frames
 from mjsim.gl._opengl.api cimport load_gl
-from mjsim.gl._shots cimport Shot
+from mjsim.gl._request cimport Shot
 
-import os
 import time
 import warnings
 import weakref
 
 from mjsim._core.release import require
-from mjsim.gl._backend import check_features
 from mjsim.gl._opengl.thread import GlThread
 from mjsim.gl._opengl.tuning import OverlapTuner
 from mjsim.gl._opengl.platforms import fork, lifecycle, osmesa
@@ -23,31 +21,31 @@ cdef int MAX_ROWS = 64  # that are drawn before Python gets to see signals
 
 
 cdef void run_start(void* argument) noexcept nogil:
-    cdef Request* request = <Request*>argument
-    (<Painter>request.painter).start(request.model, mjFONTSCALE_150)
+    cdef Arguments* arguments = <Arguments*>argument
+    (<Painter>arguments.painter).start(arguments.model, mjFONTSCALE_150)
 
 
 cdef void run_paint(void* argument) noexcept nogil:
-    cdef Request* request = <Request*>argument
-    (<Painter>request.painter).paint(
-        <Shots>request.shots, request.first_row, request.rows, request.overlap
+    cdef Arguments* arguments = <Arguments*>argument
+    (<Painter>arguments.painter).paint(
+        <RenderRequest>arguments.request, arguments.first_row, arguments.rows, arguments.overlap
     )
 
 
 cdef void run_stage(void* argument) noexcept nogil:
-    cdef Request* request = <Request*>argument
+    cdef Arguments* arguments = <Arguments*>argument
     cdef Shot shot
-    (<Painter>request.painter).stage(<Shots>request.shots, 0, 0, &shot)
+    (<Painter>arguments.painter).stage(<RenderRequest>arguments.request, 0, 0, &shot)
 
 
 cdef void run_paint_window(void* argument) noexcept nogil:
-    cdef Request* request = <Request*>argument
-    (<Painter>request.painter).paint_window(<Shots>request.shots)
+    cdef Arguments* arguments = <Arguments*>argument
+    (<Painter>arguments.painter).paint_window(<RenderRequest>arguments.request)
 
 
 cdef void run_upload(void* argument) noexcept nogil:
-    cdef Request* request = <Request*>argument
-    (<Painter>request.painter).assets.upload(request.model, request.objtype, request.index)
+    cdef Arguments* arguments = <Arguments*>argument
+    (<Painter>arguments.painter).assets.upload(arguments.model, arguments.objtype, arguments.index)
 
 
 cdef class Session:
@@ -85,7 +83,7 @@ cdef class Call:
 
     cdef object context
     cdef Routine routine
-    cdef Request request
+    cdef Arguments arguments
     cdef object then
     cdef object job
     cdef Report report
@@ -94,7 +92,7 @@ cdef class Call:
         self.context.attach()
         try:
             with nogil:
-                trap(self.routine, &self.request, NULL, &self.report)
+                trap(self.routine, &self.arguments, NULL, &self.report)
             if self.then is not None and not self.report.failed:
                 self.then()
         finally:
@@ -114,36 +112,35 @@ cdef class OpenGlBackend(Backend):
     """`open_context` returns a platform's context, and is called on the thread that will use it."""
 
     def __init__(self, name, model, open_context):
-        cdef Request request
+        cdef Arguments arguments
         require("opengl")
-        request.model = model_pointer(model)
-        # When Mesa's Zink 22.3 reorders commands, an early frame can lose a shape or its shadow.
-        os.environ.setdefault("ZINK_DEBUG", "noreorder")
+        arguments.model = model_pointer(model)
+        lifecycle.configure_drivers()
         session = Session()
         self.name, self.session, self.tuner = name, session, OverlapTuner()
         self.thread = GlThread(session.close)
         self.stop = weakref.finalize(self, self.thread.stop)
         try:
             self.thread.submit(lambda: session.open(open_context)).wait()
-            self.run(run_start, &request)
+            self.run(run_start, &arguments)
             if session.context.caveat:
                 warnings.warn(session.context.caveat, RuntimeWarning, stacklevel=1)
         except BaseException:
             self.close()
             raise
 
-    cdef object submit(self, Routine routine, const Request* request, then):
+    cdef object submit(self, Routine routine, const Arguments* arguments, then):
         cdef Call call = Call()
         call.context, call.then = self.session.context, then
-        call.routine, call.request = routine, request[0]
-        call.request.painter = <void*>self.session.painter
+        call.routine, call.arguments = routine, arguments[0]
+        call.arguments.painter = <void*>self.session.painter
         fork.claim()
         call.context.prepare()
         call.job = self.thread.submit(call)
         return call
 
-    cdef int run(self, Routine routine, const Request* request) except -1:
-        self.submit(routine, request, None).wait()
+    cdef int run(self, Routine routine, const Arguments* arguments) except -1:
+        self.submit(routine, arguments, None).wait()
         return 0
 
     cdef int check_size(self, int width, int height) except -1:
@@ -154,55 +151,55 @@ cdef class OpenGlBackend(Backend):
             )
         return 0
 
-    cdef int render(self, Shots shots) except -1:
-        cdef int most = 1 if shots.own_textures or shots.own_hfields or shots.replaced else MAX_ROWS
+    cdef int render(self, RenderRequest request) except -1:
+        cdef bint uploads = request.own_textures or request.own_hfields or request.replaced != NULL
+        cdef int most = 1 if uploads else MAX_ROWS
         cdef int first = 0, rows, i
         cdef Frames pictures
-        self.check_size(shots.out.width, shots.out.height)
-        check_features(self.name, shots.out.normals != NULL, shots.out.backgrounds != NULL)
-        while first < shots.rows and shots.cameras.count:
+        self.check_size(request.out.width, request.out.height)
+        while first < request.rows and request.cameras.count:
             if first:
                 PyErr_CheckSignals()
-            rows = min(most, shots.rows - first, shots.buffered_rows or most)
-            self.render_rows(shots, first, rows)
+            rows = min(most, request.rows - first, request.buffered_rows or most)
+            self.render_rows(request, first, rows)
             for i in range(rows):
-                pictures = shots.target(first + i, i)
-                shots.deliver(first + i, &pictures)
+                pictures = request.target(first + i, i)
+                request.deliver(first + i, &pictures)
             first += rows
         return 0
 
-    cdef int render_rows(self, Shots shots, int first, int rows) except -1:
-        cdef const Frames* out = &shots.out
-        cdef int count = rows * shots.cameras.count
-        cdef Request request
-        request.shots, request.first_row, request.rows = <void*>shots, first, rows
-        request.overlap = False
+    cdef int render_rows(self, RenderRequest request, int first, int rows) except -1:
+        cdef const Frames* out = &request.out
+        cdef int count = rows * request.cameras.count
+        cdef Arguments arguments
+        arguments.request, arguments.first_row, arguments.rows = <void*>request, first, rows
+        arguments.overlap = False
         if count <= self.session.painter.strip_views(out.width, out.height):
-            return self.run(run_paint, &request)
+            return self.run(run_paint, &arguments)
         cdef tuple workload = (
             out.width, out.height, count, out.depth != NULL, out.segmentation != NULL
         )
-        request.overlap = self.tuner.choose(workload)
+        arguments.overlap = self.tuner.choose(workload)
         start = time.perf_counter()
-        self.run(run_paint, &request)
+        self.run(run_paint, &arguments)
         self.tuner.record(workload, time.perf_counter() - start)
         return 0
 
-    cdef object present(self, Shots shots, then):
+    cdef object present(self, RenderRequest request, then):
         """Takes in the first shot, starts to draw it into the window, and returns that `Call`.
 
-        The model and data are free at once. `then` must keep `shots` alive.
+        The model and data are free at once. `then` must keep `request` alive.
         """
-        cdef Request request
-        request.shots = <void*>shots
-        self.check_size(shots.out.width, shots.out.height)
-        self.run(run_stage, &request)
-        return self.submit(run_paint_window, &request, then)
+        cdef Arguments arguments
+        arguments.request = <void*>request
+        self.check_size(request.out.width, request.out.height)
+        self.run(run_stage, &arguments)
+        return self.submit(run_paint_window, &arguments, then)
 
     cdef int upload(self, const mjModel* m, int objtype, int index, sims) except -1:
-        cdef Request request
-        request.model, request.objtype, request.index = m, objtype, index
-        return self.run(run_upload, &request)
+        cdef Arguments arguments
+        arguments.model, arguments.objtype, arguments.index = m, objtype, index
+        return self.run(run_upload, &arguments)
 
     def info(self):
         cdef Painter painter = self.session.painter

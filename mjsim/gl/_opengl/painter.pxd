@@ -5,7 +5,7 @@ from mjsim.gl._opengl.assets cimport Assets
 from mjsim.gl._opengl.framebuffers cimport Framebuffers
 from mjsim.gl._opengl.readback cimport Strip
 from mjsim.gl._scene cimport Scene
-from mjsim.gl._shots cimport Shot, Shots
+from mjsim.gl._request cimport Shot, RenderRequest
 from mjsim.gl._view cimport Overlay
 
 cdef enum:
@@ -26,9 +26,11 @@ cdef class Painter:
     cdef bint reaches_mujoco(self) except -1
     cdef void start(self, const mjModel* m, int font_scale) noexcept nogil
     cdef int strip_views(self, int width, int height) noexcept nogil
-    cdef void paint(self, Shots shots, int first_row, int rows, bint overlap) noexcept nogil
-    cdef void stage(self, Shots shots, int row, int camera, Shot* shot) noexcept nogil
-    cdef void paint_window(self, Shots shots) noexcept nogil
+    cdef void paint(
+        self, RenderRequest request, int first_row, int rows, bint overlap
+    ) noexcept nogil
+    cdef void stage(self, RenderRequest request, int row, int camera, Shot* shot) noexcept nogil
+    cdef void paint_window(self, RenderRequest request) noexcept nogil
     cdef void paint_view(self, Scene scene, Strip* strip, int view, int views) noexcept nogil
     cdef unsigned int paint_colour(self, Scene scene, int width, int height) noexcept nogil
     cdef unsigned int paint_ids(self, Scene scene, const Frames* out) noexcept nogil

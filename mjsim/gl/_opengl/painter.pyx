@@ -1,4 +1,4 @@
-"""Draws shots with `mjr_render`. Its context is current, and it runs inside the error trap.
+"""Draws pictures with `mjr_render`. Its context is current, and it runs inside the error trap.
 
 Every view is drawn at the origin of a framebuffer and then copied into a strip, since drawing
 at an offset would round differently and make a picture depend on its place in the batch.
@@ -6,7 +6,7 @@ at an offset would round differently and make a picture depend on its place in t
 
 from mjsim._core cimport capi
 from mjsim._core.engine cimport Report, trap
-from mjsim.gl._cpu.backend cimport check_scene
+from mjsim.gl._model.faults cimport check_scene
 from mjsim.gl._frames cimport frame_at
 from mjsim.gl._opengl cimport api, framebuffers, readback
 
@@ -76,10 +76,12 @@ cdef class Painter:
         cdef int views = min(STRIP_PIXELS // (width * height), self.buffers.max_size // height)
         return max(1, min(views, <int>readback.MAX_VIEWS))
 
-    cdef void paint(self, Shots shots, int first_row, int rows, bint overlap) noexcept nogil:
+    cdef void paint(
+        self, RenderRequest request, int first_row, int rows, bint overlap
+    ) noexcept nogil:
         """With `overlap`, each strip is on its way back while the next is drawn."""
-        cdef Frames out = shots.target(first_row, 0)
-        cdef int cameras = shots.cameras.count, count = rows * cameras, first = 0, view, index
+        cdef Frames out = request.target(first_row, 0)
+        cdef int cameras = request.cameras.count, count = rows * cameras, first = 0, view, index
         cdef int views = min(count, self.strip_views(out.width, out.height))
         cdef Shot shot
         cdef Strip* strip = self.strips
@@ -88,7 +90,7 @@ cdef class Painter:
             strip.out, strip.count = frame_at(&out, first), min(views, count - first)
             for view in range(strip.count):
                 index = first + view
-                self.stage(shots, first_row + index // cameras, index % cameras, &shot)
+                self.stage(request, first_row + index // cameras, index % cameras, &shot)
                 self.paint_view(<Scene>shot.scene, strip, view, views)
             first += strip.count
             self.readbacks += 1
@@ -103,35 +105,35 @@ cdef class Painter:
             readback.end_read(&self.gl, pending)
         self.assets.sweep()
 
-    cdef void stage(self, Shots shots, int row, int camera, Shot* shot) noexcept nogil:
+    cdef void stage(self, RenderRequest request, int row, int camera, Shot* shot) noexcept nogil:
         """Reads the model, data and annotations, which drawing then leaves alone."""
         cdef int i
         api.take_errors(&self.gl)  # of a frame that failed, or of the holder of the window
-        shots.stage(0, row, camera, shot)
+        request.stage(0, row, camera, shot)
         cdef const mjModel* m = shot.model
         cdef capi.mjvScene* scn = &(<Scene>shot.scene).scn
         check_scene(m, scn)
-        if shots.own_hfields and not shot.same_state:
+        if request.own_hfields and not shot.same_state:
             for i in range(m.nhfield):
                 self.assets.upload(m, capi.mjOBJ_HFIELD, i)
         for i in range(0 if shot.same_state else <int>m.ntex):
-            if shots.own_textures or (shots.replaced and shots.replaced[i]):
+            if request.own_textures or (request.replaced and request.replaced[i]):
                 upload_texture(self.assets, shot, i)
         self.assets.follow(m, scn.flags[<int>capi.mjRND_SHADOW])
         self.samples = m.vis.quality.offsamples
-        self.noverlay = min(shots.scene.view.noverlay, <int>MAX_OVERLAYS)
+        self.noverlay = min(request.scene.view.noverlay, <int>MAX_OVERLAYS)
         for i in range(self.noverlay):
-            self.overlays[i] = shots.scene.view.overlays[i]
+            self.overlays[i] = request.scene.view.overlays[i]
             keep_to_font(self.overlays[i].left)
             keep_to_font(self.overlays[i].right)
         for i in range(scn.ngeom):
             keep_to_font(scn.geoms[i].label)
 
-    cdef void paint_window(self, Shots shots) noexcept nogil:
-        cdef int width = shots.out.width, height = shots.out.height
+    cdef void paint_window(self, RenderRequest request) noexcept nogil:
+        cdef int width = request.out.width, height = request.out.height
         # Samples can be resolved only into their own format, which the window may not have.
         cdef unsigned int resolved = self.buffers.fit(framebuffers.COLOUR_STRIP, width, height, 0)
-        cdef unsigned int drawn = self.paint_colour(shots.scene, width, height)
+        cdef unsigned int drawn = self.paint_colour(request.scene, width, height)
         self.buffers.copy(drawn, resolved, width, height, 0, api.GL_COLOR_BUFFER_BIT)
         self.gl.BindFramebuffer(api.GL_FRAMEBUFFER, 0)
         self.gl.DrawBuffer(api.GL_BACK)

@@ -1,5 +1,7 @@
 """Decides by timing whether pixel buffers help, as that depends on the driver and the bus."""
 
+from __future__ import annotations
+
 from collections.abc import Hashable
 
 _TRIALS = 3

@@ -1,5 +1,7 @@
 """Encodes frames as an MP4 or a GIF."""
 
+from __future__ import annotations
+
 import socket
 import subprocess
 import tempfile

@@ -1,5 +1,7 @@
 """Lays the pictures of a batch out in rows, as near to a square as they go."""
 
+from __future__ import annotations
+
 import math
 
 import numpy as np

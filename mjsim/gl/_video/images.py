@@ -1,7 +1,11 @@
-"""What saving pictures needs: an optional library, and a place to write."""
+"""What saving pictures needs: an encoder or an optional library, and a place to write."""
+
+from __future__ import annotations
 
 import importlib
 import os
+import struct
+import zlib
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +13,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 _PICTURES = (".png", ".jpg", ".jpeg", ".bmp", ".webp")
+
+
+def png(picture: NDArray[np.uint8]) -> bytes:
+    """Encodes by hand, since the libraries for pictures are optional."""
+    height, width, _ = picture.shape
+    lines = np.pad(picture.reshape(height, -1), ((0, 0), (1, 0)))  # each begins with filter 0
+    chunks = (
+        b"IHDR" + struct.pack(">IIBBBBB", width, height, 8, 2, 0, 0, 0),  # 8-bit RGB
+        b"IDAT" + zlib.compress(lines.tobytes()),
+        b"IEND",
+    )
+    return b"\x89PNG\r\n\x1a\n" + b"".join(
+        struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
+        for chunk in chunks
+    )
 
 
 def library(name: str = "imageio.v3") -> Any:

@@ -1,38 +1,23 @@
 """What a notebook shows of a sim, a batch or an environment: a picture and a short summary."""
 
+from __future__ import annotations
+
 import base64
 import html
-import struct
-import zlib
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, Dict
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mjsim._core.errors import MujocoException
-from mjsim.gl._video import grid
+from mjsim.gl._video import grid, images
 
 SIZE = 320, 240  # of a lone picture; those of a grid have half of that
 MAX_PICTURES = 16
 _MAX_CHARS = 300  # of a line
 
-Facts = dict[str, object]
-
-
-def _png(picture: NDArray[np.uint8]) -> bytes:
-    """Encodes by hand, since the libraries for pictures are optional."""
-    height, width, _ = picture.shape
-    lines = np.pad(picture.reshape(height, -1), ((0, 0), (1, 0)))  # each begins with filter 0
-    chunks = (
-        b"IHDR" + struct.pack(">IIBBBBB", width, height, 8, 2, 0, 0, 0),  # 8-bit RGB
-        b"IDAT" + zlib.compress(lines.tobytes()),
-        b"IEND",
-    )
-    return b"\x89PNG\r\n\x1a\n" + b"".join(
-        struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
-        for chunk in chunks
-    )
+Facts = Dict[str, object]
 
 
 def _text(value: object) -> str:
@@ -44,7 +29,7 @@ def _text(value: object) -> str:
 def _card(owner: object, facts: Facts, look: Callable[[Facts], NDArray[np.uint8]]) -> str:
     """`look` adds facts and returns the picture. If it cannot, the reason takes its place."""
     try:
-        encoded = base64.b64encode(_png(look(facts))).decode()
+        encoded = base64.b64encode(images.png(look(facts))).decode()
         picture = f'<img alt="The current state" src="data:image/png;base64,{encoded}">'
     except (RuntimeError, ValueError, MujocoException) as error:
         picture, facts["No picture"] = "", error
@@ -73,7 +58,7 @@ def _model_facts(model: Any) -> Facts:
 def sim_html(sim: Any) -> str:
     def look(facts: Facts) -> NDArray[np.uint8]:
         if sim.model is not None:
-            facts |= _model_facts(sim.model) | {"Time": f"{sim.data.time:.6g} s"}
+            facts.update(_model_facts(sim.model), Time=f"{sim.data.time:.6g} s")
         return sim._preview(*SIZE)
 
     return _card(sim, {}, look)
@@ -81,12 +66,12 @@ def sim_html(sim: Any) -> str:
 
 def batch_html(owner: Any, first: Mapping[str, object] | None = None) -> str:
     """`owner` is a batch or an environment, and `first` heads the summary."""
-    subject = owner._subject()
-    batch = subject.batch
+    source = owner._video_source()
+    batch = source.batch
 
     def look(facts: Facts) -> NDArray[np.uint8]:
         count, shown = len(batch), min(len(batch), MAX_PICTURES)
-        facts |= _model_facts(batch.model)
+        facts.update(_model_facts(batch.model))
         facts["Simulations"] = f"{count:,}" + (f", the first {shown} shown" * (shown < count))
         if len(batch.models) > 1:
             facts["Variants"] = f"{len(batch.models):,}"
@@ -98,7 +83,7 @@ def batch_html(owner: Any, first: Mapping[str, object] | None = None) -> str:
         if failed := batch.failed.sum():
             facts["Failed"] = f"{failed:,}; see errors"
         size = SIZE if count == 1 else [side // 2 for side in SIZE]
-        arguments = subject.arguments(*size, subject.camera_id, range(shown))
+        arguments = source.arguments(*size, source.camera_id, range(shown))
         return grid.tile(batch._preview(*size, **arguments))
 
     return _card(owner, dict(first or {}), look)

@@ -1,5 +1,7 @@
 """VideoRecorder: simulations as a video that plays in real time."""
 
+from __future__ import annotations
+
 import math
 import numbers
 import os
@@ -11,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from mjsim.gl._video import images
 from mjsim.gl._video.files import Gif, Mp4
-from mjsim.gl._video.sources import open_source
+from mjsim.gl._video.layouts import open_layout
 
 _MAX_GAP = 1.0  # a longer jump in time is a restored state rather than a step
 _TOLERANCE = 1e-6  # in frames; summed time steps fall just short
@@ -43,11 +45,11 @@ class VideoRecorder:
         ids: ArrayLike | None = None,
     ) -> None:
         camera = {"camera_name": camera_name, "camera_id": camera_id}
-        self._source = open_source(source, width, height, camera, ids)
+        self._layout = open_layout(source, width, height, camera, ids)
         file = images.destination(path)
         if (kind := _FORMATS.get(file.suffix.lower())) is None:
             raise ValueError(f"A video's name must end in .mp4 or .gif, and {file.name} does not.")
-        if not isinstance(fps, float | numbers.Real):
+        if not isinstance(fps, (float, numbers.Real)):
             raise TypeError(f"fps must be a number, not {fps!r}.")
         if not 1 <= fps <= kind.max_fps:
             raise ValueError(
@@ -56,7 +58,7 @@ class VideoRecorder:
         self._fps, self._count = float(fps), 0
         self._times = np.array(math.nan)  # of each simulation, at the last capture
         self._owed = 0.0  # frames, since the last one
-        self._video = kind(file, self._source.width, self._source.height, self._fps)
+        self._video = kind(file, self._layout.width, self._layout.height, self._fps)
         self._close = weakref.finalize(self, _close, self._video, os.getpid())
 
     @property
@@ -71,15 +73,15 @@ class VideoRecorder:
         grid follows the median of the simulations whose time has advanced.
         """
         self._check_open()
-        now = self._source.times()
+        now = self._layout.times()
         steps = now - self._times
         steps = steps[steps > 0]
         owed = self._owed + min(np.median(steps), _MAX_GAP) * self._fps if len(steps) else 1.0
         frames = math.floor(owed + _TOLERANCE)
         if frames:
-            picture = self._source.draw()
+            picture = self._layout.draw()
         else:
-            self._source.context._skip_frame()
+            self._layout.context._skip_frame()
         self._times, self._owed = now, owed - frames
         for _ in range(frames):
             self.add_frame(picture)
@@ -87,7 +89,7 @@ class VideoRecorder:
     def add_frame(self, rgb: NDArray[np.uint8]) -> None:
         """Adds a picture of your own, of the whole video's size, as one frame."""
         self._check_open()
-        frame, shape = np.ascontiguousarray(rgb), (self._source.height, self._source.width, 3)
+        frame, shape = np.ascontiguousarray(rgb), (self._layout.height, self._layout.width, 3)
         if frame.shape != shape or frame.dtype != np.uint8:
             raise ValueError(
                 f"A frame must be uint8 of shape {shape}, not {frame.dtype} of shape {frame.shape}."
@@ -103,7 +105,7 @@ class VideoRecorder:
         """Completes the file. With no frame there is none."""
         self._close()
 
-    def __enter__(self) -> "VideoRecorder":
+    def __enter__(self) -> VideoRecorder:
         return self
 
     def __exit__(self, *exception: object) -> None:

@@ -1,5 +1,7 @@
 """Relates simulated time to the wall clock."""
 
+from __future__ import annotations
+
 import math
 
 _MAX_WAIT = 1.0  # a longer jump in time is a restored state rather than a step
@@ -43,6 +45,6 @@ class RateMeter:
             seconds = now - self._since
             if seconds < _RATE_WINDOW:
                 return
-            pairs = zip(totals, self._totals, strict=True)
+            pairs = zip(totals, self._totals)
             self.rates = tuple((new - old) / seconds for new, old in pairs)
         self._since, self._totals = now, totals

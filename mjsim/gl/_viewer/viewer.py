@@ -1,5 +1,7 @@
 """MjViewer: a window that answers the mouse and the keys."""
 
+from __future__ import annotations
+
 import itertools
 import time
 import warnings
@@ -44,7 +46,7 @@ class MjViewer(MjRenderContextWindow):
 
     def __init__(
         self,
-        sim: "_Simulation",
+        sim: _Simulation,
         go_fast: bool = False,
         shadows: bool = True,
         reflections: bool = True,

@@ -7,7 +7,7 @@ from mjsim.gl._context cimport RenderContext
 from mjsim.gl._frames cimport Channels, Frames, allocate, check_size
 from mjsim.gl._opengl.backend cimport OpenGlBackend
 from mjsim.gl._opengl.painter cimport MAX_OVERLAYS
-from mjsim.gl._shots cimport Cameras, Shots
+from mjsim.gl._request cimport Cameras, RenderRequest
 from mjsim.gl._view cimport Overlay
 
 import contextlib
@@ -25,10 +25,10 @@ cdef double REST = 3, MAX_REST_SECONDS = 0.5
 
 
 cdef class Swap:
-    """Ends a frame on the context's thread, and keeps its shots alive until then."""
+    """Ends a frame on the context's thread, and keeps its request alive until then."""
 
     cdef object action
-    cdef Shots shots
+    cdef RenderRequest request
     cdef double start
     cdef double end
 
@@ -69,7 +69,7 @@ cdef class MjRenderContextWindow(RenderContext):
         check_size(width, height, &size)
         if not isinstance(title, str):
             raise TypeError(f"title must be a string, not {title!r}.")
-        self.bind(sim, Shots(), shadows, reflections)
+        self.bind(sim, RenderRequest(), shadows, reflections)
         self.go_fast = go_fast
         cdef OpenGlBackend backend = OpenGlBackend(
             "glfw", self.model, partial(Surface, (size.width, size.height), title)
@@ -168,7 +168,7 @@ cdef class MjRenderContextWindow(RenderContext):
             return 0
         cdef Swap swap = Swap()
         self.swap = swap
-        swap.action, swap.shots, swap.start = self._swap_action(), self.shots, perf_counter()
+        swap.action, swap.request, swap.start = self._swap_action(), self.request, perf_counter()
         self.next_look = swap.start + self.period
         with self.claim():
             memcpy(own, self.view.overlays, count * sizeof(Overlay))
@@ -176,8 +176,8 @@ cdef class MjRenderContextWindow(RenderContext):
                 for caption in self._captions():
                     with contextlib.suppress(ValueError):  # the user's text has filled the place
                         self.view.add_overlay(*caption)
-                shots = self.aim(Cameras(&FREE_CAMERA, 1), &size)
-                self.drawing = (<OpenGlBackend>self.backend).present(shots, swap)
+                request = self.aim(Cameras(&FREE_CAMERA, 1), &size)
+                self.drawing = (<OpenGlBackend>self.backend).present(request, swap)
             finally:
                 memcpy(self.view.overlays, own, count * sizeof(Overlay))
                 self.view.noverlay = count

@@ -2,67 +2,28 @@
 
 #include <pthread.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cstring>
+#include <functional>
 #include <mutex>
+#include <stdexcept>
 #include <unordered_map>
+
+#include "digest.h"
+#include "frame.h"
+#include "shared_assets.h"
+
+#include "mjsim/_core/forks.h"
 
 namespace raster {
 namespace {
 
-class Digest {
- public:
-  template <class... Values>
-  explicit Digest(Values... values) {
-    (mix_in(0, bits(static_cast<double>(values))), ...);
-  }
-
-  template <class T>
-  Digest& add(const T* values, size_t count) {
-    const auto* bytes = reinterpret_cast<const unsigned char*>(values);
-    size_t left = count * sizeof(T);
-    mix_in(0, left);
-    // Four independent chains keep the multiplier busy.
-    for (uint64_t words[4]; left >= sizeof words; bytes += sizeof words, left -= sizeof words) {
-      std::memcpy(words, bytes, sizeof words);
-      for (int k = 0; k < 4; k++) mix_in(k, words[k]);
-    }
-    for (; left; left--) mix_in(0, *bytes++);
-    return *this;
-  }
-
-  uint64_t value() const {
-    Digest folded = *this;
-    for (int k = 1; k < 4; k++) folded.mix_in(0, state_[k]);
-    return folded.state_[0];
-  }
-
- private:
-  static uint64_t bits(double value) {
-    uint64_t word;
-    std::memcpy(&word, &value, sizeof word);
-    return word;
-  }
-  // The multipliers are the golden ratio's, and one of Steele and Vigna's.
-  void mix_in(int k, uint64_t word) {
-    uint64_t x = (state_[k] ^ word) * 0x9e3779b97f4a7c15;
-    x = (x ^ x >> 32) * 0xd1342543de82ef95;
-    state_[k] = x ^ x >> 29;
-  }
-
-  uint64_t state_[4] = {1, 2, 3, 4};
-};
-
 // Guards the libraries' tables, and is never held while an asset is built. A fork waits for it, so
 // that the child never inherits it locked.
 std::mutex library_mutex;
-int forks = 0;  // between this process and the first
-[[maybe_unused]] const int kForkHandlers =
-    pthread_atfork([] { library_mutex.lock(); }, [] { library_mutex.unlock(); },
-                   [] {
-                     forks++;
-                     library_mutex.unlock();
-                   });
+[[maybe_unused]] const int kForkHandlers = pthread_atfork(
+    [] { library_mutex.lock(); }, [] { library_mutex.unlock(); }, [] { library_mutex.unlock(); });
 
 // Returns the live asset with this content, or builds it. The library keeps nothing alive.
 // Threads build different assets at once; those that need the same one wait for the first.
@@ -71,17 +32,30 @@ class Library {
  public:
   template <class Build>
   static std::shared_ptr<const T> share(const Digest& content, Build build) {
-    const uint64_t key = content.value();
+    return obtain(content.value(), [&] {
+      const std::shared_ptr<T> asset(new T);
+      build(*asset);
+      return asset;
+    });
+  }
+
+  template <class Make>
+  static std::shared_ptr<const T> obtain(uint64_t key, Make make) {
     if (auto asset = find(key)) return asset;
     const std::shared_ptr<std::mutex> builder = builder_of(key);
     const std::lock_guard<std::mutex> turn(*builder);
     if (auto asset = find(key)) return asset;
 
-    std::shared_ptr<T> asset(new T);
-    build(*asset);
+    const std::shared_ptr<const T> asset = make();
     const std::lock_guard<std::mutex> lock(library_mutex);
     entries()[key].asset = asset;
     return asset;
+  }
+
+  static std::shared_ptr<const T> find(uint64_t key) {
+    const std::lock_guard<std::mutex> lock(library_mutex);
+    const auto found = entries().find(key);
+    return found == entries().end() ? nullptr : found->second.asset.lock();
   }
 
  private:
@@ -91,21 +65,15 @@ class Library {
     int forks = 0;                      // when `builder` was made
   };
 
-  static std::shared_ptr<const T> find(uint64_t key) {
-    const std::lock_guard<std::mutex> lock(library_mutex);
-    const auto found = entries().find(key);
-    return found == entries().end() ? nullptr : found->second.asset.lock();
-  }
-
   static std::shared_ptr<std::mutex> builder_of(uint64_t key) {
     const std::lock_guard<std::mutex> lock(library_mutex);
     if (entries().size() > sweep_at) sweep();
     Entry& entry = entries()[key];
     std::shared_ptr<std::mutex> builder = entry.builder.lock();
     // A thread that was building at a fork does not exist in the child.
-    if (!builder || entry.forks != forks) {
+    if (!builder || entry.forks != mjsim::fork_count) {
       entry.builder = builder = std::make_shared<std::mutex>();
-      entry.forks = forks;
+      entry.forks = mjsim::fork_count;
     }
     return builder;
   }
@@ -128,13 +96,11 @@ class Library {
 };
 
 template <class Tessellate>
-std::shared_ptr<const Mesh> share_mesh(const Digest& content, bool textured, Tessellate tessellate,
-                                       Clustering effort = Clustering::kThorough) {
-  return Library<Mesh>::share(content, [&](Mesh& mesh) {
-    Buffer<Triangle> triangles;
-    tessellate(triangles);
-    build_mesh(triangles, textured, effort, mesh);
-  });
+void tessellate_into(Mesh& mesh, bool textured, Clustering effort, Tessellate tessellate) {
+  Buffer<Triangle> triangles;
+  tessellate(triangles);
+  build_mesh(triangles, textured, effort, mesh);
+  mesh.shape = Digest().add(mesh.meshlets.begin(), mesh.meshlets.size()).value();
 }
 
 template <class Slot>
@@ -147,13 +113,161 @@ std::atomic<int64_t> prepared = 0;
 
 enum MeshKind { kIndexed, kHeightField, kSolid, kHaze };
 
-template <int width>
-void add_attribute(const Attribute<width>& attribute, size_t triangles, Digest& content) {
-  content.add(attribute.values, attribute.values ? width * size_t(attribute.count) : 0);
-  content.add(attribute.indices, attribute.indices ? 3 * triangles : 0);
+// Each kind of source has: its small parameters, its arrays, and the way to prepare it.
+
+struct TextureSource {
+  using Asset = Texture;
+  ImageView view;
+
+  Digest settings() const {
+    return Digest(view.width, view.height, view.channels, view.cube, view.srgb);
+  }
+  template <class Visit>
+  void each_array(Visit visit) {
+    visit(view.bytes, size_t(view.width) * view.height * view.channels);
+  }
+  void prepare(Texture& out) const { build_texture(view, out); }
+};
+
+struct MeshSource {
+  using Asset = Mesh;
+  MeshView view;
+
+  Digest settings() const { return Digest(kIndexed, view.creased); }
+  template <class Visit>
+  void each_array(Visit visit) {
+    const auto both = [&](auto& attribute, size_t width) {
+      visit(attribute.values, attribute.values ? width * attribute.count : 0);
+      visit(attribute.indices, attribute.indices ? size_t{3} * view.triangles : 0);
+    };
+    both(view.positions, 3);
+    both(view.normals, 3);
+    both(view.uvs, 2);
+  }
+  void prepare(Mesh& out) const {
+    prepared++;
+    tessellate_into(out, view.uvs.values, Clustering::kThorough,
+                    [&](auto& triangles) { tessellate_mesh(view, triangles); });
+  }
+};
+
+struct HeightFieldSource {
+  using Asset = Mesh;
+  HeightFieldView view;
+  int quads;
+
+  Digest settings() const {
+    return Digest(kHeightField, view.rows, view.columns, quads, view.half_x, view.half_y, view.top,
+                  view.base);
+  }
+  template <class Visit>
+  void each_array(Visit visit) {
+    visit(view.heights, size_t(view.rows) * view.columns);
+  }
+  void prepare(Mesh& out) const {
+    tessellate_into(out, false, Clustering::kQuick,
+                    [&](auto& triangles) { tessellate_height_field(view, quads, triangles); });
+  }
+};
+
+template <class Source>
+Digest content_of(Source source) {
+  Digest content = source.settings();
+  source.each_array([&](const auto* values, size_t count) { content.add(values, count); });
+  return content;
+}
+
+template <class Source, class T = typename Source::Asset>
+std::shared_ptr<const T> share(const Source& source, const Digest& content, Reach reach) {
+  const auto build = [&](T& out) { source.prepare(out); };
+  if (reach == Reach::kProcess) return Library<T>::share(content, build);
+  const uint64_t key = content.value();
+  return Library<T>::obtain(key, [&] { return find_or_offer<T>(key, build); });
+}
+
+template <class Source>
+auto share(const Source& source, Reach reach = Reach::kProcess) {
+  return share(source, content_of(source), reach);
 }
 
 }  // namespace
+
+template <class T>
+class Deferred {
+ public:
+  using Load = std::function<std::shared_ptr<const T>()>;
+
+  template <class Source>
+  void hold(const Digest& content, Source source, Reach reach) {
+    asset_ = Library<T>::find(content.value());
+    ready_ = asset_.get();
+    if (asset_) return;
+    std::vector<std::shared_ptr<char[]>> copies;
+    source.each_array([&](auto*& values, size_t count) {
+      if (!count) return;
+      const size_t size = count * sizeof *values;
+      char* copy = copies.emplace_back(new char[size]).get();
+      values =
+          static_cast<std::remove_reference_t<decltype(values)>>(std::memcpy(copy, values, size));
+    });
+    load_by([source, copies, content, reach] { return share(source, content, reach); });
+  }
+
+  void load_by(Load load) { load_ = std::make_shared<Load>(std::move(load)); }
+
+  const T* get() {
+    if (const T* asset = ready_) return asset;
+    std::unique_lock<std::mutex> lock(library_mutex);
+    if (const auto load = load_) {
+      lock.unlock();
+      const auto asset = (*load)();
+      lock.lock();
+      asset_ = asset;
+      ready_ = asset.get();
+      load_ = nullptr;
+      lock.unlock();  // before the copy is freed
+    }
+    return ready_;
+  }
+
+ private:
+  std::shared_ptr<Load> load_;
+  std::shared_ptr<const T> asset_;
+  std::atomic<const T*> ready_ = nullptr;
+};
+
+template <class Source, class T = typename Source::Asset>
+static std::shared_ptr<Deferred<T>> defer_source(const Source& source, Reach reach) {
+  const Digest content = content_of(source);
+  return std::const_pointer_cast<Deferred<T>>(Library<Deferred<T>>::share(
+      content, [&](Deferred<T>& out) { out.hold(content, source, reach); }));
+}
+
+DeferredTexture defer(const ImageView& image, Reach reach) {
+  return defer_source(TextureSource{image}, reach);
+}
+DeferredMesh defer(const MeshView& mesh, Reach reach) {
+  return defer_source(MeshSource{mesh}, reach);
+}
+DeferredMesh defer(const HeightFieldView& field, int quads) {
+  return defer_source(HeightFieldSource{field, std::clamp(quads, 1, kMaxDetail)}, Reach::kProcess);
+}
+
+template <class T>
+std::shared_ptr<Deferred<T>> defer_load(std::function<std::shared_ptr<const T>()> load) {
+  auto deferred = std::make_shared<Deferred<T>>();
+  deferred->load_by(std::move(load));
+  return deferred;
+}
+template DeferredTexture defer_load(Deferred<Texture>::Load);
+template DeferredMesh defer_load(Deferred<Mesh>::Load);
+
+std::shared_ptr<const Texture> prepare(const ImageView& image, Reach reach) {
+  return share(TextureSource{image}, reach);
+}
+std::shared_ptr<const Mesh> prepare(const MeshView& mesh, Reach reach) {
+  return share(MeshSource{mesh}, reach);
+}
 
 template <class T, class Load>
 const T* Assets::current(Slot<T>& slot, uint64_t settings, Load load) {
@@ -164,49 +278,32 @@ const T* Assets::current(Slot<T>& slot, uint64_t settings, Load load) {
 int64_t prepared_meshes() { return prepared; }
 
 const Texture* Assets::texture(AssetSource& source, TextureRef texture) {
-  Assets* keeper = source.keeper(AssetKind::kTexture, texture.id);
-  return current(slot_of((keeper ? keeper : this)->textures_, texture.id), texture.revision, [&] {
-    const ImageView image = source.texture(texture.id);
-    Digest content(image.width, image.height, image.channels, image.cube, image.srgb);
-    content.add(image.bytes, size_t(image.width) * image.height * image.channels);
-    return Library<Texture>::share(content, [&](Texture& out) { build_texture(image, out); });
-  });
+  if (source.snapshot) return source.snapshot->textures[texture.id]->get();
+  Assets* cache = source.cache_for(AssetKind::kTexture, texture.id);
+  return current(slot_of((cache ? cache : this)->textures_, texture.id), texture.revision,
+                 [&] { return share(TextureSource{source.texture(texture.id)}); });
 }
 
 const Mesh* Assets::mesh(AssetSource& source, int id, bool hull) {
-  return current(slot_of(hull ? hulls_ : meshes_, id), 0, [&] {
-    const MeshView view = source.mesh(id, hull);
-    Digest content(kIndexed, view.creased);
-    add_attribute(view.positions, view.triangles, content);
-    add_attribute(view.normals, view.triangles, content);
-    add_attribute(view.uvs, view.triangles, content);
-    return share_mesh(content, view.uvs.values, [&](auto& out) {
-      prepared++;
-      tessellate_mesh(view, out);
-    });
-  });
+  if (source.snapshot) return (hull ? source.snapshot->hulls : source.snapshot->meshes)[id]->get();
+  return current(slot_of(hull ? hulls_ : meshes_, id), 0,
+                 [&] { return share(MeshSource{source.mesh(id, hull)}); });
 }
 
 const Mesh* Assets::height_field(AssetSource& source, int id, int quads) {
-  const HeightFieldView view = source.height_field(id);
-  Digest digest(kHeightField, view.rows, view.columns, quads, view.half_x, view.half_y, view.top,
-                view.base);
-  Assets* keeper = source.keeper(AssetKind::kHeightField, id);
-  return current(slot_of((keeper ? keeper : this)->height_fields_, id), digest.value(), [&] {
-    digest.add(view.heights, size_t(view.rows) * view.columns);
-    return share_mesh(
-        digest, false, [&](auto& out) { tessellate_height_field(view, quads, out); },
-        Clustering::kQuick);
-  });
+  if (source.snapshot) return source.snapshot->height_fields[id]->get();
+  const HeightFieldSource field = {source.height_field(id), quads};
+  Assets* cache = source.cache_for(AssetKind::kHeightField, id);
+  return current(slot_of((cache ? cache : this)->height_fields_, id), field.settings().value(),
+                 [&] { return share(field); });
 }
 
 const Mesh* Assets::solid(Solid solid, int slices, int stacks) {
   const Digest digest(kSolid, static_cast<int>(solid), slices, stacks);
   return current(solids_[static_cast<int>(solid)], digest.value(), [&] {
     return Library<Mesh>::share(digest, [&](Mesh& mesh) {
-      Buffer<Triangle> triangles;
-      tessellate_solid(solid, slices, stacks, triangles);
-      build_mesh(triangles, true, Clustering::kThorough, mesh);
+      tessellate_into(mesh, true, Clustering::kThorough,
+                      [&](auto& out) { tessellate_solid(solid, slices, stacks, out); });
       mesh.curved = true;
     });
   });
@@ -215,7 +312,10 @@ const Mesh* Assets::solid(Solid solid, int slices, int stacks) {
 const Mesh* Assets::haze(float ratio, int slices) {
   const Digest digest(kHaze, ratio, slices);
   return current(haze_, digest.value(), [&] {
-    return share_mesh(digest, true, [&](auto& out) { tessellate_haze(ratio, slices, out); });
+    return Library<Mesh>::share(digest, [&](Mesh& mesh) {
+      tessellate_into(mesh, true, Clustering::kThorough,
+                      [&](auto& out) { tessellate_haze(ratio, slices, out); });
+    });
   });
 }
 
@@ -232,7 +332,7 @@ void Assets::forget(AssetKind kind, int id) {
   }
 }
 
-void Assets::forget_kept() {
+void Assets::forget_own() {
   for (auto& slot : textures_) slot.stale = true;
   for (auto& slot : height_fields_) slot.stale = true;
 }

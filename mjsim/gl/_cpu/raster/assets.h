@@ -4,6 +4,7 @@
 #define MJSIM_RASTER_ASSETS_H_
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -17,6 +18,31 @@ namespace raster {
 // How many of its callers' meshes this process has built, and not found in the library.
 int64_t prepared_meshes();
 
+// An asset as it was at one moment. It holds a copy of the source until it is first drawn, unless
+// the process has it prepared already. All snapshots of the same content are one object.
+template <class T>
+class Deferred;
+using DeferredTexture = std::shared_ptr<Deferred<Texture>>;
+using DeferredMesh = std::shared_ptr<Deferred<Mesh>>;
+
+// Who may use a prepared asset: this process, or all that have joined its run (shared_assets.h).
+enum class Reach { kProcess, kRun };
+
+DeferredTexture defer(const ImageView& image, Reach reach);
+DeferredMesh defer(const MeshView& mesh, Reach reach);
+DeferredMesh defer(const HeightFieldView& field, int quads);
+
+// One that copies nothing, and is what `load` returns or throws when it is first drawn.
+template <class T>
+std::shared_ptr<Deferred<T>> defer_load(std::function<std::shared_ptr<const T>()> load);
+std::shared_ptr<const Texture> prepare(const ImageView& image, Reach reach);
+std::shared_ptr<const Mesh> prepare(const MeshView& mesh, Reach reach);
+
+struct AssetSnapshot {
+  std::vector<DeferredTexture> textures;
+  std::vector<DeferredMesh> meshes, hulls, height_fields;
+};
+
 // Results stay valid until `forget`, or until that asset's settings change.
 class Assets {
  public:
@@ -27,7 +53,7 @@ class Assets {
   const Mesh* haze(float ratio, int slices);
 
   void forget(AssetKind kind, int id);
-  void forget_kept();  // all that AssetSource::keeper can have put here
+  void forget_own();  // all that AssetSource::cache_for can have put here
 
  private:
   template <class T>

@@ -5,6 +5,7 @@
 
 #include <cstddef>
 
+#include "checks.h"
 #include "linear.h"
 
 namespace raster {
@@ -21,8 +22,13 @@ class Storage {
   // Keeps the first `used` bytes. Throws std::bad_alloc.
   void grow(size_t bytes, size_t used);
 
+  // In checked builds, what is beyond the room that was asked for and its slack is poisoned, and
+  // what is discarded becomes garbage.
+  void grant(size_t bytes);
+  void revoke();
+
   void* memory_ = nullptr;
-  size_t capacity_ = 0;
+  size_t capacity_ = 0, granted_ = 0;
 };
 
 template <class T>
@@ -30,17 +36,27 @@ class Buffer : Storage {
  public:
   INLINE T* begin() const { return static_cast<T*>(memory_); }
   INLINE T* end() const { return begin() + size_; }
-  INLINE T& operator[](size_t index) const { return begin()[index]; }
+  INLINE T& operator[](size_t index) const {
+    assert_room(index * sizeof(T) < granted_);
+    return begin()[index];
+  }
   INLINE int size() const { return static_cast<int>(size_); }
-  INLINE void clear() { size_ = 0; }
+  INLINE void clear() {
+    if constexpr (kChecked) revoke();
+    size_ = 0;
+  }
 
   // Makes room for `count` more values and returns where they go; `commit` adds them.
   INLINE T* room(size_t count) {
     const size_t bytes = (size_ + count) * sizeof(T);
     if (__builtin_expect(bytes > capacity_, 0)) grow(bytes, size_ * sizeof(T));
+    if constexpr (kChecked) grant(bytes);
     return end();
   }
-  INLINE void commit(size_t count) { size_ += count; }
+  INLINE void commit(size_t count) {
+    size_ += count;
+    assert_room(size_ * sizeof(T) <= granted_);
+  }
 
   INLINE T& push(const T& value) {
     T& slot = *room(1) = value;
@@ -53,6 +69,12 @@ class Buffer : Storage {
     room(count + 1);
     commit(count);
     return begin();
+  }
+  // Makes a new buffer show values that another owns, which have that slack too. It is only read.
+  INLINE void borrow(const T* values, size_t count) {
+    memory_ = const_cast<T*>(values);
+    size_ = count;
+    granted_ = (count + 1) * sizeof(T);
   }
 
  private:

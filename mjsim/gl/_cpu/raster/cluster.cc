@@ -36,9 +36,9 @@ float exposure(const Extent& extent) {
 }
 
 // The nearest size for a first part. Neither part is tiny, which bounds the depth of the tree.
-int whole_packets(float size, int count) {
-  const int packets = (count + kPacket - 1) / kPacket, least = max(packets / 8, 1);
-  return kPacket * std::clamp(int(size / kPacket + 0.5f), least, packets - least);
+int whole_meshlets(float size, int count) {
+  const int meshlets = (count + kGroup - 1) / kGroup, least = max(meshlets / 8, 1);
+  return kGroup * std::clamp(int(size / kGroup + 0.5f), least, meshlets - least);
 }
 
 struct Cut {
@@ -57,7 +57,7 @@ Cut cheapest_cut(const Site* sites, int count) {
     return size * (area(part) + fixed) * exposure(part);
   };
 
-  Cut best = {0, whole_packets(count / 2, count), kInfinity};
+  Cut best = {0, whole_meshlets(count / 2, count), kInfinity};
   for (int which = 0; which < kFeatures; which++) {
     float values[kSamples], low = kInfinity, high = -kInfinity;
     for (int i = 0; i < samples; i++) {
@@ -84,8 +84,8 @@ Cut cheapest_cut(const Site* sites, int count) {
       if (!sizes[bin]) continue;
       before.add(bins[bin]);
       taken += sizes[bin];
-      // Moving the cut to the end of a packet spoils the part that grows.
-      const int size = whole_packets(taken * stride, count);
+      // Moving the cut to the end of a meshlet spoils the part that grows.
+      const int size = whole_meshlets(taken * stride, count);
       const float moved =
           std::abs(size - taken * stride) / float(size > taken * stride ? size : count - size);
       const float even = cost(before, taken) + cost(after[bin], samples - taken);
@@ -102,13 +102,13 @@ Cut middle_cut(const Site* sites, int count) {
   for (int i = 0; i < count; i++) whole.add(sites[i]);
   const Float4 size = whole.high - whole.low;
   const int axis = size[2] > max(size[0], size[1]) ? 2 : size[1] > size[0];
-  return {axis, whole_packets(count / 2, count), 0};
+  return {axis, whole_meshlets(count / 2, count), 0};
 }
 
 }  // namespace
 
 int divide(Site* sites, int count, Clustering effort) {
-  if (effort == Clustering::kNone) return whole_packets(count / 2, count);
+  if (effort == Clustering::kNone) return whole_meshlets(count / 2, count);
   const Cut cut = (effort == Clustering::kQuick ? middle_cut : cheapest_cut)(sites, count);
   for (int i = 0; i < count; i++) sites[i].key = feature(sites[i], cut.feature);
   std::nth_element(sites, sites + cut.size, sites + count,

@@ -29,8 +29,8 @@ struct Extent {
 // How hard to try. Work here is paid back over the frames that a mesh is drawn in.
 enum class Clustering { kNone, kQuick, kThorough };
 
-// Divides more than kPacket sites in two. Returns the size of the first part, a multiple of
-// kPacket.
+// Divides more than kGroup sites in two. Returns the size of the first part, a multiple of
+// kGroup.
 int divide(Site* sites, int count, Clustering effort);
 
 }  // namespace raster

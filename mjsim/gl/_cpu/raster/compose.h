@@ -29,15 +29,18 @@ class Composer {
   void set_camera();
   void set_lights();
   void set_sky();
+  void choose_mirror();
+  const Part* ground() const;
   void add_haze();
   void add_mirror();
-  void add_layer(const View& view, Layer& layer);
-  void add_part(int index, const View& view, Layer& layer);
+  void add_draw_list(const View& view, DrawList& draw_list);
+  void add_part(int index, const View& view, DrawList& draw_list);
+  void add_twins(Item* item, const View& view, int side = -1);
   Item* add_item(const Part& part, const Geometry& geometry, const Affine& to_eye, const View& view,
-                 Layer& layer);
+                 DrawList& draw_list);
   void add_shadow(const SceneLight& light, ShadowView& view);
   bool behind(const Affine& plane) const { return dot(eye_ - plane.origin, plane.z) < 0; }
-  bool transparent(const Part& part) const;
+  bool transparent(const Part& part) const { return is_transparent(*part.geom, eye_); }
 
   const Scene* scene_;
   Parts* parts_;

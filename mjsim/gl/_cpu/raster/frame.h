@@ -40,9 +40,9 @@ struct Projection {
   float sx, ox, sy, oy, near, far;
   bool orthographic;
 
-  // Depth is compared as a key that is linear across the screen, and larger when nearer.
-  INLINE float key(float z) const { return orthographic ? -z : 1 / z; }
-  INLINE float depth(float key) const { return orthographic ? -key : 1 / key; }
+  // Depth is compared as reversed depth, which is linear across the screen and larger when nearer.
+  INLINE float reversed_z(float z) const { return orthographic ? -z : 1 / z; }
+  INLINE float depth(float reversed_z) const { return orthographic ? -reversed_z : 1 / reversed_z; }
 
   // Local points to (x * w, y * w, depth) in pixels, where w is the depth or, if orthographic, 1.
   INLINE Affine to_pixels(const Affine& to_view) const {
@@ -69,6 +69,10 @@ struct Projection {
   }
 };
 
+// Light at a smaller cosine than this counts as missing a surface. Upright faces under a vertical
+// light have a cosine of zero, and the sign of its rounding would change with the camera.
+constexpr float kGrazing = 1e-4f;
+
 // An exponent of the lighting model.
 struct Power {
   float exponent;
@@ -82,6 +86,7 @@ struct Light {
   bool positional, attenuated;
   float cos_cutoff;  // below -1 for no cone
   Power falloff;
+  float grazing;  // kGrazing, or 0 if its cosines have no rounding
 };
 
 enum class Mapping : uint8_t {
@@ -156,11 +161,16 @@ struct Item {
   bool transparent;
   bool closed;             // belongs to a convex solid that casts shadows
   bool past_sky;           // reaches the skybox, which hides what is beyond it
+  int geom;                // its index in the scene
+  bool on_opaque;          // it is transparent, and coincides with an opaque item
   bool duplicate = false;  // a mesh that differs from an earlier one by rounding alone
+  bool by_blocks = false;  // a face that is wide enough to be shaded a block at a time
+  bool unchanged = false;  // since the kept picture, so that most of it lies in closed blocks
+  int first_twin = 0, twins = 0;  // in Frame::twins
 };
 
 // The items of the direct view, or of the view in the mirror.
-struct Layer {
+struct DrawList {
   Buffer<Item> items;       // by increasing id
   Buffer<int> opaque;       // indices, in the order to draw them
   Buffer<int> transparent;  // nearest first
@@ -175,18 +185,18 @@ struct Caster {
   Affine to_texels;  // of a mesh
 };
 
-// Bounds of kPacket casters. Padding is kNowhere.
+// Bounds of kGroup casters. Padding is kNowhere.
 struct alignas(64) CasterBounds {
-  float x0[kPacket], y0[kPacket], x1[kPacket], y1[kPacket], z0[kPacket];
+  float x0[kGroup], y0[kGroup], x1[kGroup], y1[kGroup], z0[kGroup];
 };
 
 struct BoundsList {
-  Buffer<CasterBounds> packets;
+  Buffer<CasterBounds> groups;
   int count;
   Bounds around;
 
   INLINE void clear() {
-    packets.clear();
+    groups.clear();
     count = 0;
     around = kNowhere;
   }
@@ -199,31 +209,50 @@ struct ShadowView {
   Affine from_eye;
   Projection projection;
   float size, per_texel;  // the scale at which MuJoCo reads the map
-  float key_offset;       // by which every mesh is pushed away from the light
+  float polygon_offset;   // by which every mesh is pushed away from the light
   bool back_faces_only;   // and with no offset, as Look::back_face_shadows says
   Buffer<Caster> planes, solids, meshes;
   BoundsList solid_bounds, mesh_bounds;
 };
 
+// Around the texels of a light's map that a block's colours depend on: x0, y0, -x1 and -y1.
+struct TexelBox {
+  float sides[4];
+  float farthest;  // of its points from the light
+};
+
+// What drawing notes for later frames, for each block of 4x4 pixels, in rows from the bottom.
+struct BlockNotes {
+  int columns, count;
+  TexelBox* texels;  // for each light with shadows, `count` of them. Null for no notes.
+  uint8_t* shows_mirror;
+};
+
 struct Frame {
   Picture picture;
+  BlockNotes notes;
   Projection projection;
   Affine to_world;  // from eye space
-  Layer direct, mirrored;
-  int mirror;         // the direct item that shows `mirrored`, or -1
-  bool faint_mirror;  // so faint that its edges need no smoothing
-  int haze;           // the direct item that is the haze, or -1
+  DrawList direct, mirrored;
+  Buffer<Item> twins;  // coincident items that others cover, and that only add light with shadows
+  int mirror;          // the direct item that shows `mirrored`, or -1
+  bool faint_mirror;   // so faint that its edges need no smoothing
+  int haze;            // the direct item that is the haze, or -1
 
   // The last `shadow_count` lights have shadows, and each is clamped and added on its own.
   int light_count, shadow_count;
   ShadowView shadows[kMaxLights];
   float ambient;
 
-  const Texture* sky;  // on a cylinder about the eye, as high as it is wide
-  float sky_radius;
-  Affine to_sky;  // eye directions to the texture's, whose y is up
+  const Texture* sky;  // on a prism about the eye, as high as it is wide
+  float sky_sides;
+  float sky_radius, sky_apothem;  // to its corners, and to the middles of its sides
+  Affine to_sky;                  // eye directions to the texture's, whose y is up
 
-  bool multisample, additive, wireframe, fog;
+  bool sky_in_depth;  // see Picture::depth_buffer
+  Vec3 haze_slope;    // for that: the ground's normal, times the haze's run for each unit of rise
+
+  bool multisample, additive, wireframe, wire_depth, fog;
   float line_width, fog_end, fog_scale;
   Vec3 fog_color;
 };

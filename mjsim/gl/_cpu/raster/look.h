@@ -16,6 +16,7 @@ struct Look {
   bool whole_repeats = false;       // a texture's repeats are rounded towards zero
   bool sky_needs_material = false;  // the skybox is white in a model without materials
   bool bare_ropes = false;          // a flex of one dimension has no skin
+  bool even_lines = false;          // a line's width is 3, whatever its size
 };
 
 }  // namespace raster

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <vector>
 
+#include "digest.h"
+
 namespace raster {
 namespace {
 
@@ -30,7 +32,7 @@ uint32_t pack_normal(Vec3 normal, bool wire) {
          wire * kWireBit;
 }
 
-void put(float (*rows)[kPacket], int lane, Vec3 v) {
+void put(float (*rows)[kGroup], int lane, Vec3 v) {
   rows[0][lane] = v.x;
   rows[1][lane] = v.y;
   rows[2][lane] = v.z;
@@ -48,26 +50,27 @@ class Builder {
   }
 
   void build(bool textured) {
-    const int count = sites_.size(), packets = (count + kPacket - 1) / kPacket;
+    const int count = sites_.size(), meshlets = (count + kGroup - 1) / kGroup;
     nodes_.resize(1);
     const Extent whole = build_node(0, 0, count);
     mesh_.center = count ? narrow(whole.low + whole.high) * 0.5f : Vec3{};
     mesh_.half = count ? narrow(whole.high - whole.low) * 0.5f : Vec3{};
     std::copy(nodes_.begin(), nodes_.end(), mesh_.nodes.reset(nodes_.size()));
-    mesh_.packets.reset(packets);
-    mesh_.facets.reset(packets * kPacket);
-    mesh_.uvs.reset(textured ? packets * kPacket : 0);
-    for (int i = 0; i < packets * kPacket; i++) pack(i);
+    mesh_.meshlets.reset(meshlets);
+    mesh_.facets.reset(meshlets * kGroup);
+    mesh_.faces.reset(meshlets * kGroup);
+    mesh_.uvs.reset(textured ? meshlets * kGroup : 0);
+    for (int i = 0; i < meshlets * kGroup; i++) pack(i);
   }
 
  private:
   // Fills a node, and all below it, from the sites begin..end.
   Extent build_node(int index, int begin, int end) {
     // Its children are as large as a full tree of one level less, or as near to that as they get.
-    int64_t capacity = kPacket;
-    while (capacity * kPacket < end - begin) capacity *= kPacket;
-    int cuts[kPacket + 1] = {begin, end}, count = end > begin;
-    while (count && count < kPacket) {
+    int64_t capacity = kGroup;
+    while (capacity * kGroup < end - begin) capacity *= kGroup;
+    int cuts[kGroup + 1] = {begin, end}, count = end > begin;
+    while (count && count < kGroup) {
       int widest = 0;
       const auto size = [&](int child) { return cuts[child + 1] - cuts[child]; };
       for (int i = 1; i < count; i++) widest = size(i) > size(widest) ? i : widest;
@@ -79,8 +82,8 @@ class Builder {
     }
 
     Node node = {};
-    node.leaf = capacity == kPacket;
-    node.first = node.leaf ? begin / kPacket : nodes_.size();
+    node.leaf = capacity == kGroup;
+    node.first = node.leaf ? begin / kGroup : nodes_.size();
     node.children = (1u << count) - 1;
     if (!node.leaf) nodes_.resize(nodes_.size() + count);
     Extent whole;
@@ -113,14 +116,15 @@ class Builder {
 
   void pack(int index) {
     const bool padding = size_t(index) >= sites_.size();
-    const Triangle& triangle = triangles_[(padding ? sites_.back() : sites_[index]).triangle];
+    mesh_.faces[index] = (padding ? sites_.back() : sites_[index]).triangle;
+    const Triangle& triangle = triangles_[mesh_.faces[index]];
     const Corner* c = triangle.corner;
     Facet& facet = mesh_.facets[index];
     facet.origin = c[0].position;
     facet.edge1 = c[1].position - c[0].position;
     facet.edge2 = c[2].position - c[0].position;
     for (int k = 0; k < 3; k++) {
-      put(mesh_.packets[index / kPacket].corner[k], index % kPacket, c[padding ? 0 : k].position);
+      put(mesh_.meshlets[index / kGroup].corner[k], index % kGroup, c[padding ? 0 : k].position);
       facet.normal[k] = pack_normal(c[k].normal, k != triangle.hidden_edge && !padding);
     }
     if (!mesh_.uvs.size()) return;
@@ -137,6 +141,7 @@ class Builder {
 }  // namespace
 
 void build_mesh(const Buffer<Triangle>& triangles, bool textured, Clustering effort, Mesh& mesh) {
+  mesh.serial = next_serial();
   Builder(triangles, effort, mesh).build(textured);
 }
 

@@ -1,4 +1,4 @@
-// A triangle mesh, laid out for the kernels: packets of neighbours that are culled together.
+// A triangle mesh, laid out for the kernels: meshlets of neighbours that are culled together.
 #ifndef MJSIM_RASTER_MESH_H_
 #define MJSIM_RASTER_MESH_H_
 
@@ -9,23 +9,24 @@
 
 namespace raster {
 
-constexpr int kPacket = 16;  // triangles in a packet, and children of a node
+// What is tested together: a meshlet's triangles, a node's children, or a packet's rays.
+constexpr int kGroup = 16;
 
 // A child has at most half of its parent's triangles, and a mesh has fewer than 2^31.
 constexpr int kMaxTreeDepth = 28;
 
-// A short packet is padded with triangles of no area.
-struct alignas(64) Packet {
-  float corner[3][3][kPacket];  // corner, axis, triangle
+// A short meshlet is padded with triangles of no area.
+struct alignas(64) Meshlet {
+  float corner[3][3][kGroup];  // corner, axis, triangle
 };
 
-// The boxes around up to kPacket children, and the cones around their normals.
+// The boxes around up to kGroup children, and the cones around their normals.
 struct alignas(64) Node {
-  float center[3][kPacket], half[3][kPacket];
-  float axis[3][kPacket], sine[kPacket];  // sine > 1: the normals point every way
-  int first;                              // the index of the first child, which the others follow
-  unsigned children;                      // a bit for each
-  bool leaf;                              // its children are packets, not nodes
+  float center[3][kGroup], half[3][kGroup];
+  float axis[3][kGroup], sine[kGroup];  // sine > 1: the normals point every way
+  int first;                            // the index of the first child, which the others follow
+  unsigned children;                    // a bit for each
+  bool leaf;                            // its children are meshlets, not nodes
 };
 
 // A corner's normal has three signed numbers, and whether wireframes draw the edge that leaves it.
@@ -47,11 +48,14 @@ struct FacetUv {
 
 struct Mesh {
   Vec3 center, half;
+  uint64_t serial;      // of this build of it
+  uint64_t shape = 0;   // of an asset: equal for those that differ only in normals and uv
   bool curved = false;  // it stands for a curved primitive, whose normals are those of its corners
-  Buffer<Packet> packets;
-  Buffer<Node> nodes;    // the root first
-  Buffer<Facet> facets;  // in the packets' order
-  Buffer<FacetUv> uvs;   // likewise, or empty
+  Buffer<Meshlet> meshlets;
+  Buffer<Node> nodes;      // the root first
+  Buffer<Facet> facets;    // in the meshlets' order
+  Buffer<FacetUv> uvs;     // likewise, or empty
+  Buffer<uint32_t> faces;  // likewise: each triangle's place in the caller's order
 };
 
 struct Corner {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace raster {
 namespace {
@@ -114,13 +115,23 @@ void Parts::gather(const Scene& scene, int picture_height) {
   slices = std::clamp(scene.detail.slices, 3, kMaxDetail);
   stacks_ = std::clamp(scene.detail.stacks, 2, kMaxDetail);
   quads_ = std::clamp(scene.detail.quads, 1, kMaxDetail);
-  exact_triangles_ = scene.effects.wireframe || !scene.effects.cull_faces;
   list.clear();
   skipped = 0;
-  for (Pool& pool : pools_) pool.used = 0;
+  for (TransientMeshes& transients : transients_) transients.used = 0;
   triangle_normal_ = {0, 0, 1};
-  for (const Geom& geom : scene.geoms) {
-    add_geom(geom);
+  coincident_.find(scene, assets);
+  first_parts_.reset(scene.geoms.size());
+  for (int i = 0; i < scene.geoms.size(); i++) {
+    const Geom& geom = scene.geoms[i];
+    const Coincidence& twins = coincident_[i];
+    first_parts_[i] = list.size();
+    next_.casts = twins.casts;
+    next_.covered = twins.covered;
+    next_.on_opaque = twins.on_opaque;
+    next_.beneath = twins.beneath < 0 ? -1 : first_parts_[twins.beneath];
+    // Twins break into the same parts, so that a fragment of one is a fragment of each.
+    exact_triangles_ = scene.effects.wireframe || !scene.effects.cull_faces || twins.needs_uv;
+    add_geom(geom, geom.kind == GeomKind::kDeformable ? kIdentity : scene.geoms[twins.first].pose);
     if (scene.look.stale_normals) triangle_normal_ = normal_after(geom.kind, triangle_normal_);
   }
 }
@@ -162,8 +173,7 @@ void Parts::choose_material(const Geom& geom) {
   }
 }
 
-void Parts::add_geom(const Geom& geom) {
-  const Affine& pose = geom.kind == GeomKind::kDeformable ? kIdentity : geom.pose;
+void Parts::add_geom(const Geom& geom, const Affine& pose) {
   const Vec3 size = geom.size;
   if (!usable(pose) || !usable(size)) {
     skipped++;
@@ -171,7 +181,6 @@ void Parts::add_geom(const Geom& geom) {
   }
   choose_material(geom);
   next_.geom = &geom;
-  next_.casts = geom.casts_shadow;
   next_.geometry = {Shape::kMesh, !scene_->effects.cull_faces, 0, {}, nullptr};
 
   switch (geom.kind) {
@@ -239,8 +248,9 @@ void Parts::add_plane(const Geom& geom, const Affine& pose) {
   Face face = {{even_grid(quads_), even_grid(quads_)}, next_.material.to_texture};
   float scale[2] = {0.5f, -0.5f}, offset[2] = {0.5f, 0.5f};
   for (int k = 0; geom.tiled && k < 2; k++) {
-    const float half = k ? geom.size.y : geom.size.x;
-    face.grid[k] = plane_grid(scene_->effects.plane_reach, half, geom.size.z, geom.tile_repeat[k]);
+    const float half = k ? geom.tile_size.y : geom.tile_size.x;
+    face.grid[k] =
+        plane_grid(scene_->effects.plane_reach, half, geom.tile_size.z, geom.tile_repeat[k]);
     if (half > 0)
       scale[k] /= half;
     else
@@ -265,12 +275,32 @@ void Parts::add_face(const Face& face, const Affine& pose) {
 void Parts::add_box(const Affine& pose) {
   const Grid grid = even_grid(quads_);
   if (!scene_->effects.wireframe) {
+    if (next_.geometry.two_sided && is_transparent(*next_.geom, scene_->camera.position))
+      return add_see_through_box(pose);
     std::fill_n(add(Shape::kBox, pose).geometry.grid, 2, grid);
     return;
   }
   for (int side = 0; side < 6; side++) {
     add_face({{grid, grid}, box_side_to_texture(next_.material, side)}, pose * box_side(side));
   }
+}
+
+// Where its back shows through its front, the order of blending matters. MuJoCo draws the first
+// cell of every side, then the second of every side, and so on.
+void Parts::add_see_through_box(const Affine& pose) {
+  const auto tessellate = [&] {
+    const Grid grid = even_grid(quads_);
+    Material unit_uv = next_.material;
+    unit_uv.to_texture = kIdentity;
+    for (int cell = 0; cell < quads_ * quads_; cell++) {
+      for (const int side : {4, 5, 0, 1, 2, 3}) {
+        const int row = side % 2 ? quads_ - 1 - cell % quads_ : cell % quads_;
+        tessellate_cell({{grid, grid}, box_side_to_texture(unit_uv, side)}, box_side(side),
+                        cell / quads_, row, triangles_);
+      }
+    }
+  };
+  add_mesh(transient(false, tessellate), pose);
 }
 
 bool Parts::is_coarse() const { return slices < kSmoothSlices || stacks_ < kSmoothStacks; }
@@ -341,13 +371,13 @@ void Parts::add_curved(Shape shape, const Affine& pose, Vec3 size) {
 void Parts::add_arrow(GeomKind kind, const Affine& pose, Vec3 size) {
   const float head = kind == GeomKind::kPlainArrow ? 1 : 1.75f;  // MuJoCo's
   const Affine base = pose.scaled({size.x * head, size.y * head, size.z / 6});
-  add_solid(Solid::kCone, base.moved({0, 0, 2}));
   if (kind == GeomKind::kDoubleArrow) {
-    add_solid(Solid::kCone, base.moved({0, 0, -2}).scaled({1, -1, -1}));
     add_curved(Shape::kTube, pose, {size.x, size.y, size.z / 3});
+    add_solid(Solid::kCone, base.moved({0, 0, -2}).scaled({1, -1, -1}));
   } else {
     add_curved(Shape::kCylinder, pose.moved({0, 0, size.z / 6}), {size.x, size.y, size.z / 6});
   }
+  add_solid(Solid::kCone, base.moved({0, 0, 2}));
 }
 
 void Parts::add_line(const Affine& pose, Vec3 from, Vec3 to, float width) {
@@ -359,19 +389,20 @@ void Parts::add_line(const Affine& pose, Vec3 from, Vec3 to, float width) {
 
 void Parts::add_deformable(const Geom& geom) {
   const DeformableView& view = scene_->deformables[geom.asset];
-  if (view.surface.triangles) {
-    add_mesh(transient(true, [&] { tessellate_mesh(view.surface, triangles_); }), kIdentity);
-  }
-
   const float radius = geom.size.x;
   const auto vertex = [&](size_t index) { return vec3(view.vertices + 3 * index); };
-  next_.material.mapping = Mapping::kNone;
+  const Mapping mapping = std::exchange(next_.material.mapping, Mapping::kNone);
   for (int i = 0; i < view.balls; i++) {
     add_curved(Shape::kSphere, kIdentity.moved(vertex(i)), {radius, radius, radius});
   }
   for (int i = 0; i < view.rods; i++) {
     const Affine axis = along(vertex(view.edges[2 * i]), vertex(view.edges[2 * i + 1]));
     add_curved(Shape::kTube, axis.moved({0, 0, 0.5f}), {radius, radius, 0.5f});
+  }
+
+  next_.material.mapping = mapping;
+  if (view.surface.triangles) {
+    add_mesh(transient(true, [&] { tessellate_mesh(view.surface, triangles_); }), kIdentity);
   }
 }
 
@@ -390,6 +421,7 @@ Part& Parts::add_mesh(const Mesh* mesh, const Affine& pose) {
 Part& Parts::add(Shape shape, const Affine& pose) {
   Part& part = list.push(next_);
   part.index = list.size() - 1;
+  next_.beneath += next_.beneath >= 0;
   part.geometry.shape = shape;
   part.to_world = pose;
   return part;
@@ -397,10 +429,10 @@ Part& Parts::add(Shape shape, const Affine& pose) {
 
 template <class Tessellate>
 const Mesh* Parts::transient(bool reusable, Tessellate tessellate) {
-  Pool& pool = pools_[reusable];
-  const bool known = pool.used < pool.meshes.size();
-  Mesh& mesh = known ? pool.meshes[pool.used] : pool.meshes.emplace_back();
-  pool.used++;
+  TransientMeshes& transients = transients_[reusable];
+  const bool known = transients.used < transients.meshes.size();
+  Mesh& mesh = known ? transients.meshes[transients.used] : transients.meshes.emplace_back();
+  transients.used++;
   if (!(known && reusable && scene_->same_deformables)) {
     triangles_.clear();
     tessellate();

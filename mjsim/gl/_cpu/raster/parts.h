@@ -5,6 +5,7 @@
 #include <deque>
 
 #include "assets.h"
+#include "coincident.h"
 #include "frame.h"
 
 namespace raster {
@@ -16,6 +17,8 @@ struct Part {
   const Geom* geom;
   int index;  // in the list
   bool casts;
+  bool covered, on_opaque;  // as its geom's Coincidence says
+  int beneath;              // the part that it covers, or -1
 };
 
 Power make_power(float exponent);
@@ -35,9 +38,10 @@ class Parts {
   int skipped = 0;  // geoms whose pose or size is not a usable number
 
  private:
-  void add_geom(const Geom& geom);
+  void add_geom(const Geom& geom, const Affine& pose);
   void add_plane(const Geom& geom, const Affine& pose);
   void add_box(const Affine& pose);
+  void add_see_through_box(const Affine& pose);
   void add_curved(Shape shape, const Affine& pose, Vec3 size);
   bool is_coarse() const;
   float radius_in_picture(const Affine& pose, Vec3 size) const;
@@ -58,15 +62,17 @@ class Parts {
   Power blurred_ = {};  // the last one made
   Vec3 triangle_normal_ = {};
   int stacks_ = 0, quads_ = 0;
-  float pixel_size_ = 0;  // at a distance of 1
-  bool exact_triangles_ = false;
+  float pixel_size_ = 0;          // at a distance of 1
+  bool exact_triangles_ = false;  // for the current geom
+  CoincidentGeoms coincident_;
+  Buffer<int> first_parts_;  // of each geom
 
   // Meshes that last one frame. Those that follow the state alone are kept apart, so that their
   // order is the same for every camera.
-  struct Pool {
+  struct TransientMeshes {
     std::deque<Mesh> meshes;
     size_t used = 0;
-  } pools_[2];
+  } transients_[2];
   Buffer<Triangle> triangles_;
 };
 

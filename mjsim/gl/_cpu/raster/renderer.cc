@@ -5,6 +5,7 @@
 #include <cmath>
 #include <system_error>
 
+#include "depth_buffer.h"
 #include "text.h"
 
 namespace raster {
@@ -57,12 +58,16 @@ Workspace& ready(std::unique_ptr<Workspace>& workspace) {
 
 }  // namespace
 
-bool Renderer::draw(const Scene& scene, const Picture& picture) {
+bool Renderer::draw(const Scene& scene, const Picture& picture, ViewCache* cache) {
   const FlushDenormals mode;
   frame_.picture = picture;
+  frame_.notes = {};
   parts_.gather(scene, picture.height);
   composer_.compose(scene, parts_, frame_);
-  draw_tiles();
+  KeptView* kept = cache && composer_.camera_usable ? cache->begin(target_, frame_) : nullptr;
+  draw_tiles(picture, kept);
+  if (kept) kept->finish();
+  frame_.picture = picture;
   if (composer_.camera_usable && picture.rgb) draw_labels(scene, composer_.to_eye, frame_);
   return composer_.camera_usable && !parts_.skipped;
 }
@@ -79,7 +84,8 @@ mjsim::Pool* Renderer::pool() {
   }
 }
 
-void Renderer::draw_tiles() {
+// With a kept view, the frame's own picture is that one's.
+void Renderer::draw_tiles(const Picture& picture, const KeptView* kept) {
   const Tiling tiles(frame_.picture);
   // The slowest first, so that no thread is left with a long one at the end.
   std::vector<std::pair<float, int>> order;
@@ -94,8 +100,13 @@ void Renderer::draw_tiles() {
     std::unique_ptr<Workspace>& workspace = thread ? helpers_[thread - 1] : own;
     const FlushDenormals mode;
     try {
-      for (int i; (i = next++) < tiles.count();)
-        target_.draw_tile(frame_, tiles[order.empty() ? i : order[i].second], ready(workspace));
+      for (int i; (i = next++) < tiles.count();) {
+        const Tile tile = tiles[order.empty() ? i : order[i].second];
+        target_.draw_tile(frame_, tile, kept ? kept->open_blocks(tile) : OpenBlocks::all(tile),
+                          ready(workspace));
+        if (kept) kept->copy_out(tile, picture);
+        finish_depth(frame_, picture, tile);
+      }
     } catch (const std::bad_alloc&) {
       failed = true;
     }

@@ -10,6 +10,7 @@
 #include "parts.h"
 #include "scene.h"
 #include "simd/targets.h"
+#include "view_cache.h"
 #include "workspace.h"
 
 namespace raster {
@@ -21,13 +22,14 @@ class Renderer {
 
   // Returns false if it left something out for a pose or size that is NaN or huge.
   // Throws std::runtime_error and std::bad_alloc.
-  bool draw(const Scene& scene, const Picture& picture);
+  // The cache, if given, spares work and never changes a byte.
+  bool draw(const Scene& scene, const Picture& picture, ViewCache* cache = nullptr);
 
   // Has the next picture read this asset again.
   void forget(AssetKind kind, int id) { parts_.assets.forget(kind, id); }
 
  private:
-  void draw_tiles();
+  void draw_tiles(const Picture& picture, const KeptView* kept);
   mjsim::Pool* pool();
 
   const Target& target_;

@@ -9,10 +9,16 @@
 #include "buffer.h"
 #include "linear.h"
 #include "look.h"
+#include "mjsim/gl/_model/views.h"
 
 namespace raster {
 
-// Packed rows, the top one first. Any of the outputs may be null.
+using mjsim::Attribute, mjsim::HeightFieldView, mjsim::ImageView, mjsim::MeshView;
+
+// What depth values are: distances along the view, or OpenGL's 0..1 in either sense.
+enum class DepthRange { kMetres, kZeroNear, kZeroFar };
+
+// Packed rows. Any of the outputs may be null.
 struct Picture {
   int width, height;
   unsigned char* rgb = nullptr;
@@ -20,38 +26,32 @@ struct Picture {
   int* segmentation = nullptr;  // an Identity for each pixel, and -1 for the background
   float* normals = nullptr;     // unit vectors in world space, and 0 for the background
   const unsigned char* background = nullptr;  // colours that take the place of the sky
-};
 
-// A cube's image is its six faces stacked, or one square for all of them.
-struct ImageView {
-  const uint8_t* bytes;
-  int width, height, channels;  // 3 or 4 channels
-  bool cube, srgb;
-};
+  bool bottom_first = false;
+  DepthRange depth_range = DepthRange::kMetres;
+  // Depth, which must be the only output, is what OpenGL's buffer holds after drawing colours: the
+  // sky is in it, transparent geoms are not, a wireframe is lines, and with multisampling it is
+  // each pixel's first sample.
+  bool depth_buffer = false;
 
-// A value of `width` floats for each corner of each triangle.
-template <int width>
-struct Attribute {
-  const float* values;  // null if the mesh has none
-  int count;
-  const int* indices;  // three for each triangle, or null if the values are in that order
-
-  const float* at(size_t corner) const {
-    return values ? values + width * (indices ? size_t(indices[corner]) : corner) : nullptr;
+  // In pixels: from one to the one below it, and from the start to one whose y counts upwards.
+  INLINE ptrdiff_t row_stride() const { return bottom_first ? -width : width; }
+  INLINE ptrdiff_t index(int x, int y) const {
+    return ptrdiff_t{bottom_first ? y : height - 1 - y} * width + x;
   }
 };
 
-struct MeshView {
-  int triangles;
-  Attribute<3> positions, normals;
-  Attribute<2> uvs;
-  bool creased;  // normals that stray far from their triangle's are replaced by it
+// Bitmaps of ASCII characters. A glyph's rows run upwards, each in whole bytes, high bit first.
+struct Font {
+  struct Glyph {
+    const uint8_t* rows;
+    int width;
+  } glyphs[128];
+  int height;
 };
 
-struct HeightFieldView {
-  int rows, columns;
-  const float* heights;  // 0..1
-  float half_x, half_y, top, base;
+struct Fonts {
+  Font normal, outline, big;  // the outline goes under the normal one
 };
 
 // A skin or a flex, in world space. A flex may also show its vertices and edges.
@@ -65,6 +65,7 @@ struct DeformableView {
 
 enum class AssetKind { kTexture, kMesh, kHeightField };
 class Assets;
+struct AssetSnapshot;
 
 // The caller's assets. A texture or mesh is read when it is first drawn, and again after
 // Renderer::forget. A view lasts until the next call. Each may throw std::runtime_error.
@@ -76,7 +77,9 @@ class AssetSource {
 
   // Where a texture or height field is kept once prepared, if only some of the renderer's scenes
   // have it. Null leaves it with the renderer.
-  virtual Assets* keeper(AssetKind, int) { return nullptr; }
+  virtual Assets* cache_for(AssetKind, int) { return nullptr; }
+
+  const AssetSnapshot* snapshot = nullptr;  // if set, it has all assets, and nothing is read
 
  protected:
   ~AssetSource() = default;
@@ -121,7 +124,7 @@ struct Geom {
   Vec3 size;
 
   Vec3 color;
-  float alpha, emission, specular, shininess, reflectance;  // shininess is within 0..1
+  float alpha, emission, specular, shininess, reflectance;  // shininess is clamped to 0..1
   bool casts_shadow;
 
   TextureRef texture;
@@ -131,12 +134,20 @@ struct Geom {
   bool project_by_size;    // that projection spans its size, and not two units of length
 
   bool tiled;            // a plane that has a grid of vertices of its own, and may be infinite
+  Vec3 tile_size;        // the size for which that grid was made
   float tile_repeat[2];  // the texture repeats that an infinite one moves by, or 0
   float sort_radius;     // for ordering transparent geoms; if negative, it follows from the size
 
   const char* label;
   int label_length;
 };
+
+// Whether MuJoCo blends it, and leaves no depth. It does so for the back of a plane as well.
+INLINE bool is_transparent(const Geom& geom, Vec3 eye) {
+  constexpr float kOpaque = 0.995f;  // the least alpha
+  return geom.alpha < kOpaque ||
+         (geom.kind == GeomKind::kPlane && dot(eye - geom.pose.origin, geom.pose.z) < 0);
+}
 
 struct Camera {
   Vec3 position, forward, up;
@@ -191,6 +202,7 @@ struct Scene {
   Buffer<DeformableView> deformables;
   bool same_deformables;  // as in the renderer's last scene
   AssetSource* assets;
+  const Fonts* fonts;  // if a geom has a label
 };
 
 }  // namespace raster

@@ -32,41 +32,50 @@ Corner on_ring(const Ring& ring, float turn, bool planar_uv) {
   return planar_uv ? Corner{p, n, (1 + p.x) / 2, (1 + p.y) / 2} : Corner{p, n, turn, ring.v};
 }
 
-// Joins rings 0..bands, which climb the outside of the shape. One of no radius is a pole.
-template <class Profile>
-void revolve(int slices, int bands, bool planar_uv, Profile profile, Buffer<Triangle>& out) {
-  for (int band = 0; band < bands; band++) {
-    const Ring low = profile(band), high = profile(band + 1);
-    for (int slice = 0; slice < slices; slice++) {
-      const auto at = [&](const Ring& ring, float step) {
-        return on_ring(ring, (slice + step) / slices, planar_uv);
-      };
-      if (std::abs(high.radius) < 1e-6f) {
-        out.push({{at(low, 0), at(low, 1), at(high, 0.5f)}, -1});
-      } else if (std::abs(low.radius) < 1e-6f) {
-        out.push({{at(low, 0.5f), at(high, 1), at(high, 0)}, -1});
-      } else {
-        quad(at(low, 0), at(low, 1), at(high, 1), at(high, 0), out);
-      }
+// Joins two rings, which climb the outside of the shape. One of no radius is a pole.
+void band(const Ring& low, const Ring& high, int slices, bool planar_uv, Buffer<Triangle>& out) {
+  for (int slice = 0; slice < slices; slice++) {
+    const auto at = [&](const Ring& ring, float step) {
+      return on_ring(ring, (slice + step) / slices, planar_uv);
+    };
+    if (std::abs(high.radius) < 1e-6f) {
+      out.push({{at(low, 0), at(low, 1), at(high, 0.5f)}, -1});
+    } else if (std::abs(low.radius) < 1e-6f) {
+      out.push({{at(low, 0.5f), at(high, 1), at(high, 0)}, -1});
+    } else {
+      quad(at(low, 0), at(low, 1), at(high, 1), at(high, 0), out);
     }
   }
 }
 
-// The unit sphere about `z` between two latitudes; v falls from 1 to 0 across it.
-void sphere_zone(float from, float to, float z, int slices, int bands, Buffer<Triangle>& out) {
-  revolve(
-      slices, bands, false,
-      [&](float i) {
-        const float latitude = from + (to - from) * i / bands;
-        const float c = std::cos(latitude), s = std::sin(latitude);
-        return Ring{c, z + s, c, s, 1 - i / bands};
-      },
-      out);
+// The bands between two of a profile's rings, in the order from `from` to `to`.
+template <class Profile>
+void revolve(int slices, int from, int to, bool planar_uv, Profile profile, Buffer<Triangle>& out) {
+  for (int i = 0; i < std::abs(to - from); i++) {
+    const int low = from < to ? from + i : from - 1 - i;
+    band(profile(low), profile(low + 1), slices, planar_uv, out);
+  }
+}
+
+// The lower or upper half of the unit sphere about `z`, or both; v falls from 1 to 0 across them.
+// The poles come first, and then each half from the equator on.
+void sphere_zone(bool lower, bool upper, float z, int slices, int half, Buffer<Triangle>& out) {
+  const int equator = lower * half, bands = equator + upper * half;
+  const float from = -kPi / 2 * lower, to = kPi / 2 * upper;
+  const auto profile = [&](float i) {
+    const float latitude = from + (to - from) * i / bands;
+    const float c = std::cos(latitude), s = std::sin(latitude);
+    return Ring{c, z + s, c, s, 1 - i / bands};
+  };
+  if (lower) revolve(slices, 0, 1, false, profile, out);
+  if (upper) revolve(slices, bands - 1, bands, false, profile, out);
+  if (lower) revolve(slices, equator, 1, false, profile, out);
+  if (upper) revolve(slices, equator, bands - 1, false, profile, out);
 }
 
 void lid(float z, float facing, int slices, int bands, Buffer<Triangle>& out) {
   revolve(
-      slices, bands, true,
+      slices, 0, bands, true,
       [&](float i) { return Ring{facing > 0 ? 1 - i / bands : i / bands, z, 0, facing, 0}; }, out);
 }
 
@@ -78,47 +87,45 @@ Corner corner(const float* position, const float* normal, const float* uv) {
 
 void tessellate_solid(Solid solid, int slices, int stacks, Buffer<Triangle>& out) {
   const int half = stacks / 2;
+  const auto tube = [&](float i) { return Ring{1, 2 * i / stacks - 1, 1, 0, 1 - i / stacks}; };
+  const auto cone = [&](float i) {
+    return Ring{1 - i / stacks, i / stacks, std::sqrt(0.5f), std::sqrt(0.5f), 1 - i / stacks};
+  };
   switch (solid) {
     case Solid::kSphere:
-      return sphere_zone(-kPi / 2, kPi / 2, 0, slices, 2 * half, out);
+      return sphere_zone(true, true, 0, slices, half, out);
     case Solid::kTopCap:
-      return sphere_zone(0, kPi / 2, 1, slices, half, out);
+      return sphere_zone(false, true, 1, slices, half, out);
     case Solid::kBottomCap:
-      return sphere_zone(-kPi / 2, 0, -1, slices, half, out);
+      return sphere_zone(true, false, -1, slices, half, out);
     case Solid::kCone:
-      lid(0, -1, slices, stacks, out);
-      return revolve(
-          slices, stacks, false,
-          [&](float i) {
-            return Ring{1 - i / stacks, i / stacks, std::sqrt(0.5f), std::sqrt(0.5f),
-                        1 - i / stacks};
-          },
-          out);
+      revolve(slices, stacks, 0, false, cone, out);
+      return lid(0, -1, slices, stacks, out);
     case Solid::kCylinder:
       lid(-1, -1, slices, half, out);
-      lid(1, 1, slices, half, out);
-      [[fallthrough]];
+      revolve(slices, 0, stacks, false, tube, out);
+      return lid(1, 1, slices, half, out);
     default:
-      return revolve(
-          slices, stacks, false,
-          [&](float i) { return Ring{1, 2 * i / stacks - 1, 1, 0, 1 - i / stacks}; }, out);
+      return revolve(slices, 0, stacks, false, tube, out);
   }
 }
 
 void tessellate_disc(float outer, float inner, int slices, Buffer<Triangle>& out) {
-  revolve(slices, 1, true, [&](int i) { return Ring{i ? inner : outer, 0, 0, 1, 0}; }, out);
+  band({outer, 0, 0, 1, 0}, {inner, 0, 0, 1, 0}, slices, true, out);
+}
+
+void tessellate_cell(const Face& face, const Affine& pose, int i, int j, Buffer<Triangle>& out) {
+  const auto at = [&](int column, int row) {
+    const Vec3 p = {face.grid[0].line(column), face.grid[1].line(row), 0};
+    const Vec3 uv = face.to_texture.point(p);
+    return Corner{pose.point(p), pose.z, uv.x, uv.y};
+  };
+  quad(at(i, j), at(i + 1, j), at(i + 1, j + 1), at(i, j + 1), out);
 }
 
 void tessellate_face(const Face& face, Buffer<Triangle>& out) {
-  const auto at = [&](int i, int j) {
-    const Vec3 p = {face.grid[0].line(i), face.grid[1].line(j), 0};
-    const Vec3 uv = face.to_texture.point(p);
-    return Corner{p, {0, 0, 1}, uv.x, uv.y};
-  };
   for (int i = 0; i < face.grid[0].cells; i++) {
-    for (int j = 0; j < face.grid[1].cells; j++) {
-      quad(at(i, j), at(i + 1, j), at(i + 1, j + 1), at(i, j + 1), out);
-    }
+    for (int j = 0; j < face.grid[1].cells; j++) tessellate_cell(face, kIdentity, i, j, out);
   }
 }
 
@@ -127,7 +134,7 @@ void tessellate_haze(float ratio, int slices, Buffer<Triangle>& out) {
   const float heights[3] = {1, ratio / (1 + ratio), 0};
   const int first = out.size();
   revolve(
-      slices, 2, false,
+      slices, 0, 2, false,
       [&](int i) {
         return Ring{1 - ratio * (1 - heights[i]), heights[i], 0, 1, i == 1 ? 1.0f : 0.0f};
       },
@@ -177,6 +184,8 @@ void tessellate_height_field(const HeightFieldView& field, int quads, Buffer<Tri
       flatten(out.push({{top(r + 1, c), top(r, c), top(r + 1, c + 1)}, -1}));
       flatten(out.push({{top(r, c), top(r, c + 1), top(r + 1, c + 1)}, -1}));
     }
+  }
+  for (int r = 0; r + 1 < rows; r++) {
     wall(top(r + 1, 0), top(r, 0), {-1, 0, 0});
     wall(top(r, columns - 1), top(r + 1, columns - 1), {1, 0, 0});
   }

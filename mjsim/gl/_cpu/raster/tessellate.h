@@ -1,5 +1,5 @@
 // Triangles for every shape, with the vertices, normals and texture coordinates that MuJoCo's
-// picture shows. Each function appends to `out`.
+// picture shows, in the order that it blends them. Each function appends to `out`.
 #ifndef MJSIM_RASTER_TESSELLATE_H_
 #define MJSIM_RASTER_TESSELLATE_H_
 
@@ -14,6 +14,7 @@ enum class Solid { kSphere, kTopCap, kBottomCap, kTube, kCylinder, kCone, kCount
 void tessellate_solid(Solid solid, int slices, int stacks, Buffer<Triangle>& out);
 void tessellate_disc(float outer, float inner, int slices, Buffer<Triangle>& out);
 void tessellate_face(const Face& face, Buffer<Triangle>& out);
+void tessellate_cell(const Face& face, const Affine& pose, int i, int j, Buffer<Triangle>& out);
 
 // The band around the horizon, seen from inside. Its u coordinate is its opacity.
 void tessellate_haze(float ratio, int slices, Buffer<Triangle>& out);

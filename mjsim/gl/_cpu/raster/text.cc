@@ -1,78 +1,112 @@
 #include "text.h"
 
 #include <algorithm>
-#include <string_view>
-
-#include "font.h"
+#include <cmath>
 
 namespace raster {
 namespace {
 
-// In pixels. These give about the size and layout of MuJoCo's own text.
-constexpr int kDot = 2, kAdvance = 6 * kDot, kAscent = 7 * kDot, kLineHeight = 24, kMargin = 5;
+// MuJoCo's layout of an overlay, in pixels and characters.
+constexpr int kMargin = 5, kIndent = 3, kBoxPadding = 13, kColumnOverlap = 2;
+constexpr size_t kLongestOverlay = 500;
 
-// Rows count from the top here.
-template <class Change>
-void change_box(const Picture& picture, int x, int y, int width, int height, Change change) {
-  for (int row = max(y, 0); row < min(y + height, picture.height); row++) {
-    unsigned char* line = picture.rgb + 3 * ptrdiff_t{picture.width} * row;
-    for (int i = 3 * max(x, 0); i < 3 * min(x + width, picture.width); i++)
-      line[i] = change(line[i]);
+// A character outside ASCII shows as one question mark.
+const Font::Glyph& glyph_of(const Font& font, unsigned char c) {
+  return font.glyphs[c < 0x80 ? c : c < 0xc0 ? 0 : '?'];
+}
+
+void stamp(const Picture& picture, const Font& font, int x, int y, std::string_view text,
+           Vec3 color) {
+  const auto byte = [](float value) { return uint8_t(255 * clamp(value, 0, 1) + 0.5f); };
+  const uint8_t ink[3] = {byte(color.x), byte(color.y), byte(color.z)};
+  for (size_t i = 0; i < text.size() && x < picture.width; i++) {
+    const Font::Glyph& glyph = glyph_of(font, text[i]);
+    for (int row = max(-y, 0); row < min(font.height, picture.height - y); row++) {
+      for (int column = max(-x, 0); column < min(glyph.width, picture.width - x); column++) {
+        if (glyph.rows[(glyph.width + 7) / 8 * row + column / 8] << column % 8 & 0x80)
+          std::copy_n(ink, 3, picture.rgb + 3 * picture.index(x + column, y + row));
+      }
+    }
+    x += glyph.width;
   }
 }
 
-// The later bytes of a UTF-8 character take no room.
-bool starts_character(char c) { return (c & 0xc0) != 0x80; }
-
-void write(const Picture& picture, int x, int baseline, std::string_view text, int grey) {
-  for (const char c : text) {
-    if (!starts_character(c)) continue;
-    const char* glyph = kGlyphs[(c >= ' ' && c <= '~' ? c : '?') - ' '];
-    for (int i = 0; glyph[i]; i++) {
-      if (glyph[i] != '#') continue;
-      change_box(picture, x + i % 6 * kDot, baseline - kAscent + i / 6 * kDot, kDot, kDot,
-                 [grey](int) { return grey; });
-    }
-    x += kAdvance;
+void darken(const Picture& picture, Viewport box) {
+  for (int y = max(box.bottom, 0); y < min(box.bottom + box.height, picture.height); y++) {
+    unsigned char* row = picture.rgb + 3 * picture.index(0, y);
+    for (int i = 3 * max(box.left, 0); i < 3 * min(box.left + box.width, picture.width); i++)
+      row[i] /= 2;
   }
 }
 
-struct Column {
-  std::string_view text;
-  int width = 0, height = 0;
-
-  explicit Column(const char* lines) : text(lines) {
-    each_line([&](std::string_view line, int) {
-      width = max(width, kAdvance * int(std::count_if(line.begin(), line.end(), starts_character)) +
-                             2 * kMargin);
-      height += kLineHeight;
-    });
+// Calls `visit(line, number)`. A last newline begins an empty line.
+template <class Visit>
+void each_line(std::string_view text, Visit visit) {
+  for (size_t begin = 0, number = 0; begin <= text.size(); number++) {
+    const size_t end = std::min(text.find('\n', begin), text.size());
+    visit(text.substr(begin, end - begin), int(number));
+    begin = end + 1;
   }
+}
 
-  template <class Visit>
-  void each_line(Visit visit) const {
-    for (size_t begin = 0, row = 0; begin < text.size(); row++) {
-      const size_t end = std::min(text.find('\n', begin), text.size());
-      visit(text.substr(begin, end - begin), row);
-      begin = end + 1;
-    }
-  }
+// Along one axis: where a box of this size starts, after `taken` pixels of another column.
+int place(int halves, int room, int size, int taken) {
+  if (halves == 0) return taken + kMargin;
+  return (room - taken - size) / (3 - halves) - 1 - kMargin;
+}
 
-  void draw(const Picture& picture, int x, int y, int grey) const {
-    each_line([&](std::string_view line, int row) {
-      write(picture, x + kMargin, y + row * kLineHeight + kAscent + kMargin - 1, line, grey);
-    });
-  }
-};
+Viewport draw_column(const Picture& picture, Viewport viewport, TextStyle style, Anchor anchor,
+                     int taken, std::string_view text, float grey) {
+  text = text.substr(0, kLongestOverlay);
+  const int pitch = style.font.height + kMargin;
+  Viewport box = {};
+  each_line(text, [&](std::string_view line, int) {
+    box.width = max(box.width, text_width(style.font, line) + kBoxPadding);
+    box.height += pitch;
+  });
+  box.left = viewport.left + place(anchor.from_left, viewport.width, box.width, taken);
+  box.bottom = viewport.bottom + place(anchor.from_bottom, viewport.height, box.height, 0);
+  darken(picture, box);
+  each_line(text, [&](std::string_view line, int number) {
+    // MuJoCo stretches the box's coordinates by a pixel.
+    const int rise = (box.height - style.font.height - number * pitch) * box.height;
+    draw_text(picture, style, box.left + kIndent, box.bottom + rise / (box.height - 1), line,
+              {grey, grey, grey});
+  });
+  return box;
+}
 
 }  // namespace
+
+int text_width(const Font& font, std::string_view text) {
+  int64_t width = 0;
+  for (const char c : text) width += glyph_of(font, c).width;
+  return std::min<int64_t>(width, 1 << 30);
+}
+
+void draw_text(const Picture& picture, TextStyle style, int x, int y, std::string_view text,
+               Vec3 color) {
+  if (style.outline) stamp(picture, *style.outline, x, y, text, {0, 0, 0});
+  stamp(picture, style.font, x, y, text, color);
+}
+
+Viewport draw_overlay(const Picture& picture, Viewport viewport, TextStyle style, Anchor anchor,
+                      std::string_view left, std::string_view right) {
+  const auto column = [&](int taken, std::string_view text, float grey) {
+    return draw_column(picture, viewport, style, anchor, taken, text, grey);
+  };
+  constexpr float kDim = 0.7f;
+  if (right.empty()) return column(0, left, 1);
+  if (anchor.from_left == 0 && anchor.from_bottom != 1)
+    return column(column(0, left, kDim).width - kColumnOverlap, right, 1);
+  return column(column(0, right, 1).width - kColumnOverlap, left, kDim);
+}
 
 void draw_labels(const Scene& scene, const Affine& to_eye, const Frame& frame) {
   const Projection& projection = frame.projection;
   const Picture& picture = frame.picture;
   for (const Geom& geom : scene.geoms) {
     if (!geom.label_length) continue;
-    const std::string_view label(geom.label, geom.label_length);
     const Vec3 p = to_eye.point(geom.pose.origin);
     const float w = projection.orthographic ? 1 : p.z;
     const float x = (p.x / w - projection.ox) / projection.sx;
@@ -80,22 +114,10 @@ void draw_labels(const Scene& scene, const Affine& to_eye, const Frame& frame) {
     if (!(p.z >= projection.near && p.z <= projection.far && x >= 0 && x < picture.width &&
           y >= 0 && y < picture.height))
       continue;
-    write(picture, x + 1, picture.height - y + 1, label, 0);
-    write(picture, x, picture.height - y, label, 255);
+    constexpr float kRounding = 1e-4f;  // so that a label on the optical axis stays put
+    draw_text(picture, {scene.fonts->normal, &scene.fonts->outline}, x + kRounding, y + kRounding,
+              {geom.label, size_t(geom.label_length)}, {1, 1, 1});
   }
-}
-
-void draw_overlay(const Picture& picture, Anchor anchor, const char* left, const char* right) {
-  const Column names(left);
-  Column values(right);
-  if (values.text.find_first_not_of('\n') == values.text.npos) values = Column("");
-  const int width = names.width + values.width;
-  const int height = max(names.height, values.height);
-  const int x = kMargin + (picture.width - width - 2 * kMargin) * anchor.from_left / 2;
-  const int y = kMargin + (picture.height - height - 2 * kMargin) * anchor.from_top / 2;
-  change_box(picture, x, y, width, height, [](int value) { return value / 2; });
-  names.draw(picture, x, y, values.width ? 179 : 255);
-  values.draw(picture, x + names.width, y, 255);
 }
 
 }  // namespace raster

@@ -7,6 +7,8 @@
 #include <stdexcept>
 #include <vector>
 
+#include "digest.h"
+
 namespace raster {
 namespace {
 
@@ -159,6 +161,7 @@ uint32_t across_edge(const Texture& texture, int level, int face, int x, int y) 
 }  // namespace
 
 void build_texture(const ImageView& image, Texture& texture) {
+  texture.serial = next_serial();
   const int faces = image.cube ? 6 : 1;
   int width = image.width, height = image.cube ? width : image.height;
   if (std::max(width, height) > Texture::kMaxSide / (image.cube ? 2 : 1)) {

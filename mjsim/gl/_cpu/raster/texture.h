@@ -20,6 +20,7 @@ struct Texture {
   // For each level. `first` is the index of the first texel inside the border.
   alignas(64) float width[kMaxLevels], height[kMaxLevels];
   alignas(64) int32_t first[kMaxLevels];
+  uint64_t serial;  // of this build of it
   int levels;
   bool cube;
   Buffer<uint32_t> texels;

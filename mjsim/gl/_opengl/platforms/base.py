@@ -1,5 +1,7 @@
 """What a platform offers, and how its library is found."""
 
+from __future__ import annotations
+
 import ctypes
 import os
 import re
@@ -11,7 +13,7 @@ _SOFTWARE = re.compile("llvmpipe|softpipe|lavapipe|swrast|swiftshader|software|b
 _VERSIONS = {"EGL": (".1", ""), "OSMesa": (".8", ".6", "")}
 
 
-class Context(ABC):
+class GlContext(ABC):
     """An OpenGL context. One thread creates it, draws with it and frees it.
 
     The constructor leaves it current.

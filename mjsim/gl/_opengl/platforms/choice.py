@@ -1,17 +1,19 @@
 """Opens the platform that a backend's name asks for."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from functools import partial
 
 from mjsim._core.checks import whole
 from mjsim.gl._opengl.platforms import devices, egl
-from mjsim.gl._opengl.platforms.base import Context
+from mjsim.gl._opengl.platforms.base import GlContext
 from mjsim.gl._opengl.platforms.glfw import GlfwContext
 from mjsim.gl._opengl.platforms.osmesa import OsMesaContext
 
 
-def _open_hardware(device_id: int | None) -> Context:
-    attempts: list[Callable[[], Context]] = [partial(egl.open_gpu, device_id)]
+def _open_hardware(device_id: int | None) -> GlContext:
+    attempts: list[Callable[[], GlContext]] = [partial(egl.open_gpu, device_id)]
     if device_id is None and not devices.named_by_environment():
         # A display may reach a GPU that EGL does not list. Otherwise this names what there is.
         attempts += [egl.open_software, GlfwContext]
@@ -21,7 +23,7 @@ def _open_hardware(device_id: int | None) -> Context:
             context = attempt()
         except RuntimeError as error:
             if attempt is attempts[0]:
-                findings.append(str(error).removesuffix(f" {egl.DRIVER_REMEDY}"))
+                findings.append(str(error).replace(f" {egl.DRIVER_REMEDY}", ""))
             continue
         found = context.describe()
         if found["hardware"]:
@@ -34,7 +36,7 @@ def _open_hardware(device_id: int | None) -> Context:
     )
 
 
-def opener(backend: str, device_id: int | None) -> Callable[[], Context]:
+def opener(backend: str, device_id: int | None) -> Callable[[], GlContext]:
     """Checks the arguments, and returns what opens their context."""
     if device_id is not None:
         device_id = whole("device_id", device_id)

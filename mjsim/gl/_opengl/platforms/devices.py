@@ -1,5 +1,7 @@
 """Chooses among EGL's devices, which it numbers as CUDA numbers its own."""
 
+from __future__ import annotations
+
 import ctypes
 import functools
 import os
@@ -24,7 +26,7 @@ def _cuda() -> ctypes.CDLL | None:
         return None
 
 
-@functools.cache
+@functools.lru_cache(maxsize=None)
 def cuda_uuids() -> list[bytes] | None:
     """Returns the GPUs that CUDA sees, in its order, or None where CUDA does not run."""
     no_device = 100

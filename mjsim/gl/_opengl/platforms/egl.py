@@ -1,5 +1,7 @@
 """EGL: a context on a GPU, or on Mesa's software device, with no display."""
 
+from __future__ import annotations
+
 import ctypes
 import functools
 import os
@@ -7,7 +9,7 @@ from ctypes import byref, c_char_p, c_int, c_uint, c_void_p
 from typing import Any
 
 from mjsim.gl._opengl.platforms import devices
-from mjsim.gl._opengl.platforms.base import Context, declare, load
+from mjsim.gl._opengl.platforms.base import GlContext, declare, load
 from mjsim.gl._opengl.platforms.devices import Device
 
 DRIVER_REMEDY = (
@@ -45,7 +47,7 @@ class _Egl:
         return ctypes.CFUNCTYPE(result, *arguments)(address)
 
 
-_egl = functools.cache(_Egl)
+_egl = functools.lru_cache(maxsize=None)(_Egl)
 
 
 def _device(handle: int) -> Device:
@@ -81,7 +83,7 @@ def list_devices() -> list[Device]:
     return [_device(handle) for handle in handles[: count.value] if handle]
 
 
-class EglContext(Context):
+class EglContext(GlContext):
     name = "egl"
 
     def __init__(self, device: Device, device_id: int | None = None) -> None:

@@ -1,5 +1,7 @@
 """GLFW: a context in a window, shown or hidden, on the display's device."""
 
+from __future__ import annotations
+
 import contextlib
 import os
 import weakref
@@ -7,7 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 from mjsim.gl._opengl.platforms import egl
-from mjsim.gl._opengl.platforms.base import Context, is_global, is_loaded
+from mjsim.gl._opengl.platforms.base import GlContext, is_global, is_loaded
 
 _OFFSCREEN = (
     'Without a display, render offscreen: sim.render(width, height) with backend="cpu", "egl" or '
@@ -37,7 +39,7 @@ def _attempt(action: str, remedy: str, function: Callable[..., Any], *arguments:
         glfw.ERROR_REPORTING = reporting
 
 
-class GlfwContext(Context):
+class GlfwContext(GlContext):
     """Current only while it draws, since other code may destroy the window or terminate GLFW."""
 
     name = "glfw"

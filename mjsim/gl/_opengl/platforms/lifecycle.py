@@ -1,6 +1,10 @@
-"""One thread at a time in OSMesa's and GLFW's unguarded lists of contexts and windows."""
+"""What surrounds the making and freeing of contexts and windows."""
+
+from __future__ import annotations
 
 import contextlib
+import os
+import re
 import threading
 from collections.abc import Iterator
 
@@ -15,8 +19,16 @@ thread = _Thread()
 _lock = threading.RLock()
 
 
+def configure_drivers() -> None:
+    """When Mesa's Zink 22.3 reorders commands, an early frame can lose a shape or its shadow."""
+    flags = re.findall(r"\w+", os.environ.get("ZINK_DEBUG", ""))
+    if "noreorder" not in flags:
+        os.environ["ZINK_DEBUG"] = ",".join([*flags, "noreorder"])
+
+
 @contextlib.contextmanager
 def exclusive() -> Iterator[None]:
+    """Lets one thread at a time into OSMesa's and GLFW's unguarded lists."""
     fork.claim()
     before, thread.must_not_wait = thread.must_not_wait, True
     try:

@@ -1,5 +1,7 @@
 """OSMesa: Mesa's software renderer, with no display and no device."""
 
+from __future__ import annotations
+
 import contextlib
 import ctypes
 import functools
@@ -8,7 +10,7 @@ from collections.abc import Iterator
 from ctypes import c_char_p, c_int, c_ubyte, c_uint, c_void_p
 
 from mjsim.gl._opengl.platforms import egl
-from mjsim.gl._opengl.platforms.base import Context, declare, is_global, is_loaded, load
+from mjsim.gl._opengl.platforms.base import GlContext, declare, is_global, is_loaded, load
 
 _REMEDY = 'Run `apt install libosmesa6`, or use backend="egl" or "cpu".'
 _GL_RGBA, _GL_UNSIGNED_BYTE, _GL_VERSION = 0x1908, 0x1401, 0x1F02
@@ -27,17 +29,17 @@ class _OsMesa:
         self.destroy_context = declare(mesa, "OSMesaDestroyContext", None, c_void_p)
 
 
-_osmesa = functools.cache(_OsMesa)
+_osmesa = functools.lru_cache(maxsize=None)(_OsMesa)
 
 # OSMesa insists on a window buffer and may share it between contexts. Nothing is drawn there.
 _PIXEL = ctypes.create_string_buffer(4)
 
 
-class OsMesaContext(Context):
+class OsMesaContext(GlContext):
     name = "osmesa"
 
     def __init__(self) -> None:
-        self._carrier: Context | None = None
+        self._carrier: GlContext | None = None
         self._handle = _osmesa().create_context(_GL_RGBA, 0, 0, 0, None)
         if not (self._handle and self._make_current(self._handle)):
             self.free()

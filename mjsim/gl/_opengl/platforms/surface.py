@@ -1,5 +1,7 @@
 """A GLFW window that is shown: its events, its size and its buffers."""
 
+from __future__ import annotations
+
 from collections import deque
 from typing import Any
 

@@ -9,10 +9,10 @@ namespace {
 
 // One bit for each of 16 lanes, from `test(first lane)` for each vector of them.
 template <class Test>
-INLINE unsigned bits_of_packet(Test test) {
+INLINE unsigned bits_of_group(Test test) {
   unsigned found = 0;
 #pragma GCC unroll 4
-  for (int lane = 0; lane < kPacket; lane += N) found |= bits(test(lane)) << lane;
+  for (int lane = 0; lane < kGroup; lane += N) found |= bits(test(lane)) << lane;
   return found;
 }
 
@@ -57,6 +57,29 @@ INLINE Mask may_face(const Node& node, int lane, const Affine& to_local, bool or
   const Vec view = load(node.center, lane) - to_local.origin, half = load(node.half, lane);
   return le(dot(view, axis) * side,
             sine * rough_root(dot(view, view)) + rough_root(dot(half, half)));
+}
+
+void cover_node(const Mesh& mesh, const Node& node, const Affine& to_pixels, bool orthographic,
+                float side, int depth, Buffer<Bounds>& out) {
+  for (int lane = 0; lane < kGroup; lane += N) {
+    const Rectangles r = project_boxes(node, lane, to_pixels, orthographic);
+    const Mask ahead = mask_of(node.children >> lane) & le(0, r.z1);
+    const bool descends = depth && !node.leaf;
+    const unsigned large = descends ? bits(ahead & ~le(max(r.x1 - r.x0, r.y1 - r.y0), side)) : 0;
+    for (unsigned set = bits(ahead) & ~large; set;) {
+      const int i = pop(set);
+      out.push({r.x0[i], r.y0[i], r.x1[i], r.y1[i], 0, 0});
+    }
+    for (unsigned set = large; set;) {
+      cover_node(mesh, mesh.nodes[node.first + lane + pop(set)], to_pixels, orthographic, side,
+                 depth - 1, out);
+    }
+  }
+}
+
+void cover_mesh(const Mesh& mesh, const Affine& to_pixels, bool orthographic, float side,
+                Buffer<Bounds>& out) {
+  cover_node(mesh, mesh.nodes[0], to_pixels, orthographic, side, 1, out);
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "layouts.h"
+#include "sky.h"
 
 namespace raster {
 namespace {
@@ -44,12 +45,6 @@ constexpr Pattern kCenter = {{0.5f, 0.5f, 0.5f, 0.5f}, {0.5f, 0.5f, 0.5f, 0.5f},
 // For depth and ids: the samples are the centres of four pixels of the picture.
 constexpr Pattern kFourCenters = {{0.25f, 0.75f, 0.25f, 0.75f}, {0.25f, 0.25f, 0.75f, 0.75f}, 2};
 
-// Pixels of a tile, both ends included.
-struct Rect {
-  int x0, y0, x1, y1;
-  INLINE bool empty() const { return x0 > x1 || y0 > y1; }
-};
-
 INLINE U4 add_bytes4(U4 a, U4 b) {
   typedef uint8_t Bytes __attribute__((vector_size(16)));
   const Bytes room = ~Bytes(a), added = Bytes(b);
@@ -79,27 +74,6 @@ INLINE void list_quad(Fragments& out, int block, int quad, unsigned covered, uin
   out.id.commit(kept);
 }
 
-// A bit for each block of a tile.
-struct BlockSet {
-  uint32_t rows[kAcross];
-
-  // Those of a rectangle of pixels at the origin.
-  static INLINE BlockSet covering(int width, int height) {
-    BlockSet set = {};
-    for (int row = 0; 4 * row < height; row++) set.rows[row] = ~0u >> (kAcross - (width + 3) / 4);
-    return set;
-  }
-
-  INLINE bool has(int block) const { return rows[block / kAcross] >> block % kAcross & 1; }
-  INLINE void add(int block) { rows[block / kAcross] |= 1u << block % kAcross; }
-  INLINE bool meets(Rect rect) const {
-    uint32_t columns = 0;
-    for (int row = rect.y0 / 4; row <= rect.y1 / 4; row++) columns |= rows[row];
-    return columns >> rect.x0 / 4 & ~0u >> (31 - rect.x1 / 4 + rect.x0 / 4);
-  }
-  INLINE bool empty() const { return !meets({0, 0, kTileSide - 1, kTileSide - 1}); }
-};
-
 // Only its open blocks are drawn in. What they come to hold does not depend on the others, nor on
 // the order in which a mesh's triangles arrive.
 class Canvas {
@@ -116,8 +90,9 @@ class Canvas {
         height((part.height + samples.zoom - 1) / samples.zoom),
         columns((width + 3) / 4),
         rows((height + 3) / 4),
-        near_key(projection.key(projection.near)),
-        far_key(projection.key(projection.far)) {
+        near_reversed_z(projection.reversed_z(projection.near)),
+        far_reversed_z(projection.reversed_z(projection.far)) {
+    if (kChecked) scribble(static_cast<BlockArrays*>(&blocks), sizeof(BlockArrays));
     projection.ox += tile.x * projection.sx;
     projection.oy += tile.y * projection.sy;
     projection.sx *= pattern.zoom;
@@ -132,8 +107,8 @@ class Canvas {
     }
     for (int row = 0; row < rows; row++) {
       for (int i = row * kAcross; i < row * kAcross + columns; i += N) {
-        store(blocks.key + i,
-              select(mask_of(open.rows[row] >> i % kAcross), splat(far_key), splat(kInfinity)));
+        store(blocks.reversed_z + i, select(mask_of(open.rows[row] >> i % kAcross),
+                                            splat(far_reversed_z), splat(kInfinity)));
         store(blocks.per_x + i, F{});
         store(blocks.per_y + i, F{});
         store(blocks.id + i, U{});
@@ -153,7 +128,9 @@ class Canvas {
     return {a.x * projection.sx, a.y * projection.sy,
             a.x * projection.ox + a.y * projection.oy + a.z};
   }
-  INLINE F depth(F key) const { return projection.orthographic ? -key : inverse(key); }
+  INLINE F depth(F reversed_z) const {
+    return projection.orthographic ? -reversed_z : inverse(reversed_z);
+  }
   INLINE Vec point(const Vec& ray, F z) const {
     return projection.orthographic ? Vec{ray.x, ray.y, z} : Vec{ray.x * z, ray.y * z, z};
   }
@@ -181,12 +158,13 @@ class Canvas {
   INLINE void end(const Item& item) {
     const int before = blocks.touched.size();
     const int added = next_touched_ - blocks.touched.end();
+    assert_room(added <= kBlocks);
     if (!added || overlay) return;
     blocks.touched.commit(added);
     blocks.spans.push({&item, before, before + added});
   }
 
-  // Notes the plain blocks, of N from `first`, that the item has taken over.
+  // Notes the compressed blocks, of N from `first`, that the item has taken over.
   INLINE void claim(int first, Mask taken) {
     const U stamps = load(blocks.stamp + first);
     const Mask added = taken & ~eq(stamps >> 1, splat(stamp_));
@@ -201,19 +179,19 @@ class Canvas {
       *next_touched_ = block;
       next_touched_ += stamp != 2 * stamp_;
       blocks.stamp[block] = 2 * stamp_ + 1;
-      if (!blocks.samples[block]) mix(block);
+      if (!blocks.samples[block]) expand(block);
     }
     return *blocks.samples[block];
   }
 
   // At a block's samples from `first` on, for a plane that is measured from the block's centre.
-  INLINE F key_in_block(const Linear& plane, int first) const {
+  INLINE F reversed_z_in_block(const Linear& plane, int first) const {
     return multiply_add(load(block_x + first), splat(plane.x),
                         multiply_add(load(block_y + first), splat(plane.y), splat(plane.c)));
   }
 
-  // Whether a sample in this rectangle of pixels may be as far as `key`.
-  INLINE bool may_show(float x0, float y0, float x1, float y1, float key) const {
+  // Whether a sample in this rectangle of pixels may be as far as `reversed_z`.
+  INLINE bool may_show(float x0, float y0, float x1, float y1, float reversed_z) const {
     const int first = max(x0, 0.0f) * 0.25f, last = min(x1, width - 1.0f) * 0.25f;
     const int top = min(y1, height - 1.0f) * 0.25f;
     for (int row = max(y0, 0.0f) * 0.25f; row <= top; row++) {
@@ -221,7 +199,9 @@ class Canvas {
         const int column = pop(set), block = row * kAcross + column;
         const Samples* samples = blocks.samples[block];
         if (!samples) {
-          if (blocks.key[block] - 2 * (abs(blocks.per_x[block]) + abs(blocks.per_y[block])) <= key)
+          if (blocks.reversed_z[block] -
+                  2 * (abs(blocks.per_x[block]) + abs(blocks.per_y[block])) <=
+              reversed_z)
             return true;
           continue;
         }
@@ -234,7 +214,7 @@ class Canvas {
           // The quads share their columns and rows.
           const F across = load(block_x + (i & 31)), up = load(block_y + (i & 47));
           found = found | (le(left, across) & le(across, right) & le(low, up) & le(up, high) &
-                           le(load(samples->key + i), key));
+                           le(load(samples->reversed_z + i), reversed_z));
         }
         if (any(found)) return true;
       }
@@ -242,21 +222,22 @@ class Canvas {
     return false;
   }
 
-  // Gives a plain block its samples.
-  __attribute__((noinline)) void mix(int block) {
-    blocks.mixed[used_] = block;
+  // Gives a compressed block its samples.
+  __attribute__((noinline)) void expand(int block) {
+    assert_room(used_ < kBlocks);
+    blocks.expanded[used_] = block;
     Samples& samples = *(blocks.samples[block] = blocks.pool + used_++);
-    const Linear plane = {blocks.per_x[block], blocks.per_y[block], blocks.key[block]};
+    const Linear plane = {blocks.per_x[block], blocks.per_y[block], blocks.reversed_z[block]};
     const U id = splat(blocks.id[block]);
     for (int i = 0; i < 64; i += N) {
-      store(samples.key + i, key_in_block(plane, i));
+      store(samples.reversed_z + i, reversed_z_in_block(plane, i));
       store(samples.id + i, id);
     }
-    blocks.id[block] = kMixed;
+    blocks.id[block] = kExpanded;
     if (painted) spread_colors(block);
   }
 
-  // Gives each sample of a mixed block the plain colour of its pixel.
+  // Gives each sample of an expanded block the colour of its pixel.
   INLINE void spread_colors(int block) const {
     for (int i = 0; i < 64; i += N) {
       store(blocks.samples[block]->color + i,
@@ -265,30 +246,29 @@ class Canvas {
   }
 
   // Drops what is too near, before the mirror or beyond the sky.
-  INLINE Mask admit(Mask covered, F x, F y, F key) const {
-    covered = covered & le(key, near_key);
+  INLINE Mask admit(Mask covered, F x, F y, F reversed_z) const {
+    covered = covered & le(reversed_z, near_reversed_z);
     if (!restricted) return covered;
-    if (in_mirror) return covered & le(key, mirror_key.at(x, y));
-    const Vec p = frame.to_sky.vector(point(ray(x, y), depth(key)));
-    return covered & le(max(p.x * p.x + p.z * p.z, p.y * p.y), frame.sky_radius * frame.sky_radius);
+    if (in_mirror) return covered & le(reversed_z, mirror_reversed_z.at(x, y));
+    return within_sky(frame, covered, frame.to_sky.vector(point(ray(x, y), depth(reversed_z))));
   }
 
   // Draws in the `covered` ones of a block's samples from `first` on. Returns where it is in front.
   template <bool by_id>
-  INLINE Mask put(Samples& samples, int first, Mask covered, F key, U id, bool hides) const {
-    const F old = load(samples.key + first);
+  INLINE Mask put(Samples& samples, int first, Mask covered, F reversed_z, U id, bool hides) const {
+    const F old = load(samples.reversed_z + first);
     const U old_id = load(samples.id + first);
-    covered = covered & le(old, key);
-    if (by_id) covered = covered & (lt(old, key) | lt(I(old_id), I(id)));
+    covered = covered & le(old, reversed_z);
+    if (by_id) covered = covered & (lt(old, reversed_z) | lt(I(old_id), I(id)));
     if (hides) {
-      store(samples.key + first, select(covered, key, old));
+      store(samples.reversed_z + first, select(covered, reversed_z, old));
       store(samples.id + first, select(covered, id, old_id));
     }
     return covered;
   }
 
   // Draws single samples, by their addresses. Of two at one depth, the greater id wins.
-  INLINE void put_samples(const uint32_t* places, const float* keys, const uint32_t* ids,
+  INLINE void put_samples(const uint32_t* places, const float* reversed_zs, const uint32_t* ids,
                           int count) {
     const uint32_t* const stamps = blocks.stamp;
     Samples* const* const all = blocks.samples;
@@ -297,13 +277,13 @@ class Canvas {
       const uint32_t block = address_block(places[i]), at = address_in_block(places[i]);
       if (__builtin_expect(stamps[block] != own, 0)) touch(block);
       Samples& samples = *all[block];
-      const float old = samples.key[at], key = keys[i];
+      const float old = samples.reversed_z[at], reversed_z = reversed_zs[i];
       const uint32_t old_id = samples.id[at], id = ids[i];
-      uint32_t nearer = -uint32_t(key > old);
-      if (__builtin_expect(!__builtin_islessgreater(key, old), 0))
-        nearer = -uint32_t(key == old && id > old_id);
+      uint32_t nearer = -uint32_t(reversed_z > old);
+      if (__builtin_expect(!__builtin_islessgreater(reversed_z, old), 0))
+        nearer = -uint32_t(reversed_z == old && id > old_id);
       samples.id[at] = old_id ^ ((old_id ^ id) & nearer);
-      samples.key[at] = max(key, old);
+      samples.reversed_z[at] = max(reversed_z, old);
     }
   }
 
@@ -316,19 +296,21 @@ class Canvas {
   INLINE F y_in_quad(int qy, int first) const { return load(sample_y + first) + float(2 * qy); }
 
   // Each array has kPerQuad vectors.
-  INLINE void draw_quad(int qx, int qy, uint32_t id, const Mask* covered, const F* keys) {
+  INLINE void draw_quad(int qx, int qy, uint32_t id, const Mask* covered, const F* reversed_zs) {
     const int block = (qy >> 1) * kAcross + (qx >> 1), quad = (qy & 1) * 2 + (qx & 1);
     Samples& samples = touch(block);
     unsigned shown = 0;
     unrolled<kPerQuad>([&](int k) {
-      const Mask kept = admit(covered[k], x_in_quad(qx, k * N), y_in_quad(qy, k * N), keys[k]);
-      shown |= bits(put<false>(samples, 16 * quad + k * N, kept, keys[k], splat(id), !overlay))
-               << k * N;
+      const Mask kept =
+          admit(covered[k], x_in_quad(qx, k * N), y_in_quad(qy, k * N), reversed_zs[k]);
+      shown |=
+          bits(put<false>(samples, 16 * quad + k * N, kept, reversed_zs[k], splat(id), !overlay))
+          << k * N;
     });
     if (overlay) list_shown(block, quad, shown, id);
   }
 
-  // In a mixed block.
+  // In an expanded block.
   INLINE void paint(uint32_t fragment, uint32_t color) {
     store_covered(blocks.samples[fragment_block(fragment)]->color + 4 * fragment_pixel(fragment),
                   fragment, color);
@@ -341,9 +323,9 @@ class Canvas {
     }
   }
 
-  INLINE int mixed_count() const { return used_; }
+  INLINE int expanded_count() const { return used_; }
 
-  static constexpr uint32_t kMixed = ~0u;  // the id of a mixed block
+  static constexpr uint32_t kExpanded = ~0u;  // the id of an expanded block
 
   const Frame& frame;
   const Tile& tile;
@@ -352,14 +334,14 @@ class Canvas {
   Blocks& blocks;
   Projection projection;  // for this tile's own pixel coordinates
   const int width, height, columns, rows;
-  const float near_key, far_key;
+  const float near_reversed_z, far_reversed_z;
   alignas(64) float sample_x[16], sample_y[16];  // within a quad
   alignas(64) float block_x[64], block_y[64];    // within a block, from its centre
 
   bool in_mirror = false, past_sky = false, restricted = false;
   bool ties_by_id = false;  // of two surfaces at one depth the greater id wins, and not the later
   bool painted = false;     // blocks have colours
-  Linear mirror_key = {};
+  Linear mirror_reversed_z = {};
   Fragments* overlay = nullptr;  // if set, what is drawn is listed here and hides nothing
 
  private:

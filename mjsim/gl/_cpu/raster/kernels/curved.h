@@ -35,7 +35,7 @@ __attribute__((noinline)) void draw_curved_quads(Canvas& canvas, const Item& ite
                                                  int size) {
   const float extent = item.geometry.extent;
   const bool orthographic = canvas.projection.orthographic;
-  F keys[kQuads + N][kPerQuad];
+  F reversed_zs[kQuads + N][kPerQuad];
   Mask sides[kQuads + N][kPerQuad], lids[kQuads + N][kPerQuad];
   uint32_t met[kQuads + N];
   int kept = 0;
@@ -53,7 +53,7 @@ __attribute__((noinline)) void draw_curved_quads(Canvas& canvas, const Item& ite
         if (shape == Shape::kSphere || shape == Shape::kCapsule) hit = ~Mask{};
         hit = hit & within_facets<shape>(item.geometry, ray);
       }
-      keys[i][k] = t + rays.depth;
+      reversed_zs[i][k] = t + rays.depth;
       sides[i][k] = hit & ~lid;
       lids[i][k] = hit & lid;
       some = some | hit;
@@ -63,11 +63,12 @@ __attribute__((noinline)) void draw_curved_quads(Canvas& canvas, const Item& ite
   }
   for (int j = 0; j < kept; j++) {
     const int i = met[j], qx = quads[i] & 255, qy = quads[i] >> 8;
-    unrolled<kPerQuad>(
-        [&](int k) { keys[i][k] = orthographic ? -keys[i][k] : inverse(keys[i][k]); });
-    canvas.draw_quad(qx, qy, item.id, sides[i], keys[i]);
+    unrolled<kPerQuad>([&](int k) {
+      reversed_zs[i][k] = orthographic ? -reversed_zs[i][k] : inverse(reversed_zs[i][k]);
+    });
+    canvas.draw_quad(qx, qy, item.id, sides[i], reversed_zs[i]);
     // A cylinder's ends have an id of their own, so that a pixel on the rim is shaded twice.
-    if (shape == Shape::kCylinder) canvas.draw_quad(qx, qy, item.id + 1, lids[i], keys[i]);
+    if (shape == Shape::kCylinder) canvas.draw_quad(qx, qy, item.id + 1, lids[i], reversed_zs[i]);
   }
 }
 
@@ -90,7 +91,7 @@ void draw_curved(Canvas& canvas, const Item& item, Rect rect) {
       const Mask near = le(x, rect.x1 + 1) & le(-edges[0].reach(1), edges[0].at(x, y)) &
                         le(-edges[1].reach(1), edges[1].at(x, y)) &
                         ~eq(open >> (column / 2 % kAcross) & 1, U{});
-      store(quads + size, compress(near, column | qy << 8));
+      store(lanes_at(quads, size), compress(near, column | qy << 8));
       size += count(near);
       if (size < kQuads) continue;
       draw(canvas, item, rays, quads, size);

@@ -63,9 +63,10 @@ class FacetedSurface {
     });
     at.weights[0] = dot(cross(on_plane, b), area) * per;
     at.weights[1] = dot(cross(a, on_plane), area) * per;
+    Vec local = level + central.direction * further;
+    if (curved_.lifted()) local = local + normal * max(1 - dot(normal, corners[0] + on_plane), 0);
     out.normal = select(hit.round_side, unit(item_.to_local.pull(normal)), out.normal);
-    out.position = select(hit.round_side, item_.to_eye.point(level + central.direction * further),
-                          out.position);
+    out.position = select(hit.round_side, item_.to_eye.point(local), out.position);
     return at;
   }
 

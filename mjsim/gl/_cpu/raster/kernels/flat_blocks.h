@@ -3,7 +3,7 @@
 #pragma once
 
 #include "lattice.h"
-#include "probes.h"
+#include "shadow_rays.h"
 
 namespace raster {
 namespace {
@@ -15,51 +15,45 @@ struct BlockList {
 
 class FlatBlocks {
  public:
-  // Lists the blocks that show this id: the plain ones within `rect`, and those among `touched`
-  // that are mixed. `allowed(block)` gives the samples that are worth a colour.
+  // Lists the blocks that show this id: the compressed ones within `rect`, and those among
+  // `touched` that are expanded. `allowed(block)` gives the samples that are worth a colour.
   template <class Allowed>
   INLINE void gather(const Canvas& canvas, uint32_t id, Rect rect, const uint32_t* touched,
                      int touched_count, Allowed allowed) {
     id_ = id;
-    uint32_t columns = 0;
-    int size = 0, first_row = kAcross, last_row = 0;
+    BlockSet listed = {};
+    int size = 0;
     for (int row = rect.y0 / 4; row <= rect.y1 / 4; row++) {
       uint32_t found = 0;
       for (int column = rect.x0 / 4 / N * N; column <= rect.x1 / 4; column += N) {
         const int first = row * kAcross + column;
         const Mask own = eq(load(canvas.blocks.id + first), splat(id)) &
                          mask_of(canvas.open.rows[row] >> column);
-        store(left.blocks + size, compress(own, lanes() + first));
+        store(lanes_at(left.blocks, size), compress(own, lanes() + first));
         size += count(own);
         found |= bits(own) << column;
       }
-      columns |= found;
-      first_row = found ? min(first_row, row) : first_row;
-      last_row = found ? row : last_row;
+      listed.rows[row] = found;
     }
-    int mixed = 0;
+    int expanded = 0;
     for (int i = 0; i < touched_count; i++) {
-      spare_[mixed] = touched[i];
-      mixed += canvas.blocks.samples[touched[i]] != nullptr;
+      spare_[expanded] = touched[i];
+      expanded += canvas.blocks.samples[touched[i]] != nullptr;
     }
-    for (int i = 0; i < mixed; i++) {
+    for (int i = 0; i < expanded; i++) {
       const int block = left.blocks[size] = spare_[i];
       const bool shows = (wanted[block] = owned(canvas.blocks, block, id, 1) & allowed(block));
       size += shows;
-      columns |= uint32_t{shows} << block % kAcross;
-      first_row = min(first_row, shows ? block / kAcross : kAcross);
-      last_row = max(last_row, shows ? block / kAcross : 0);
+      listed.rows[block / kAcross] |= uint32_t{shows} << block % kAcross;
     }
     left.size = size;
-    lattice_ = {};
-    if (!size) return;
-    const int stride = 33 - __builtin_clz(columns) - __builtin_ctz(columns);
-    lattice_ = {__builtin_ctz(columns), first_row, stride, stride * (last_row - first_row + 2)};
+    listed_ = listed;
   }
 
   __attribute__((noinline, flatten)) void shade_sky(const Canvas& canvas,
                                                     const TexturePlanes& planes, Fragments& list) {
-    if (!worth_it(canvas)) return;
+    if (!left.size || canvas.frame.fog) return;
+    lattice_ = Lattice::around(listed_);
     sort<false>(planes);
     each_texel(planes, [&](uint32_t block, int, int first, const Texel& texel) {
       store(target(canvas, block, first, list), texel.packed());
@@ -68,15 +62,16 @@ class FlatBlocks {
 
   __attribute__((noinline, flatten)) void shade_face(const Canvas& canvas, const Item& item,
                                                      const Lighting& lighting, FaceSurface& face,
-                                                     Fragments& list, Probes* probes) {
-    if (!worth_it(canvas)) return;
-    light_.find(lattice_, face, item, lighting, canvas.frame);
+                                                     Fragments& list, ShadowRays* shadow_rays) {
+    if (!left.size) return;
+    lattice_ = Lattice::around(listed_);
+    light_.find(lattice_, listed_, face, item, lighting, canvas);
     const TexturePlanes planes = texture_planes(canvas, item);
     sort<true>(planes);
 
     const int passes = lighting.passes;
     const Lattice lattice = lattice_;
-    for (int pass = 1; pass < passes; pass++) doubts_[pass - 1].size = 0;
+    for (int pass = 1; pass < passes; pass++) pending_[pass - 1].size = 0;
     each_texel(planes, [&](uint32_t block, int index, int first, const Texel& texel) {
       const auto lit = [&](int pass) {
         const Texel light = light_.colors[pass].interpolate(lattice, index, first);
@@ -89,10 +84,10 @@ class FlatBlocks {
       for (int pass = 1; pass < passes; pass++) {
         const U added = select(lt(U(texel.odd), splat(kLeastOpaque << 16)), U{}, lit(pass));
         if (light_.flags[index] >> pass & 1) {
-          Doubts& doubts = doubts_[pass - 1];
-          doubts.added[doubts.size] = added;
-          doubts.targets[doubts.size] = to;
-          doubts.places[doubts.size++] = 16 * block + first;
+          PendingShadowTests& pending = pending_[pass - 1];
+          pending.added[pending.size] = added;
+          pending.targets[pending.size] = to;
+          pending.places[pending.size++] = 16 * block + first;
         } else {
           color = add_bytes(color, added);
         }
@@ -100,20 +95,17 @@ class FlatBlocks {
       store(to, color);
     });
     for (int pass = 1; pass < passes; pass++)
-      resolve(doubts_[pass - 1], canvas, item, face, canvas.frame.shadows[pass - 1],
-              probes[pass - 1]);
+      resolve(pending_[pass - 1], canvas, item, face, pass - 1, shadow_rays[pass - 1]);
   }
 
-  static constexpr int kFewest = 8;  // blocks that are worth the set-up
-
   BlockList left;            // those that have no colour yet
-  uint64_t wanted[kBlocks];  // the samples of those that are mixed
+  uint64_t wanted[kBlocks];  // the samples of those that are expanded
 
  private:
   static constexpr uint32_t kLeastOpaque = uint32_t(kOpaqueAlpha) + 1;
 
   // Light that waits to be tested for shadows by the pixel.
-  struct Doubts {
+  struct PendingShadowTests {
     U added[kBlocks * kPerQuad];
     uint32_t places[kBlocks * kPerQuad];  // 16 * block + its first pixel
     uint32_t* targets[kBlocks * kPerQuad];
@@ -128,10 +120,6 @@ class FlatBlocks {
     colors.block = block;
     colors.id = id_;
     return colors.color + first;
-  }
-
-  INLINE bool worth_it(const Canvas& canvas) const {
-    return !canvas.frame.fog && left.size >= kFewest + lattice_.size / 8;
   }
 
   static INLINE TexturePlanes texture_planes(const Canvas& canvas, const Item& item) {
@@ -149,7 +137,7 @@ class FlatBlocks {
   INLINE void sort(const TexturePlanes& planes) {
     const int size = left.size;
     int smooth = 0, rough = 0, others = 0;
-    store(left.blocks + size, splat(left.blocks[0]));
+    store(lanes_at(left.blocks, size), splat(left.blocks[0]));
     for (int i = 0; i < size; i += N) {
       const U blocks = load(left.blocks + i), indices = lattice_.index(blocks);
       const Mask listed = first_lanes(size - i);
@@ -170,14 +158,14 @@ class FlatBlocks {
         uneven = ~eq(bits_at(planes.texture->rough.begin(), origin / 32) >> origin % 32 & 1, U{});
       }
       const U entries = (lanes() + i) << 21 | indices << 10 | blocks;
-      store(smooth_.blocks + smooth, compress(fits & ~uneven, entries));
+      store(lanes_at(smooth_.blocks, smooth), compress(fits & ~uneven, entries));
       smooth += count(fits & ~uneven);
-      store(rough_.blocks + rough, compress(fits & uneven, entries));
+      store(lanes_at(rough_.blocks, rough), compress(fits & uneven, entries));
       rough += count(fits & uneven);
-      store(spare_ + others, compress(listed & ~fits, blocks));
+      store(lanes_at(spare_, others), compress(listed & ~fits, blocks));
       others += count(listed & ~fits);
     }
-    for (int i = 0; i < others; i += N) store(left.blocks + i, load(spare_ + i));
+    for (int i = 0; i < others; i += N) store(lanes_at(left.blocks, i), load(spare_ + i));
     smooth_.size = smooth;
     rough_.size = rough;
     left.size = others;
@@ -253,40 +241,45 @@ class FlatBlocks {
       }
       if (size) sample(texture, coords, size, texels);
       for (int i = 0; i < size; i++) {
-        store(tints_.even + firsts[i], U(texels[i].even << 5));
-        store(tints_.odd + firsts[i], U(texels[i].odd << 5));
+        store(lanes_at(tints_.even, firsts[i]), U(texels[i].even << 5));
+        store(lanes_at(tints_.odd, firsts[i]), U(texels[i].odd << 5));
       }
     }
   }
 
-  __attribute__((noinline, flatten)) void resolve(const Doubts& doubts, const Canvas& canvas,
-                                                  const Item& item, const FaceSurface& face,
-                                                  const ShadowView& view, Probes& probes) {
+  __attribute__((noinline, flatten)) void resolve(const PendingShadowTests& pending,
+                                                  const Canvas& canvas, const Item& item,
+                                                  const FaceSurface& face, int light,
+                                                  ShadowRays& shadow_rays) {
+    const ShadowView& view = canvas.frame.shadows[light];
     const Vec normal = splat(face.normal());
-    for (int first = 0; first < doubts.size; first += kBatch) {
-      const int size = min(doubts.size - first, kBatch);
+    for (int first = 0; first < pending.size; first += kBatch) {
+      const int size = min(pending.size - first, kBatch);
       Receivers points[kBatch];
       for (int i = 0; i < size; i++) {
-        const uint32_t place = doubts.places[first + i], block = place / 16;
+        const uint32_t place = pending.places[first + i], block = place / 16;
         const Pixels pixels((lanes() + place) << 4);
         const uint64_t shown = canvas.blocks.samples[block] ? wanted[block] : ~uint64_t{0};
         const Mask asked =
-            ~eq(doubts.added[first + i], U{}) & ~eq(coverage(shown, place % 16), U{});
+            ~eq(pending.added[first + i], U{}) & ~eq(coverage(shown, place % 16), U{});
         points[i].find(view, item, face.position(pixels.x, pixels.y), normal, asked);
+        if (canvas.frame.notes.texels)
+          note_texels(canvas, light, pixels.fragment, asked, points[i].x, points[i].y, points[i].z);
       }
-      add_unless_shaded(view, item, points, doubts.added + first, doubts.targets + first, size,
-                        probes);
+      add_unless_shaded(view, item, points, pending.added + first, pending.targets + first, size,
+                        shadow_rays);
     }
   }
 
   uint32_t id_;
+  BlockSet listed_;
   Lattice lattice_;
   BlockList smooth_, rough_;
   alignas(64) uint32_t spare_[kBlocks + N];
   Windows windows_[kBlocks / N];
   LatticeColors tints_;
   LatticeLight light_;
-  Doubts doubts_[kMaxLights];
+  PendingShadowTests pending_[kMaxLights];
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "block_textures.h"
+#include "notes.h"
 #include "shadows.h"
 #include "surfaces.h"
 
@@ -14,6 +15,20 @@ struct Lattice {
 
   int column, row, stride, size;
 
+  // It holds whole groups of 2x2 blocks. The set is not empty.
+  static INLINE Lattice around(const BlockSet& blocks) {
+    uint32_t columns = 0, rows = 0;
+    for (int y = 0; y < kAcross; y++) {
+      columns |= blocks.rows[y];
+      rows |= uint32_t{blocks.rows[y] != 0} << y;
+    }
+    const auto first = [](uint32_t set) { return __builtin_ctz(set) & ~1; };
+    const auto points = [&](uint32_t set) {
+      return ((31 - __builtin_clz(set)) | 1) + 2 - first(set);
+    };
+    return {first(columns), first(rows), points(columns), points(columns) * points(rows)};
+  }
+
   INLINE U index(U block) const {
     return (block / kAcross - row) * stride + block % kAcross - column;
   }
@@ -23,8 +38,24 @@ struct Lattice {
     y = (up + float(row)) * 4;
   }
   template <class T>
-  INLINE auto corner(const T* values, int first, int k) const {
-    return load(values + first + (k & 1) + (k >> 1) * stride);
+  INLINE auto corner(const T (&values)[kMostPoints], int first, int k) const {
+    return load(lanes_at(values, first + (k & 1) + (k >> 1) * stride));
+  }
+};
+
+// A bit for each point of a lattice.
+struct PointSet {
+  uint64_t words[Lattice::kMostPoints / 64 + 2] = {};
+
+  // `columns` has a bit for each of the tile's.
+  INLINE void add_row(const Lattice& lattice, int row, uint64_t columns) {
+    const int first = (row - lattice.row) * lattice.stride;
+    columns >>= lattice.column;
+    words[first / 64] |= columns << first % 64;
+    words[first / 64 + 1] |= columns >> 1 >> (63 - first % 64);
+  }
+  INLINE unsigned lanes_from(int first) const {
+    return words[first / 64] >> first % 64 & kAllLanes;
   }
 };
 
@@ -33,7 +64,15 @@ struct LatticeColors {
   static constexpr float kWhite = 8192;
   static constexpr float kMost = 8189;  // four times this, after rounding, fits a signed half
 
-  alignas(64) uint32_t even[Lattice::kMostPoints], odd[Lattice::kMostPoints];
+  static constexpr int kMargin = 48;  // more than a row
+  alignas(64) uint32_t before[kMargin], even[Lattice::kMostPoints], odd[Lattice::kMostPoints],
+      after[kMargin];
+
+  // For a vector of which only some lanes lie within the lattice.
+  INLINE const uint32_t* at(bool in_odd, int index) const {
+    return reinterpret_cast<const uint32_t*>(this) + kMargin + in_odd * Lattice::kMostPoints +
+           index;
+  }
 
   // The pixels from `first` on of a block.
   INLINE Texel interpolate(const Lattice& lattice, int index, int first) const {
@@ -55,68 +94,88 @@ class LatticeLight {
  public:
   static constexpr uint32_t kUneven = 1;  // bit `pass` says that it may be in that pass's shadow
 
-  INLINE void find(const Lattice& lattice, FaceSurface& face, const Item& item,
-                   const Lighting& lighting, const Frame& frame) {
+  // What a block gets depends only on the points of its group of 2x2, and not on which are listed.
+  INLINE void find(const Lattice& lattice, const BlockSet& listed, FaceSurface& face,
+                   const Item& item, const Lighting& lighting, const Canvas& canvas) {
+    const Frame& frame = canvas.frame;
+    PointSet blocks, needed;
+    for (int row = lattice.row; row < kAcross; row += 2) {
+      const uint32_t both = listed.rows[row] | listed.rows[row + 1];
+      if (!both) continue;
+      const uint64_t groups = (both | both >> 1) & 0x55555555;
+      for (int k = 0; k < 3; k++) needed.add_row(lattice, row + k, groups * 3 | groups << 2);
+      for (int k = 0; k < 2; k++) blocks.add_row(lattice, row + k, listed.rows[row + k]);
+    }
+
     const float wide = length(item.to_eye.x), high = length(item.to_eye.y);
     for (int i = 0; i < lattice.size; i += N) {
+      if (!needed.lanes_from(i)) continue;
       F x, y, u, v;
       Surface surface;
       lattice.points(i, x, y);
-      face.illuminate(face.place_at(x, y, surface, u, v), first_lanes(lattice.size - i), surface);
+      face.illuminate(face.place_at(x, y, surface, u, v), mask_of(needed.lanes_from(i)), surface);
       // Beyond the horizon, the face's plane has no point.
-      store(u_ + i, select(lt(0, surface.position.z), u * wide, splat(kInfinity)));
-      store(v_ + i, v * high);
+      store(lanes_at(u_, i), select(lt(0, surface.position.z), u * wide, splat(kInfinity)));
+      store(lanes_at(v_, i), v * high);
       for (int pass = 0; pass < lighting.passes; pass++) {
         const Vec& light = surface.light[pass];
         const auto fixed = [](F v) {
           return U(nearest(clamp(v * LatticeColors::kWhite, 0, LatticeColors::kMost)));
         };
-        store(colors[pass].even + i, fixed(light.x) | fixed(light.z) << 16);
-        store(colors[pass].odd + i, fixed(light.y));
+        store(lanes_at(colors[pass].even, i), fixed(light.x) | fixed(light.z) << 16);
+        store(lanes_at(colors[pass].odd, i), fixed(light.y));
         if (pass) views_[pass - 1].put(i, frame.shadows[pass - 1], item, surface.position);
       }
     }
 
     const float finest = finest_detail(item, lighting, wide, high);
-    const int last = (lattice.size - 1) & -N;
     for (int i = 0; i < lattice.size - lattice.stride; i += N) {
+      if (!blocks.lanes_from(i)) continue;
+      F x, y;
+      lattice.points(i, x, y);
+      const U place[2] = {U(truncate(x)) / 4, U(truncate(y)) / 4};
       const auto diagonal = [&](int from, int to) {
         const F u = lattice.corner(u_, i, to) - lattice.corner(u_, i, from);
         const F v = lattice.corner(v_, i, to) - lattice.corner(v_, i, from);
         return u * u + v * v;
       };
-      U steep = {}, shaded = {}, bent[2][2] = {};
+      U steep = {}, shaded = {}, bent = {};
       for (int pass = 0; pass < lighting.passes; pass++) {
         U bright = {};
         for (int odd = 0; odd < 2; odd++) {
-          const uint32_t* halves = odd ? colors[pass].odd : colors[pass].even;
-          Halves c[4];
-          unrolled<4>([&](int k) { c[k] = Halves(lattice.corner(halves, i, k)); });
+          const auto& halves = odd ? colors[pass].odd : colors[pass].even;
+          Wrapping c[4];
+          unrolled<4>([&](int k) { c[k] = Wrapping(lattice.corner(halves, i, k)); });
           steep |= beyond(c[0] - c[3], kMostChange) | beyond(c[1] - c[2], kMostChange) |
                    beyond(c[0] + c[3] - c[1] - c[2], kMostChange / 4);
           unrolled<2>([&](int axis) {
             const int step = axis ? lattice.stride : 1;
-            const Halves before = Halves(load(halves + max(i - step, 0)));
-            const Halves after = Halves(load(halves + min(i + 2 * step, last)));
-            const Halves change = c[1 + axis] - c[0];
-            bent[axis][0] |= beyond(c[0] - before - change, kMostBend);
-            bent[axis][1] |= beyond(after - c[1 + axis] - change, kMostBend);
+            // A crease in either block of a pair bends the light between them.
+            const Mask second = ~eq(place[axis] & 1, U{});
+            const Wrapping before = Wrapping(load(colors[pass].at(odd, i - step)));
+            const Wrapping after = Wrapping(load(colors[pass].at(odd, i + 2 * step)));
+            const Wrapping change = c[1 + axis] - c[0];
+            bent |= select(second, beyond(c[0] - before - change, kMostBend),
+                           beyond(after - c[1 + axis] - change, kMostBend));
           });
           bright |= U(c[0] | c[1] | c[2] | c[3]);
         }
         if (!pass) continue;
-        const Mask doubtful =
-            views_[pass - 1].doubtful(lattice, i, frame.shadows[pass - 1], item, ~eq(bright, U{}));
-        shaded |= select(doubtful, splat(1u << pass), U{});
+        const Mask lit = mask_of(blocks.lanes_from(i)) & ~eq(bright, U{});
+        F low[3], high[3];
+        views_[pass - 1].enclose(lattice, i, low, high);
+        const Mask may_be_shadowed =
+            View::may_be_shadowed(low, high, frame.shadows[pass - 1], item, lit);
+        for (unsigned set = frame.notes.texels ? bits(lit & ~may_be_shadowed) : 0; set;) {
+          const int k = pop(set);
+          note_texels(canvas, pass - 1, place[1][k] * kAcross + place[0][k],
+                      Float4{low[0][k], low[1][k], -high[0][k], -high[1][k]}, high[2][k]);
+        }
+        shaded |= select(may_be_shadowed, splat(1u << pass), U{});
       }
-      // A crease within a block bends the light at both of its sides, so one side is enough to tell
-      // that there is none. At the lattice's rim, the other side's neighbour is some other point.
-      const auto straight = [&](int axis) {
-        return eq(bent[axis][0], U{}) | eq(bent[axis][1], U{});
-      };
-      const Mask even = eq(steep, U{}) & straight(0) & straight(1) &
-                        le(diagonal(0, 3), finest * finest) & le(diagonal(1, 2), finest * finest);
-      store(flags + i, select(even, shaded, splat(kUneven)));
+      const Mask even = eq(steep | bent, U{}) & le(diagonal(0, 3), finest * finest) &
+                        le(diagonal(1, 2), finest * finest);
+      store(lanes_at(flags, i), select(even, shaded, splat(kUneven)));
     }
   }
 
@@ -128,14 +187,19 @@ class LatticeLight {
   // costs at most the second, in a few pixels.
   static constexpr int kMostChange = 1024, kMostBend = 128;
 
+  // Halves whose differences may wrap, since the lanes past the lattice's end hold anything.
+  typedef uint16_t Wrapping __attribute__((vector_size(4 * N)));
+
   // Not zero where a half is outside +-limit, which is a power of two.
-  static INLINE U beyond(Halves v, int16_t limit) { return U((v + limit) & int16_t(-2 * limit)); }
+  static INLINE U beyond(Wrapping v, uint16_t limit) {
+    return U((v + limit) & uint16_t(-2 * limit));
+  }
 
   // A length that no pool of light on this face is shorter than, so that none hides in a block.
   static INLINE float finest_detail(const Item& item, const Lighting& lighting, float wide,
                                     float high) {
     float finest = kHuge;
-    for (int i = 0; i < lighting.plain + lighting.passes - 1; i++) {
+    for (int i = 0; i < lighting.unshadowed + lighting.passes - 1; i++) {
       const Light& light = lighting.lights[i];
       if (!light.positional) continue;
       const float height =
@@ -156,15 +220,13 @@ class LatticeLight {
     INLINE void put(int i, const ShadowView& view, const Item& item, const Vec& position) {
       const Vec p = view.from_eye.point(position);
       const F w = view.projection.orthographic ? splat(1.0f) : inverse(p.z);
-      store(x + i, p.x * w * view.per_texel + 0.5f * view.size);
-      store(y + i, p.y * w * view.per_texel + 0.5f * view.size);
-      store(z + i, select(Receivers::beyond_planes(view, item, p), splat(-kInfinity), p.z));
+      store(lanes_at(x, i), p.x * w * view.per_texel + 0.5f * view.size);
+      store(lanes_at(y, i), p.y * w * view.per_texel + 0.5f * view.size);
+      store(lanes_at(z, i),
+            select(Receivers::beyond_planes(view, item, p), splat(-kInfinity), p.z));
     }
 
-    // Those of the asked blocks that a caster's box may lie before.
-    INLINE Mask doubtful(const Lattice& lattice, int i, const ShadowView& view, const Item& item,
-                         Mask asked) const {
-      F low[3], high[3];
+    INLINE void enclose(const Lattice& lattice, int i, F (&low)[3], F (&high)[3]) const {
       unrolled<3>([&](int axis) {
         const auto at = [&](int k) {
           return lattice.corner(axis == 0 ? x : axis == 1 ? y : z, i, k);
@@ -172,11 +234,17 @@ class LatticeLight {
         low[axis] = min(min(at(0), at(1)), min(at(2), at(3))) - float(axis < 2);
         high[axis] = max(max(at(0), at(1)), max(at(2), at(3))) + float(axis < 2);
       });
+    }
+
+    // Those of the asked blocks that a caster's box may lie before.
+    static INLINE Mask may_be_shadowed(const F (&low)[3], const F (&high)[3],
+                                       const ShadowView& view, const Item& item, Mask asked) {
       const Affine to_light = view.from_eye * item.to_eye;
-      const bool away =
-          item.closed &&
-          !(view.projection.orthographic ? to_light.z.z < 0 : dot(to_light.z, to_light.origin) < 0);
-      if (away) return asked;
+      const Vec3 way = view.projection.orthographic ? Vec3{0, 0, 1} : to_light.origin;
+      const float toward = -dot(to_light.z, way), least = 2 * kGrazing;
+      if (item.closed &&
+          !(toward * abs(toward) > least * least * dot(to_light.z, to_light.z) * dot(way, way)))
+        return asked;
       Mask found = asked & ~lt(view.projection.orthographic ? -kInfinity : 0, low[2]);
       const auto meets = [&](const Bounds& b) {
         return le(low[0], b.x1) & le(b.x0, high[0]) & le(low[1], b.y1) & le(b.y0, high[1]) &

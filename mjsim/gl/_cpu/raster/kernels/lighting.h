@@ -40,7 +40,7 @@ INLINE void raise_to(const Power& power, F (&bases)[count]) {
 // MuJoCo draws one pass for the lights without shadows, then adds a pass for each of the others.
 struct Lighting {
   const Light* lights;
-  int plain, passes;  // the lights in the first pass, and the number of passes
+  int unshadowed, passes;  // the lights in the first pass, and the number of passes
   float ambient;
 
   // Lights `count` vectors of points together, since each is one long chain of operations. It calls
@@ -64,7 +64,7 @@ struct Lighting {
       unrolled<count>([&](int k) {
         sums[k] = splat(material.color * (pass ? ambient : ambient + material.emission));
       });
-      for (; light < lights + plain + pass; light++) {
+      for (; light < lights + unshadowed + pass; light++) {
         const auto add = [&](const Vec* ways, auto scaled) {
           const Vec3 diffuse = light->diffuse * material.color,
                      even = light->ambient * material.color;
@@ -81,7 +81,8 @@ struct Lighting {
           unrolled<count>([&](int k) {
             const F half = (cosines[k] + facing[k]) *
                            inverse_root(max(2 + 2 * dot(ways[k], views[k]), 1e-12f));
-            highlighted[k] = lt(0, cosines[k]) & lt(material.shininess.threshold, half);
+            highlighted[k] =
+                lt(light->grazing, cosines[k]) & lt(material.shininess.threshold, half);
             some = some | highlighted[k];
             halves[k] = clamp(half, 0, 1);
           });

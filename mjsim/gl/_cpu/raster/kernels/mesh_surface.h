@@ -45,7 +45,7 @@ class MeshSurface {
       for (int lane = N - 2; lane >= 0; lane--)
         first = select(eq(own, splat(ids[i][lane])), splat(uint32_t(lane)), first);
       const Mask leads = eq(first, lanes());
-      store(triangles + size, compress(leads, own - item_.id));
+      store(lanes_at(triangles, size), compress(leads, own - item_.id));
       slots_[i] = count_bits(bits(leads) & ((splat(1u) << first) - 1));
       firsts_[i] = size;
       size += count(leads);
@@ -57,7 +57,7 @@ class MeshSurface {
       __builtin_prefetch(&mesh_.facets[triangles[i]]);
       __builtin_prefetch(&mesh_.facets[triangles[i]].normal[2]);
     }
-    store(triangles + size, splat(triangles[0]));
+    store(lanes_at(triangles, size), splat(triangles[0]));
     set_up(triangles, size);
   }
 
@@ -118,12 +118,12 @@ class MeshSurface {
     INLINE void write(int first, const Varying& v) {
       const F values[9] = {v.base.x, v.base.y, v.base.z, v.a.x, v.a.y, v.a.z, v.b.x, v.b.y, v.b.z};
 #pragma GCC unroll 9
-      for (int k = 0; k < 9; k++) store(rows[k] + first, values[k]);
+      for (int k = 0; k < 9; k++) store(lanes_at(rows[k], first), values[k]);
     }
     template <class Pick>
     INLINE Varying pick(int first, Pick lanes_of) const {
       const auto at = [&](int k) {
-        return Vec{lanes_of(load(rows[k] + first)), lanes_of(load(rows[k + 1] + first)),
+        return Vec{lanes_of(load(lanes_at(rows[k], first))), lanes_of(load(rows[k + 1] + first)),
                    lanes_of(load(rows[k + 2] + first))};
       };
       return {at(0), at(3), at(6)};

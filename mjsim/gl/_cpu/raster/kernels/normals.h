@@ -117,7 +117,7 @@ class NormalWriter {
         continue;
       }
       if (item && id != flat_id_) {
-        const Vec point = points(block, 0, splat(blocks_.key[block]));
+        const Vec point = points(block, 0, splat(blocks_.reversed_z[block]));
         const Vec normal = world_normal(canvas_, *item, point, splat(id));
         flat_id_ = id;
         flat_normal_ = {normal.x[0], normal.y[0], normal.z[0]};
@@ -130,16 +130,16 @@ class NormalWriter {
   }
 
  private:
-  INLINE Vec points(int block, int first, F key) const {
+  INLINE Vec points(int block, int first, F reversed_z) const {
     const F x = load(canvas_.block_x + first) + kBlockCenters[block % kAcross];
     const F y = load(canvas_.block_y + first) + kBlockCenters[block / kAcross];
-    return canvas_.point(canvas_.ray(x, y), canvas_.depth(key));
+    return canvas_.point(canvas_.ray(x, y), canvas_.depth(reversed_z));
   }
 
   // Those of N samples of a block.
   INLINE Vec normals_at(int block, int first) const {
     const Samples* samples = blocks_.samples[block];
-    const Linear plane = {blocks_.per_x[block], blocks_.per_y[block], blocks_.key[block]};
+    const Linear plane = {blocks_.per_x[block], blocks_.per_y[block], blocks_.reversed_z[block]};
     const U spans = samples ? load(samples->color + first) : splat(blocks_.flat[block][0]);
     const U ids = samples ? load(samples->id + first) : splat(blocks_.id[block]);
     // Beside an outline there is mostly the floor, or nothing.
@@ -148,7 +148,8 @@ class NormalWriter {
     unsigned left = bits(~(known | eq(spans, U{})));
     if (!left) return normal;
     const Vec point = points(
-        block, first, samples ? load(samples->key + first) : canvas_.key_in_block(plane, first));
+        block, first,
+        samples ? load(samples->reversed_z + first) : canvas_.reversed_z_in_block(plane, first));
     while (left) {
       const uint32_t next = spans[__builtin_ctz(left)];
       const Item& item = *blocks_.spans[next - 1].item;
@@ -172,7 +173,7 @@ class NormalWriter {
     const int x = block % kAcross * 8, y = block / kAcross * 8;
     if (x + 8 <= canvas_.tile.width && y + 8 <= canvas_.tile.height) {
       return store_normals(normals, picture.normals + 3 * pixel_index(canvas_, x, y),
-                           -3 * ptrdiff_t{picture.width});
+                           -3 * picture.row_stride());
     }
     Vec3 rows[8][8];
     store_normals(normals, &rows[0][0].x, 24);

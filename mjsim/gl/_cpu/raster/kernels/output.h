@@ -1,4 +1,4 @@
-// Moves a tile from and to the caller's arrays, whose top row is first.
+// Moves a tile from and to the caller's arrays.
 #pragma once
 
 #include "canvas.h"
@@ -24,14 +24,13 @@ INLINE U average(const uint32_t* samples) {
 
 // Where the first of a run of a tile's pixels is in the picture's arrays.
 INLINE ptrdiff_t pixel_index(const Canvas& canvas, int x, int y) {
-  const Picture& picture = canvas.frame.picture;
-  return ptrdiff_t{picture.height - 1 - canvas.tile.y - y} * picture.width + canvas.tile.x + x;
+  return canvas.frame.picture.index(canvas.tile.x + x, canvas.tile.y + y);
 }
 
 // Colours every sample that nothing covers from the caller's picture.
 void read_background(const Canvas& canvas) {
   Blocks& blocks = canvas.blocks;
-  const ptrdiff_t pitch = 3 * ptrdiff_t{canvas.frame.picture.width};
+  const ptrdiff_t pitch = 3 * canvas.frame.picture.row_stride();
   const int width = canvas.width, height = canvas.height;
   const unsigned char* corner = canvas.frame.picture.background + 3 * pixel_index(canvas, 0, 0);
   canvas.each_block([&](int block) {
@@ -54,7 +53,7 @@ void read_background(const Canvas& canvas) {
 
 void write_colors(const Canvas& canvas) {
   const Blocks& blocks = canvas.blocks;
-  const ptrdiff_t pitch = 3 * ptrdiff_t{canvas.frame.picture.width};
+  const ptrdiff_t pitch = 3 * canvas.frame.picture.row_stride();
   const int width = canvas.width, height = canvas.height;
   unsigned char* const corner = canvas.frame.picture.rgb + 3 * pixel_index(canvas, 0, 0);
   canvas.each_block([&](int block) {
@@ -90,7 +89,7 @@ template <class Write>
 INLINE void each_row(const Canvas& canvas, int block, Write write) {
   const int x = block % kAcross * 8, y = block / kAcross * 8;
   const int count = min(canvas.tile.width - x, 8), rows = min(canvas.tile.height - y, 8);
-  const ptrdiff_t first = pixel_index(canvas, x, y), pitch = canvas.frame.picture.width;
+  const ptrdiff_t first = pixel_index(canvas, x, y), pitch = canvas.frame.picture.row_stride();
   if (__builtin_expect(count == 8 && rows == 8, 1)) {
 #pragma GCC unroll 8
     for (int row = 0; row < 8; row++) write(first - row * pitch, 8, row);
@@ -108,19 +107,20 @@ INLINE int sample_of(int column, int row) {
 __attribute__((noinline, flatten)) void write_depth(const Canvas& canvas) {
   const Blocks& blocks = canvas.blocks;
   float* const picture = canvas.frame.picture.depth;
-  const ptrdiff_t next = -8 * canvas.frame.picture.width;  // the row of blocks above
+  const ptrdiff_t next = -8 * canvas.frame.picture.row_stride();  // the row of blocks above
   const F far = splat(canvas.projection.far);
   canvas.each_block([&](int block) {
     alignas(64) float depths[64];
     const Samples* samples = blocks.samples[block];
     if (!samples) {
-      // In rows at once, with the arithmetic of Canvas::key_in_block.
+      // In rows at once, with the arithmetic of Canvas::reversed_z_in_block.
       const F per_x = splat(blocks.per_x[block]), per_y = splat(blocks.per_y[block]);
       for (int i = 0; i < 64; i += N) {
         const F x = to_float((lanes() + i) % 8) / 2 - 1.75f,
                 y = to_float((lanes() + i) / 8) / 2 - 1.75f;
-        const F key = multiply_add(x, per_x, multiply_add(y, per_y, splat(blocks.key[block])));
-        store(depths + i, blocks.id[block] ? canvas.depth(key) : far);
+        const F reversed_z =
+            multiply_add(x, per_x, multiply_add(y, per_y, splat(blocks.reversed_z[block])));
+        store(depths + i, blocks.id[block] ? canvas.depth(reversed_z) : far);
       }
       return each_row(canvas, block, [&](ptrdiff_t at, int count, int row) {
         __builtin_prefetch(picture + at + next, 1);
@@ -128,8 +128,8 @@ __attribute__((noinline, flatten)) void write_depth(const Canvas& canvas) {
       });
     }
     for (int i = 0; i < 64; i += N) {
-      store(depths + i,
-            select(eq(load(samples->id + i), U{}), far, canvas.depth(load(samples->key + i))));
+      store(depths + i, select(eq(load(samples->id + i), U{}), far,
+                               canvas.depth(load(samples->reversed_z + i))));
     }
     each_row(canvas, block, [&](ptrdiff_t at, int count, int row) {
       const float* first = depths + sample_of(0, row);
@@ -170,7 +170,7 @@ __attribute__((noinline, flatten)) void write_segmentation(Canvas& canvas) {
   identities[0] = {-1, -1};
   for (int s = 0; s < blocks.spans.size(); s++) identities[s + 1] = blocks.spans[s].item->identity;
   Identity* const picture = reinterpret_cast<Identity*>(canvas.frame.picture.segmentation);
-  const ptrdiff_t next = -8 * canvas.frame.picture.width;
+  const ptrdiff_t next = -8 * canvas.frame.picture.row_stride();
   canvas.each_block([&](int block) {
     if (const Samples* samples = blocks.samples[block]) {
       return each_row(canvas, block, [&](ptrdiff_t at, int count, int row) {
@@ -178,10 +178,10 @@ __attribute__((noinline, flatten)) void write_segmentation(Canvas& canvas) {
           picture[at + i] = identities[samples->color[sample_of(i, row)]];
       });
     }
-    const Identity plain = identities[blocks.flat[block][0]];
+    const Identity whole = identities[blocks.flat[block][0]];
     each_row(canvas, block, [&](ptrdiff_t at, int count, int) {
       __builtin_prefetch(picture + at + next, 1);
-      for (int i = 0; i < count; i++) picture[at + i] = plain;
+      for (int i = 0; i < count; i++) picture[at + i] = whole;
     });
   });
 }

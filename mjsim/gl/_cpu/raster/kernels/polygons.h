@@ -9,22 +9,22 @@ namespace {
 // Widens an edge by this many pixels, so that rounding opens no crack beside a neighbour.
 constexpr float kSeam = 2e-4f;
 
-// Of a key: more than rounding changes it by, wherever it is computed.
-constexpr float kKeyRounding = 2e-6f;
+// Of a reversed depth: more than rounding changes it by, wherever it is computed.
+constexpr float kDepthRounding = 2e-6f;
 
-// The key beyond which a point of this tile may be outside the sky.
-INLINE float sky_key(const Canvas& canvas) {
+// The reversed depth beyond which a point of this tile may be outside the sky.
+INLINE float sky_reversed_z(const Canvas& canvas) {
   const Projection& projection = canvas.projection;
   const float x = max(abs(projection.ox), abs(projection.ox + projection.sx * 4 * canvas.columns));
   const float y = max(abs(projection.oy), abs(projection.oy + projection.sy * 4 * canvas.rows));
-  const float radius = canvas.frame.sky_radius;
+  const float radius = canvas.frame.sky_apothem;
   return projection.orthographic ? x + y - radius : length({x, y, 1}) / radius;
 }
 
-// Draws sample by sample. `key` is measured from the block's centre.
+// Draws sample by sample. `reversed_z` is measured from the block's centre.
 template <bool by_id, int corners>
-INLINE void draw_in_block(Canvas& canvas, const Linear (&edges)[corners], Linear key, int block,
-                          uint32_t id) {
+INLINE void draw_in_block(Canvas& canvas, const Linear (&edges)[corners], Linear reversed_z,
+                          int block, uint32_t id) {
   const float x = block % kAcross * 4 + 2, y = block / kAcross * 4 + 2;
   F sides[64 / N], inmost = splat(-1.0f);
   for (int k = 0; k < corners; k++) {
@@ -44,8 +44,8 @@ INLINE void draw_in_block(Canvas& canvas, const Linear (&edges)[corners], Linear
   if (!canvas.overlay && !canvas.restricted) {
 #pragma GCC unroll 16
     for (int i = 0; i < 64; i += N) {
-      const F depth = canvas.key_in_block(key, i);
-      canvas.put<by_id>(samples, i, le(0, sides[i / N]) & le(depth, canvas.near_key), depth,
+      const F depth = canvas.reversed_z_in_block(reversed_z, i);
+      canvas.put<by_id>(samples, i, le(0, sides[i / N]) & le(depth, canvas.near_reversed_z), depth,
                         splat(id), true);
     }
     return;
@@ -53,7 +53,7 @@ INLINE void draw_in_block(Canvas& canvas, const Linear (&edges)[corners], Linear
   for (int quad = 0; quad < 4; quad++) {
     unsigned shown = 0;
     for (int lane = 0, i = 16 * quad; lane < 16; lane += N, i += N) {
-      const F depth = canvas.key_in_block(key, i);
+      const F depth = canvas.reversed_z_in_block(reversed_z, i);
       const Mask covered = canvas.admit(le(0, sides[i / N]), load(canvas.block_x + i) + x,
                                         load(canvas.block_y + i) + y, depth);
       shown |= bits(canvas.overlay ? canvas.put<false>(samples, i, covered, depth, splat(id), false)
@@ -66,16 +66,18 @@ INLINE void draw_in_block(Canvas& canvas, const Linear (&edges)[corners], Linear
 
 // Covers the part of `rect` where all the edges are positive.
 template <int corners>
-void draw_polygon(Canvas& canvas, const Linear (&sides)[corners], Linear key, Rect rect,
+void draw_polygon(Canvas& canvas, const Linear (&sides)[corners], Linear reversed_z, Rect rect,
                   uint32_t id) {
   Blocks& blocks = canvas.blocks;
   Linear edges[corners];
   for (int k = 0; k < corners; k++)
     edges[k] = {sides[k].x, sides[k].y, sides[k].c + sides[k].reach(kSeam)};
-  const float nearest = canvas.near_key - key.reach(2);
-  const float farthest = canvas.past_sky ? sky_key(canvas) + key.reach(2) : -kInfinity;
-  const Linear below_mirror = canvas.in_mirror ? canvas.mirror_key - key : Linear{0, 0, 1};
-  const float tie = canvas.ties_by_id ? kKeyRounding : 0;
+  const float nearest = canvas.near_reversed_z - reversed_z.reach(2);
+  const float farthest =
+      canvas.past_sky ? sky_reversed_z(canvas) + reversed_z.reach(2) : -kInfinity;
+  const Linear below_mirror =
+      canvas.in_mirror ? canvas.mirror_reversed_z - reversed_z : Linear{0, 0, 1};
+  const float tie = canvas.ties_by_id ? kDepthRounding : 0;
 
   for (int row = rect.y0 / 4; row <= rect.y1 / 4; row++) {
     for (int column = rect.x0 / 4 / N * N; column <= rect.x1 / 4; column += N) {
@@ -91,29 +93,29 @@ void draw_polygon(Canvas& canvas, const Linear (&sides)[corners], Linear key, Re
       }
       if (!any(touched)) continue;
 
-      // A block that it covers, and where it is wholly in front, stays plain.
-      const F center = key.at(x, y), old = load(blocks.key + first);
+      // A block that it covers, and where it is wholly in front, stays compressed.
+      const F center = reversed_z.at(x, y), old = load(blocks.reversed_z + first);
       const F old_x = load(blocks.per_x + first);
       const F old_y = load(blocks.per_y + first);
-      const F tilt = 2 * (abs(old_x - key.x) + abs(old_y - key.y));
-      touched = touched & le(old, center + tilt + abs(center) * kKeyRounding);
+      const F tilt = 2 * (abs(old_x - reversed_z.x) + abs(old_y - reversed_z.y));
+      touched = touched & le(old, center + tilt + abs(center) * kDepthRounding);
       inside = inside & le(old, center - tilt - abs(center) * tie) &
                between(center, farthest, nearest) &
                le(below_mirror.reach(2), below_mirror.at(x, y));
       unsigned partial = bits(touched);
       if (!canvas.overlay) {
         const U owner = load(blocks.id + first);
-        const Mask taken = inside & ~eq(owner, splat(Canvas::kMixed));
-        store(blocks.key + first, select(inside, center, old));
-        store(blocks.per_x + first, select(inside, splat(key.x), old_x));
-        store(blocks.per_y + first, select(inside, splat(key.y), old_y));
+        const Mask taken = inside & ~eq(owner, splat(Canvas::kExpanded));
+        store(blocks.reversed_z + first, select(inside, center, old));
+        store(blocks.per_x + first, select(inside, splat(reversed_z.x), old_x));
+        store(blocks.per_y + first, select(inside, splat(reversed_z.y), old_y));
         store(blocks.id + first, select(taken, splat(id), owner));
         partial &= ~bits(taken);
         canvas.claim(first, taken);
       }
       while (partial) {
         const int lane = pop(partial);
-        const Linear plane = {key.x, key.y, center[lane]};
+        const Linear plane = {reversed_z.x, reversed_z.y, center[lane]};
         if (canvas.ties_by_id) {
           draw_in_block<true>(canvas, edges, plane, first + lane, id);
         } else {
@@ -126,7 +128,7 @@ void draw_polygon(Canvas& canvas, const Linear (&sides)[corners], Linear key, Re
 
 // A face across the screen: its local position is (u / w, v / w).
 struct FacePlanes {
-  Linear key, u, v, w;
+  Linear reversed_z, u, v, w;
 };
 
 INLINE FacePlanes face_planes(const Canvas& canvas, const Item& item) {
@@ -135,14 +137,14 @@ INLINE FacePlanes face_planes(const Canvas& canvas, const Item& item) {
   const Vec3 to_v = {m.x.y, m.y.y, m.z.y};
   const Vec3 normal = {m.x.z, m.y.z, m.z.z};
   if (!canvas.projection.orthographic) {
-    const Linear key = canvas.along_ray(normal * (-1 / m.origin.z));
-    return {key, canvas.along_ray(to_u) + key * m.origin.x,
-            canvas.along_ray(to_v) + key * m.origin.y, key};
+    const Linear reversed_z = canvas.along_ray(normal * (-1 / m.origin.z));
+    return {reversed_z, canvas.along_ray(to_u) + reversed_z * m.origin.x,
+            canvas.along_ray(to_v) + reversed_z * m.origin.y, reversed_z};
   }
-  const Linear key = canvas.along_ray({normal.x, normal.y, m.origin.z}) * (1 / normal.z);
-  return {key,
-          canvas.along_ray({to_u.x, to_u.y, m.origin.x}) - key * to_u.z,
-          canvas.along_ray({to_v.x, to_v.y, m.origin.y}) - key * to_v.z,
+  const Linear reversed_z = canvas.along_ray({normal.x, normal.y, m.origin.z}) * (1 / normal.z);
+  return {reversed_z,
+          canvas.along_ray({to_u.x, to_u.y, m.origin.x}) - reversed_z * to_u.z,
+          canvas.along_ray({to_v.x, to_v.y, m.origin.y}) - reversed_z * to_v.z,
           {0, 0, 1}};
 }
 
@@ -150,7 +152,7 @@ void draw_face(Canvas& canvas, const Item& item, Rect rect) {
   const FacePlanes p = face_planes(canvas, item);
   const Linear half_u = p.w * item.geometry.grid[0].half;
   const Linear half_v = p.w * item.geometry.grid[1].half;
-  draw_polygon(canvas, {half_u - p.u, half_u + p.u, half_v - p.v, half_v + p.v}, p.key, rect,
+  draw_polygon(canvas, {half_u - p.u, half_u + p.u, half_v - p.v, half_v + p.v}, p.reversed_z, rect,
                item.id);
 }
 
@@ -165,7 +167,7 @@ void draw_line(Canvas& canvas, Vec3 a, Vec3 b, float width, uint32_t id) {
     }
     const float w = projection.orthographic ? 1 : 1 / p.z;
     return Vec3{(p.x * w - projection.ox) / projection.sx,
-                (p.y * w - projection.oy) / projection.sy, projection.key(p.z)};
+                (p.y * w - projection.oy) / projection.sy, projection.reversed_z(p.z)};
   };
   const Vec3 p = project(a, b), q = project(b, a), d = q - p;
   const float half = width / (2 * canvas.pattern.zoom);
@@ -189,19 +191,19 @@ void draw_line(Canvas& canvas, Vec3 a, Vec3 b, float width, uint32_t id) {
 void draw_huge_triangle(Canvas& canvas, const V3<double> (&corners)[3], int facing, Rect rect,
                         uint32_t id) {
   const bool orthographic = canvas.projection.orthographic;
-  V3<double> p[3], edges[3], key = {};
+  V3<double> p[3], edges[3], reversed_z = {};
   for (int k = 0; k < 3; k++) p[k] = {corners[k].x, corners[k].y, orthographic ? 1 : corners[k].z};
   for (int k = 0; k < 3; k++) {
     edges[k] = cross(p[(k + 1) % 3], p[(k + 2) % 3]);
-    key = key + edges[k] * (orthographic ? -corners[k].z : 1.0);
+    reversed_z = reversed_z + edges[k] * (orthographic ? -corners[k].z : 1.0);
   }
   const double area = dot(edges[0], p[0]);
   if (area == 0 || area * facing < 0) return;
   const auto linear = [&](V3<double> a) {
     return Linear{float(a.x / area), float(a.y / area), float(a.z / area)};
   };
-  draw_polygon(canvas, {linear(edges[0]), linear(edges[1]), linear(edges[2])}, linear(key), rect,
-               id);
+  draw_polygon(canvas, {linear(edges[0]), linear(edges[1]), linear(edges[2])}, linear(reversed_z),
+               rect, id);
 }
 
 }  // namespace

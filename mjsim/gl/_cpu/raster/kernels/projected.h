@@ -9,23 +9,23 @@ namespace {
 constexpr float kDuplicateOffset = 4e-6f;  // of the depth: more than rounding moves a mesh
 
 struct Projected {
-  F x[3], y[3], key[3];
+  F x[3], y[3], reversed_z[3];
   U id;
 };
 
 template <int capacity>
 struct Queue {
-  alignas(64) float x[3][capacity + N], y[3][capacity + N], key[3][capacity + N];
+  alignas(64) float x[3][capacity + N], y[3][capacity + N], reversed_z[3][capacity + N];
   alignas(64) uint32_t id[capacity + N];
 
   // Returns the new size, which the caller keeps in a register.
   INLINE int add(int size, Mask keep, const Projected& t) {
     unrolled<3>([&](int k) {
-      store(x[k] + size, compress(keep, t.x[k]));
-      store(y[k] + size, compress(keep, t.y[k]));
-      store(key[k] + size, compress(keep, t.key[k]));
+      store(lanes_at(x[k], size), compress(keep, t.x[k]));
+      store(lanes_at(y[k], size), compress(keep, t.y[k]));
+      store(lanes_at(reversed_z[k], size), compress(keep, t.reversed_z[k]));
     });
-    store(id + size, compress(keep, t.id));
+    store(lanes_at(id, size), compress(keep, t.id));
     return size + count(keep);
   }
 
@@ -34,7 +34,7 @@ struct Queue {
     unrolled<3>([&](int k) {
       t.x[k] = load(x[k] + first);
       t.y[k] = load(y[k] + first);
-      t.key[k] = load(key[k] + first);
+      t.reversed_z[k] = load(reversed_z[k] + first);
     });
     t.id = load(id + first);
     return t;
@@ -50,7 +50,7 @@ INLINE void swap_corners(Projected& t, int a, int b, Mask lanes) {
   };
   swap(t.x);
   swap(t.y);
-  swap(t.key);
+  swap(t.reversed_z);
 }
 
 // Twice the area, positive if the corners run anticlockwise.

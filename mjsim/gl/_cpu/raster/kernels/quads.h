@@ -14,7 +14,7 @@ constexpr float kLeastArea = 2e-4f;  // twice, in square pixels: what rounding a
 // values on the edge that they share, so no sample falls between them.
 struct Edges {
   Vec side[3];
-  F key, key1, key2;  // at corner 0, and for each unit of the other two sides
+  F reversed_z, reversed_z1, reversed_z2;  // at corner 0, and for each unit of the other two sides
   F nearest;
 };
 
@@ -29,29 +29,30 @@ INLINE Edges edges_of(const Projected& t) {
   // The floor keeps the depth of a sliver, whose area is mostly rounding, near its corners'.
   const F per_area =
       inverse(max(e.side[1].x * e.side[2].y - e.side[1].y * e.side[2].x, kLeastArea));
-  e.key = t.key[0];
-  e.key1 = (t.key[1] - t.key[0]) * per_area;
-  e.key2 = (t.key[2] - t.key[0]) * per_area;
-  e.nearest = max(t.key[0], t.key[1], t.key[2]);
+  e.reversed_z = t.reversed_z[0];
+  e.reversed_z1 = (t.reversed_z[1] - t.reversed_z[0]) * per_area;
+  e.reversed_z2 = (t.reversed_z[2] - t.reversed_z[0]) * per_area;
+  e.nearest = max(t.reversed_z[0], t.reversed_z[1], t.reversed_z[2]);
   return e;
 }
 
-// `get` turns a member of `e` into the lanes to use. `depth_offset` scales the key.
+// `get` turns a member of `e` into the lanes to use. `depth_offset` scales the reversed depth.
 template <class Get>
-INLINE Mask inside(const Edges& e, Get get, F depth_offset, F x, F y, F& key) {
+INLINE Mask inside(const Edges& e, Get get, F depth_offset, F x, F y, F& reversed_z) {
   F side[3];
   for (int k = 0; k < 3; k++) {
     side[k] =
         multiply_add(x, get(e.side[k].x), multiply_add(y, get(e.side[k].y), get(e.side[k].z)));
   }
-  key = multiply_add(side[1], get(e.key1), multiply_add(side[2], get(e.key2), get(e.key)));
-  key = min(key, get(e.nearest)) * depth_offset;
+  reversed_z = multiply_add(side[1], get(e.reversed_z1),
+                            multiply_add(side[2], get(e.reversed_z2), get(e.reversed_z)));
+  reversed_z = min(reversed_z, get(e.nearest)) * depth_offset;
   return le(0, min(side[0], side[1], side[2]));
 }
 
 class Quads {
  public:
-  // `depth_offset` scales the key of each sample. Unless it is `careful`, nothing is clipped.
+  // `depth_offset` scales each reversed depth. Unless it is `careful`, nothing is clipped.
   INLINE Quads(Canvas& canvas, F depth_offset, bool careful)
       : canvas_(canvas), depth_offset_(depth_offset), careful_(careful) {}
 
@@ -97,7 +98,7 @@ class Quads {
         const F x = to_float(qx), y = to_float(qy);
         const auto side = [&](int k) { return x * most[k].x + (y * most[k].y + most[k].z); };
         const Mask meets = left & le(0, min(side(0), side(1), side(2)));
-        store(visits + size, compress(meets, quad_address(qx, qy) | lanes()));
+        store(lanes_at(visits, size), compress(meets, quad_address(qx, qy) | lanes()));
         size += count(meets);
         const Mask on = lt(qx, x1);
         left = left & (on | lt(qy, y1));
@@ -129,14 +130,16 @@ class Quads {
       for (int i = 0; i < 16; i += N) {
         const F x = load(canvas.block_x + first + i) + left,
                 y = load(canvas.block_y + first + i) + low;
-        F key;
+        F reversed_z;
         Mask covered = inside(
-            edges, [lane](const F& row) { return splat(row[lane]); }, depth_offset, x, y, key);
-        if (careful) covered = canvas.admit(covered, x, y, key);
+            edges, [lane](const F& row) { return splat(row[lane]); }, depth_offset, x, y,
+            reversed_z);
+        if (careful) covered = canvas.admit(covered, x, y, reversed_z);
         if (careful && canvas.overlay) {
-          shown |= bits(canvas.put<false>(samples, first + i, covered, key, U{}, false)) << i;
+          shown |= bits(canvas.put<false>(samples, first + i, covered, reversed_z, U{}, false))
+                   << i;
         } else {
-          canvas.put<true>(samples, first + i, covered, key, splat(ids[lane]), true);
+          canvas.put<true>(samples, first + i, covered, reversed_z, splat(ids[lane]), true);
         }
       }
       if (careful && canvas.overlay) canvas.list_shown(block, first / 16, shown, ids[lane]);

@@ -9,12 +9,14 @@ namespace {
 
 // Gives a colour to the fragments from `first` on, and to what waits in `batch`.
 template <class Shade>
-INLINE void shade_list(Fragments& list, int first, Shade& shade, Batch& batch) {
+INLINE void shade_list(Fragments& list, int first, Shade& shade, FragmentBatch& batch) {
   const int size = list.fragment.size();
   if (size == first) return batch.flush(shade);
   store(list.fragment.room(N), splat(list.fragment[size - 1] & ~kFullCoverage));
   store(list.id.room(N), splat(list.id[size - 1]));
+  const uint32_t* const colors = list.color.begin();
   list.color.room(size - first + N);
+  assert_room(!list.pinned || list.color.begin() == colors);
   for (int i = first; i < size; i += N)
     batch.add(shade, load(&list.fragment[i]), load(&list.id[i]), &list.color[i]);
   batch.flush(shade);
@@ -26,6 +28,7 @@ INLINE void clear(Fragments& list) {
   list.id.clear();
   list.color.clear();
   list.blocks.clear();
+  list.pinned = false;
 }
 
 // Lists each id that shows in a pixel once, with the samples that it has there.
@@ -66,31 +69,32 @@ INLINE void list_samples(Fragments& list, const Samples& samples, int block, uin
   }
 }
 
-// What the fragments of a mixed block are made of.
-enum class Grain {
+// What the fragments of an expanded block are made of.
+enum class ShadingRate {
   kPixels,
   kQuads,    // whole ones, for a shader that reads its neighbours
   kSamples,  // for a curved shape so small that each of them meets another of MuJoCo's facets
 };
 
-INLINE Grain grain_of(const Canvas& canvas, const Item& item) {
-  if (item.geometry.shape == Shape::kFace) return Grain::kQuads;
-  return item.geometry.tiny && canvas.frame.multisample ? Grain::kSamples : Grain::kPixels;
+INLINE ShadingRate shading_rate(const Canvas& canvas, const Item& item) {
+  if (item.geometry.shape == Shape::kFace) return ShadingRate::kQuads;
+  return item.geometry.tiny && canvas.frame.multisample ? ShadingRate::kSamples
+                                                        : ShadingRate::kPixels;
 }
 
-// Shades the samples that a range of ids owns, block by block. Plain blocks get their colours at
-// once, and the others when `paint` is called for the list.
+// Shades the samples that a range of ids owns, block by block. Compressed blocks get their colours
+// at once, and the others when `paint` is called for the list.
 template <class Shade>
 class Painter {
  public:
   INLINE Painter(Canvas& canvas, Fragments& list, Shade& shade, uint32_t first, uint32_t size,
-                 Grain grain)
+                 ShadingRate rate)
       : canvas_(canvas),
         list_(list),
         shade_(shade),
         first_(first),
         size_(size),
-        grain_(grain),
+        rate_(rate),
         start_(list.fragment.size()) {}
 
   INLINE void add(int block, uint64_t allowed) {
@@ -98,13 +102,13 @@ class Painter {
     const uint64_t wanted = owned(blocks, block, first_, size_) & allowed;
     if (!wanted) return;
     if (!blocks.samples[block]) {
-      add_plain(block);
-    } else if (grain_ == Grain::kSamples) {
+      add_compressed(block);
+    } else if (rate_ == ShadingRate::kSamples) {
       list_samples(list_, *blocks.samples[block], block, wanted);
     } else if (size_ > 1) {
       list_by_id(list_, *blocks.samples[block], block, wanted, first_, size_);
     } else {
-      list_block(list_, block, wanted, first_, grain_ == Grain::kQuads);
+      list_block(list_, block, wanted, first_, rate_ == ShadingRate::kQuads);
     }
   }
 
@@ -112,14 +116,14 @@ class Painter {
     for (int i = 0; i < flat.left.size; i++) {
       const int block = flat.left.blocks[i];
       if (canvas_.blocks.samples[block]) {
-        list_block(list_, block, flat.wanted[block], first_, grain_ == Grain::kQuads);
+        list_block(list_, block, flat.wanted[block], first_, rate_ == ShadingRate::kQuads);
       } else {
-        add_plain(block);
+        add_compressed(block);
       }
     }
   }
 
-  INLINE void add_plain(int block) {
+  INLINE void add_compressed(int block) {
     Blocks& blocks = canvas_.blocks;
     for (int i = 0; i < 16; i += N)
       batch_.add(shade_, make_fragment(block, lanes() + i, kFullCoverage), splat(blocks.id[block]),
@@ -140,9 +144,9 @@ class Painter {
   Fragments& list_;
   Shade& shade_;
   const uint32_t first_, size_;
-  const Grain grain_;
+  const ShadingRate rate_;
   const int start_;
-  Batch batch_;
+  FragmentBatch batch_;
 };
 
 // Makes all the room that the opaque items can need, so that the colours never move.
@@ -152,6 +156,7 @@ INLINE void start_painting(const Canvas& canvas, Fragments& list) {
   list.color.room(kMostInBlock * canvas.columns * canvas.rows +
                   N * (canvas.blocks.spans.size() + 2));
   list.blocks.room(canvas.blocks.touched.size() + canvas.columns * canvas.rows);
+  list.pinned = true;
 }
 
 INLINE void paint(Canvas& canvas, const Fragments& list) {
@@ -183,18 +188,19 @@ INLINE void shade_items(Canvas& canvas, const Lighting& lighting, Workspace& wor
     const uint32_t* const touched = &blocks.touched[span.begin];
     const int count = span.end - span.begin;
     Fragments& list = workspace.fragments;
-    if (item.geometry.shape == Shape::kFace && count >= FlatBlocks::kFewest) {
+    if (item.by_blocks && !item.twins) {
       FlatBlocks& flat = scratch<FlatBlocks>(workspace);
-      Shader<FaceSurface> shade(canvas, item, lighting, workspace.probes);
+      Shader<FaceSurface> shade(canvas, item, lighting, workspace.shadow_rays);
       flat.gather(canvas, item.id, canvas.clip(item.bounds), touched, count, allowed);
-      flat.shade_face(canvas, item, lighting, shade.source(), list, workspace.probes);
-      Painter painter(canvas, list, shade, item.id, 1, Grain::kQuads);
+      flat.shade_face(canvas, item, lighting, shade.source(), list, workspace.shadow_rays);
+      Painter painter(canvas, list, shade, item.id, 1, ShadingRate::kQuads);
       painter.add(flat);
       painter.finish();
       continue;
     }
-    with_shader(canvas, item, lighting, workspace.probes, [&](auto&& shade) {
-      Painter painter(canvas, list, shade, item.id, item.geometry.ids(), grain_of(canvas, item));
+    with_shader(canvas, item, lighting, workspace.shadow_rays, [&](auto&& shade) {
+      Painter painter(canvas, list, shade, item.id, item.geometry.ids(),
+                      shading_rate(canvas, item));
       for (int i = 0; i < count; i++) painter.add(touched[i], allowed(touched[i]));
       painter.finish();
     });
@@ -210,10 +216,11 @@ void clear_color(Canvas& canvas, int block) {
 void shade_sky(Canvas& canvas, Workspace& workspace) {
   if (!canvas.frame.sky) return canvas.each_block([&](int block) { clear_color(canvas, block); });
   SkyShader shade(canvas);
-  Painter painter(canvas, workspace.fragments, shade, 0, 1, Grain::kPixels);
+  Painter painter(canvas, workspace.fragments, shade, 0, 1, ShadingRate::kPixels);
   FlatBlocks& flat = scratch<FlatBlocks>(workspace);
-  flat.gather(canvas, 0, {0, 0, canvas.width - 1, canvas.height - 1}, canvas.blocks.mixed,
-              canvas.mixed_count(), [](int) { return ~uint64_t{0}; });
+  flat.gather(canvas, 0, {0, 0, canvas.width - 1, canvas.height - 1}, canvas.blocks.expanded,
+              canvas.expanded_count(),
+              [&](int block) { return -uint64_t{canvas.open.has(block)}; });
   flat.shade_sky(canvas, shade.planes(), workspace.fragments);
   painter.add(flat);
   painter.finish();

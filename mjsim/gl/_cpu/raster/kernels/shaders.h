@@ -4,7 +4,8 @@
 #include "block_textures.h"
 #include "faceted_surface.h"
 #include "mesh_surface.h"
-#include "probes.h"
+#include "notes.h"
+#include "shadow_rays.h"
 
 namespace raster {
 namespace {
@@ -24,7 +25,7 @@ INLINE Vec fogged(const Frame& frame, const Vec& color, F clear) {
 }
 
 // Vectors of fragments that wait for a shader, and where their RGBA goes.
-struct Batch {
+struct FragmentBatch {
   U fragments[kBatch];
   alignas(64) uint32_t ids[kBatch][N];
   uint32_t* colors[kBatch];
@@ -51,14 +52,17 @@ struct Batch {
 template <class Source>
 class Shader {
  public:
-  INLINE Shader(const Canvas& canvas, const Item& item, const Lighting& lighting, Probes* probes)
-      : frame_(canvas.frame),
+  INLINE Shader(const Canvas& canvas, const Item& item, const Lighting& lighting,
+                ShadowRays* shadow_rays)
+      : canvas_(canvas),
+        frame_(canvas.frame),
         item_(item),
+        lighting_(lighting),
         passes_(lighting.passes),
-        probes_(probes),
+        shadow_rays_(shadow_rays),
         source_(canvas, item, lighting) {}
 
-  __attribute__((noinline, flatten)) void operator()(const Batch& batch) {
+  __attribute__((noinline, flatten)) void operator()(const FragmentBatch& batch) {
     const Material& material = item_.material;
     const bool textured = material.mapping == Mapping::kLocal || material.mapping == Mapping::kUv;
     const int size = batch.count();
@@ -88,53 +92,93 @@ class Shader {
         tint = tint * clear;
       }
       const U top = item_.transparent ? U(nearest(alpha * clamp(material.alpha, 0, 1))) << 24 : U{};
-      store(batch.colors[i], pack(first) | top);
+      if (!sum_) store(batch.colors[i], pack(first) | top);
       // MuJoCo drops shadowed fragments by their alpha, and translucent texels go with them.
       tints[i] = tint;
       solid[i] = Pixels(batch.fragments[i]).active & le(kOpaqueAlpha, alpha);
     }
-    for (int pass = 1; pass < passes_; pass++) add_light(pass, batch, surfaces, tints, solid);
+    if (__builtin_expect(item_.twins || sum_, 0))
+      return add_with_twins(batch, surfaces, tints, solid);
+    for (int pass = 1; pass < passes_; pass++) {
+      add_light(pass, batch, surfaces,
+                [&](int i) { return light_of(surfaces[i], pass, tints[i], solid[i]); });
+    }
   }
 
   INLINE Source& source() { return source_; }
 
  private:
-  // For a light with shadows.
-  INLINE void add_light(int pass, const Batch& batch, const Surface* surfaces, const Vec* tints,
-                        const Mask* solid) {
+  using TwinLight = U[kMaxLights][kBatch];
+
+  static INLINE U light_of(const Surface& surface, int pass, const Vec& tint, Mask solid) {
+    return select(solid, pack(saturate(surface.light[pass]) * tint), U{});
+  }
+
+  // An item and the twins that it covers sum their light, and are tested for shadows together.
+  __attribute__((noinline, flatten)) void add_with_twins(const FragmentBatch& batch,
+                                                         const Surface* surfaces, const Vec* tints,
+                                                         const Mask* solid) {
+    TwinLight own;
+    TwinLight& sum = sum_ ? *sum_ : own;
+    for (int pass = 1; pass < passes_; pass++) {
+      for (int i = 0; i < batch.count(); i++)
+        sum[pass - 1][i] = add_bytes(sum_ ? sum[pass - 1][i] : U{},
+                                     light_of(surfaces[i], pass, tints[i], solid[i]));
+    }
+    if (sum_) return;
+    for (int i = 0; i < item_.twins; i++) {
+      Shader twin(canvas_, frame_.twins[item_.first_twin + i], lighting_, nullptr);
+      twin.sum_ = &sum;
+      twin(batch);
+    }
+    for (int pass = 1; pass < passes_; pass++)
+      add_light(pass, batch, surfaces, [&](int i) { return sum[pass - 1][i]; });
+  }
+
+  // For a light with shadows, of which `light(i)` reaches a vector unless it is shaded.
+  template <class Reaching>
+  INLINE void add_light(int pass, const FragmentBatch& batch, const Surface* surfaces,
+                        Reaching light) {
     const ShadowView& view = frame_.shadows[pass - 1];
     const int size = batch.count();
     U added[kBatch];
     Receivers points[kBatch];
     for (int i = 0; i < size; i++) {
-      added[i] = select(solid[i], pack(saturate(surfaces[i].light[pass]) * tints[i]), U{});
+      added[i] = light(i);
       points[i].find(view, item_, surfaces[i].position, surfaces[i].normal, ~eq(added[i], U{}));
     }
-    add_unless_shaded(view, item_, points, added, batch.colors, size, probes_[pass - 1]);
+    for (int i = 0; frame_.notes.texels && i < size; i++) {
+      note_texels(canvas_, pass - 1, batch.fragments[i], ~eq(added[i], U{}), points[i].x,
+                  points[i].y, points[i].z);
+    }
+    add_unless_shaded(view, item_, points, added, batch.colors, size, shadow_rays_[pass - 1]);
   }
 
+  const Canvas& canvas_;
   const Frame& frame_;
   const Item& item_;
+  const Lighting& lighting_;
   const int passes_;
-  Probes* const probes_;  // for each light with shadows
+  ShadowRays* const shadow_rays_;  // for each light with shadows
+  TwinLight* sum_ = nullptr;       // if set, the item is a twin, and its light goes here
   Source source_;
 };
 
 // Calls `run` with the item's shader.
 template <class Run>
 INLINE void with_shader(const Canvas& canvas, const Item& item, const Lighting& lighting,
-                        Probes* probes, Run run) {
+                        ShadowRays* shadow_rays, Run run) {
   switch (item.geometry.shape) {
     case Shape::kFace:
-      return run(Shader<FaceSurface>(canvas, item, lighting, probes));
+      return run(Shader<FaceSurface>(canvas, item, lighting, shadow_rays));
     case Shape::kMesh:
-      return run(Shader<MeshSurface>(canvas, item, lighting, probes));
+      return run(Shader<MeshSurface>(canvas, item, lighting, shadow_rays));
     case Shape::kLine:
-      return run(Shader<LineSurface>(canvas, item, lighting, probes));
+      return run(Shader<LineSurface>(canvas, item, lighting, shadow_rays));
     default:
       if (item.geometry.lit_by_facets())
-        return run(Shader<FacetedSurface>(canvas, item, lighting, probes));
-      return run(Shader<CurvedSurface>(canvas, item, lighting, probes));
+        return run(Shader<FacetedSurface>(canvas, item, lighting, shadow_rays));
+      return run(Shader<CurvedSurface>(canvas, item, lighting, shadow_rays));
   }
 }
 
@@ -149,7 +193,7 @@ class SkyShader {
     corner_ = m.vector(Vec3{projection.ox, projection.oy, ahead_});
   }
 
-  __attribute__((noinline)) void operator()(const Batch& batch) const {
+  __attribute__((noinline)) void operator()(const FragmentBatch& batch) const {
     const int size = batch.count();
     TexCoords coords[kBatch];
     Texel texels[kBatch];
@@ -175,8 +219,7 @@ class SkyShader {
     return corner_ + per_x_ * pixels.x + per_y_ * pixels.y;
   }
   INLINE U in_fog(const Vec& way, const Texel& texel) const {
-    const F depth = (frame_.sky_radius * ahead_) *
-                    inverse_root(max(way.x * way.x + way.z * way.z, way.y * way.y));
+    const F depth = (frame_.sky_radius * ahead_) * rough_inverse(sky_extent(frame_, way));
     return pack(fogged(frame_, texel.color(), fog_factor(frame_, depth)));
   }
 

@@ -1,4 +1,4 @@
-// A packet of triangles in a light's view, and whether they hide a probe from it.
+// A meshlet of triangles in a light's view, and whether they hide a shadow ray from it.
 #pragma once
 
 #include "shadows.h"
@@ -6,49 +6,52 @@
 namespace raster {
 namespace {
 
-// Linear functions of the texel: the weights of two corners, and the key with its offset. If they
-// are `cut` by the light's near plane, they are homogeneous, which takes the third weight as well.
+// Linear functions of the texel: the weights of two corners, and the reversed depth with its
+// offset. If they are `cut` by the light's near plane, they are homogeneous, which takes the third
+// weight as well.
 template <bool orthographic, bool cut>
 struct ShadowTriangles {
-  Vec weight[cut ? 3 : 2], key;
-  F limit;  // the most that the two weights add up to or, if cut, the key at the near plane
+  Vec weight[cut ? 3 : 2], reversed_z;
+  F limit;  // the most that two weights add up to or, if cut, the near plane's reversed depth
 
   // Measured from the texel (x, y), which is nearby so that tiny triangles stay exact.
-  INLINE void set_up(const ShadowView& view, const Caster& caster, const Packet& packet, int lane,
+  INLINE void set_up(const ShadowView& view, const Caster& caster, const Meshlet& meshlet, int lane,
                      float x, float y) {
     Vec p[3];
-    unrolled<3>([&](int k) { p[k] = caster.to_texels.point(load(packet.corner[k], lane)); });
+    unrolled<3>([&](int k) { p[k] = caster.to_texels.point(load(meshlet.corner[k], lane)); });
     F toward;
     const Vec plane = cut ? set_up_homogeneous(p, x, y, toward) : set_up_flat(p, x, y, toward);
-    // Without an area the key is NaN, which blocks nothing.
-    F bias = kSlopeBias * max(abs(plane.x), abs(plane.y)) + view.key_offset;
+    // Without an area the reversed depth is NaN, which blocks nothing.
+    F bias = kSlopeBias * max(abs(plane.x), abs(plane.y)) + view.polygon_offset;
     if (view.back_faces_only)
       bias = caster.geometry.two_sided ? F{} : select(lt(toward, 0), F{}, splat(kInfinity));
-    key = {plane.x, plane.y, plane.z - bias};
-    if (cut) limit = view.projection.key(view.projection.near) - bias;
+    reversed_z = {plane.x, plane.y, plane.z - bias};
+    if (cut) limit = view.projection.reversed_z(view.projection.near) - bias;
   }
 
-  // One probe against a vector of triangles, or the reverse. `get` picks the lanes of a member.
+  // One ray against a vector of triangles, or the reverse. `get` picks the lanes of a member.
   template <class Get>
-  INLINE Mask hide(Get get, F x, F y, F probe_key) const {
+  INLINE Mask hide(Get get, F x, F y, F ray_reversed_z) const {
     const auto at = [&](const Vec& f) {
       return multiply_add(get(f.x), x, multiply_add(get(f.y), y, get(f.z)));
     };
-    const F own = at(key), first = at(weight[0]), second = at(weight[1]);
+    const F own = at(reversed_z), first = at(weight[0]), second = at(weight[1]);
     if constexpr (cut) {
-      return le(0, min(first, second, at(weight[2]))) & lt(probe_key, own) & le(own, get(limit));
+      return le(0, min(first, second, at(weight[2]))) & lt(ray_reversed_z, own) &
+             le(own, get(limit));
     } else {
-      return le(0, min(first, second)) & le(first + second, get(limit)) & lt(probe_key, own);
+      return le(0, min(first, second)) & le(first + second, get(limit)) & lt(ray_reversed_z, own);
     }
   }
 
   // Those that may have a part before a box, whose centre is measured from the same texel.
-  INLINE Mask reach(F x, F y, float half_x, float half_y, float least_key) const {
+  INLINE Mask reach(F x, F y, float half_x, float half_y, float least_reversed_z) const {
     const auto most = [&](const Vec& f) {
       return f.x * x + (f.y * y + (abs(f.x) * half_x + (abs(f.y) * half_y + f.z)));
     };
     const Vec third = cut ? weight[cut ? 2 : 0] : Vec{F{}, F{}, limit} - weight[0] - weight[1];
-    return le(0, min(most(weight[0]), most(weight[1]), most(third))) & lt(least_key, most(key));
+    return le(0, min(most(weight[0]), most(weight[1]), most(third))) &
+           lt(least_reversed_z, most(reversed_z));
   }
 
  private:

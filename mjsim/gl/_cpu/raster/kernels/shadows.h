@@ -57,8 +57,8 @@ INLINE void each_caster(const BoundsList& list, Mask lanes, F x0, F y0, F x1, F 
   const Float4 box = least_of_each(select(lanes, x0, far), select(lanes, y0, far),
                                    select(lanes, -x1, far), select(lanes, -y1, far));
   for (int first = 0; first < list.count; first += N) {
-    const CasterBounds& b = list.packets[first / kPacket];
-    const int lane = first % kPacket;
+    const CasterBounds& b = list.groups[first / kGroup];
+    const int lane = first % kGroup;
     unsigned set = bits(le(load(b.x0 + lane), -box[2]) & le(box[0], load(b.x1 + lane)) &
                         le(load(b.y0 + lane), -box[3]) & le(box[1], load(b.y1 + lane)) &
                         first_lanes(list.count - first));
@@ -84,7 +84,7 @@ class Receivers {
     // Beyond the edge of the map, everything is lit.
     const auto mapped = [&] { return within({1, 1, view.size - 1, view.size - 1, 0, 0}, x, y, z); };
     if (item.closed && !view.back_faces_only)
-      asked = asked & (lt(toward(projection, view.from_eye.vector(normal)), 0) | ~mapped());
+      asked = asked & (lt(toward(projection, view.from_eye.vector(normal)), -kGrazing) | ~mapped());
     unshaded_ = asked;
     near_solids_ = asked & within(view.solid_bounds.around, x, y, z);
     near_meshes = view.meshes.size() ? within(view.mesh_bounds.around, x, y, z) : Mask{};
@@ -119,7 +119,7 @@ class Receivers {
             open & ~(beyond_planes_ & blocked_by_plane(plane, projection, ray(projection), limit));
     }
     // Without an offset, a back face shades half of itself, which dims the light's ambient.
-    const Mask own = view.back_faces_only ? lt(0, toward(projection, n)) : Mask{};
+    const Mask own = view.back_faces_only ? lt(kGrazing, toward(projection, n)) : Mask{};
     if (any(near_solids_)) open = open & ~blocked_by_solids(view, item, own, limit, near_solids_);
     return open;
   }

@@ -93,7 +93,12 @@ class FaceSurface {
     const F to_top = select(upper, 1 - across, up);
     const F to_own = 1 - to_right - to_top;
     const auto blend = [&](const Vec& own, const Vec& right, const Vec& top) {
-      return own * to_own + right * to_right + top * to_top;
+      // Spelt out, so that both ways below round alike.
+      const auto sum = [&](F a, F b, F c) {
+        return multiply_add(a, to_own, multiply_add(b, to_right, c * to_top));
+      };
+      return Vec{sum(own.x, right.x, top.x), sum(own.y, right.y, top.y),
+                 sum(own.z, right.z, top.z)};
     };
     if (cached(i, j, active) || cache(i, j, active)) {
       const I cell = truncate((j - patch_j_) * 4 + (i - patch_i_));
@@ -195,7 +200,9 @@ class CurvedSurface {
       : canvas_(canvas),
         item_(item),
         lighting_(lighting),
-        rays_(canvas.projection, item.to_local, item.to_eye.origin) {}
+        rays_(canvas.projection, item.to_local, item.to_eye.origin),
+        lifted_(lighting.passes > 1 && !canvas.frame.shadows[0].back_faces_only),
+        clearance_(1 - item.geometry.mean_size().x + kRootError) {}
 
   using Interpolants = Vec;  // the normal that the facets lean to
 
@@ -233,6 +240,10 @@ class CurvedSurface {
     return {ray.direction, local, normal, t, round_side, round_end};
   }
 
+  // Another shape that shares this surface, as at an elbow of capsules, would shade a point that is
+  // found just beneath it. So points that receive shadows are lifted clear, along their normals.
+  INLINE bool lifted() const { return lifted_; }
+
   INLINE Ray central_ray(const Pixels& pixels) const { return rays_.at(pixels.x, pixels.y); }
 
   INLINE Interpolants place(int, const Pixels& pixels, const uint32_t* ids, Surface& out,
@@ -247,8 +258,8 @@ class CurvedSurface {
     constexpr float kLeastSteepness = 0.15f;  // about the sine of half the angle between facets
     const Ray central = central_ray(pixels);
     const Vec aside = central.origin + central.direction * t - local;
-    const F steepness =
-        min(dot(normal, direction), -kLeastSteepness * rough_root(dot(direction, direction)));
+    const F actual = dot(normal, direction);
+    const F steepness = min(actual, -kLeastSteepness * rough_root(dot(direction, direction)));
     const F further = -dot(normal, aside) * rough_inverse(steepness);
     const Vec slide = aside + central.direction * further;
     const Vec turn = {select(round_side, slide.x, F{}), select(round_side, slide.y, F{}),
@@ -259,6 +270,11 @@ class CurvedSurface {
     const F scale = inverse_root(dot(outward, outward) + 1e-30f);
     out.position = canvas_.point(through, t + further + rays_.depth);
     out.normal = outward * scale;
+    if (lifted_) {
+      const F height = further * (actual - steepness);  // above the plane
+      const F lift = max(select(round_side, splat(clearance_), F{}) - height, 0);
+      out.position = out.position + out.normal * (lift * scale);
+    }
     const Material& material = item_.material;
     if (material.mapping != Mapping::kNone) {
       Vec per_x, per_y;
@@ -285,10 +301,15 @@ class CurvedSurface {
   }
 
  private:
+  // Of a radius: more than the error of a ray's rough root.
+  static constexpr float kRootError = 1.5e-3f;
+
   const Canvas& canvas_;
   const Item& item_;
   const Lighting& lighting_;
   const RayField rays_;
+  const bool lifted_;
+  const float clearance_;  // in radii, up to the corners of the facets
 };
 
 class LineSurface {

@@ -1,5 +1,5 @@
 // Draws a mesh. Its tree is walked from the front, and a node is skipped if it faces away or if no
-// sample in its box is far enough. The packets that remain are projected a triangle to a lane, and
+// sample in its box is far enough. The meshlets that remain are projected a triangle to a lane, and
 // the few triangles that can hold a sample are queued, so that later stages run full.
 #pragma once
 
@@ -36,9 +36,10 @@ class MeshDrawer {
         item_(item),
         mesh_(*item.geometry.mesh),
         rect_(rect),
-        to_screen_(canvas.projection.to_pixels(item.to_eye)),
+        to_screen_(canvas.projection.to_pixels(pose_of(canvas, item))),
         facing_(item.to_eye.determinant() < 0 ? 1 : -1),
-        wireframe_(canvas.frame.wireframe && canvas.pattern.zoom == 1 && item.material.lit),
+        wireframe_(canvas.frame.wireframe &&
+                   (canvas.pattern.zoom == 1 || canvas.frame.wire_depth) && item.material.lit),
         cut_(item.bounds.z0 < 1.01f * canvas.projection.near),
         margin_(wireframe_ ? canvas.frame.line_width : kBoxRounding),
         snap_(canvas.pattern.zoom == 1 ? kSubpixelSnap : 0),
@@ -47,7 +48,7 @@ class MeshDrawer {
 
   INLINE void draw() {
     walk(mesh_.nodes[0]);
-    draw_packets(0);
+    draw_meshlets(0);
     if (projected_) distribute(projected_);
     scanlines_.flush();
     quads_.flush();
@@ -59,10 +60,21 @@ class MeshDrawer {
   // Those whose doubled area is under kThin * (width + height) + kFew are drawn by rows.
   static constexpr float kThin = 0.75f, kFew = 8;
   static constexpr float kBoxRounding = 0.006f;  // in pixels
-  static constexpr int kAhead = 4;               // packets on their way from memory
-  static constexpr int kRun = 16;  // packets that are worth a turn of the later stages
-  static constexpr int kMostWaiting = kRun + kAhead + kPacket,
-                       kMostQueued = kMostWaiting * kPacket + N;
+  static constexpr int kAhead = 4;               // meshlets on their way from memory
+  static constexpr int kRun = 16;  // meshlets that are worth a turn of the later stages
+  static constexpr int kMostWaiting = kRun + kAhead + kGroup,
+                       kMostQueued = kMostWaiting * kGroup + N;
+
+  // A transparent mesh shows on its opaque twin, but break_ties changes its depth. So it comes
+  // nearer by more than that, along the lines of sight.
+  static INLINE Affine pose_of(const Canvas& canvas, const Item& item) {
+    if (!item.on_opaque || !canvas.overlay) return item.to_eye;
+    constexpr float kLead = 0.05f;  // in widths of a pixel
+    const float lead = kLead * max(canvas.projection.sx, canvas.projection.sy);
+    if (canvas.projection.orthographic) return kIdentity.moved({0, 0, -lead}) * item.to_eye;
+    const float scale = 1 - min(lead, 0.005f);
+    return kIdentity.scaled({scale, scale, scale}) * item.to_eye;
+  }
 
   // Puts a duplicate in front at two of a pixel's samples, and behind at the others.
   INLINE F depth_offset() const {
@@ -84,10 +96,10 @@ class MeshDrawer {
 
   void walk(const Node& node) {
     prefetch(node);
-    alignas(64) float x0[kPacket], y0[kPacket], x1[kPacket], y1[kPacket], keys[kPacket];
+    alignas(64) float x0[kGroup], y0[kGroup], x1[kGroup], y1[kGroup], reversed_zs[kGroup];
     const float near = canvas_.projection.near;
     unsigned set =
-        node.children & bits_of_packet([&](int lane) {
+        node.children & bits_of_group([&](int lane) {
           Rectangles r = project_boxes(node, lane, to_screen_, orthographic);
           r = {r.x0 - margin_, r.y0 - margin_, r.x1 + margin_, r.y1 + margin_, r.z0, r.z1};
           Mask keep = le(0, r.x1) & le(0, r.y1) & lt(r.x0, canvas_.width) &
@@ -96,42 +108,48 @@ class MeshDrawer {
             keep = keep & may_face(node, lane, item_.to_local, orthographic, 1);
           if (cut_ && !orthographic) keep = keep & ~outside(node, lane);
           const F z = max(r.z0, near) * (1 - 4 * kDuplicateOffset);
-          store(keys + lane, orthographic ? -z : inverse(z));
+          store(reversed_zs + lane, orthographic ? -z : inverse(z));
           store(x0 + lane, r.x0);
           store(y0 + lane, r.y0);
           store(x1 + lane, r.x1);
           store(y1 + lane, r.y1);
           return keep & holds_sample(canvas_.pattern, max(r.x0, -1), max(r.y0, -1), r.x1, r.y1);
         });
-    const auto shows = [&](int i) { return canvas_.may_show(x0[i], y0[i], x1[i], y1[i], keys[i]); };
+    const auto shows = [&](int i) {
+      return canvas_.may_show(x0[i], y0[i], x1[i], y1[i], reversed_zs[i]);
+    };
 
     if (node.leaf) {
-      for (int lane = 0; lane < kPacket; lane += N) {
+      for (unsigned left = item_.unchanged ? set : 0; left;) {
+        const int i = pop(left);
+        if (!canvas_.open.meets(canvas_.clip(x0[i], y0[i], x1[i], y1[i]))) set ^= 1u << i;
+      }
+      for (int lane = 0; lane < kGroup; lane += N) {
         const Mask keep = mask_of(set >> lane);
-        store(waiting_ + waits_, compress(keep, lanes() + (node.first + lane)));
+        store(lanes_at(waiting_, waits_), compress(keep, lanes() + (node.first + lane)));
         waits_ += count(keep);
       }
-      if (waits_ >= kRun + kAhead) draw_packets(kAhead);
+      if (waits_ >= kRun + kAhead) draw_meshlets(kAhead);
       return;
     }
     for (unsigned left = set; left;) prefetch(mesh_.nodes[node.first + pop(left)].center);
     while (set) {
       F nearest = splat(-kInfinity);
-      for (int lane = 0; lane < kPacket; lane += N) {
-        nearest = select(mask_of(set >> lane), max(nearest, load(keys + lane)), nearest);
+      for (int lane = 0; lane < kGroup; lane += N) {
+        nearest = select(mask_of(set >> lane), max(nearest, load(reversed_zs + lane)), nearest);
       }
-      const float key = greatest(nearest);
+      const float reversed_z = greatest(nearest);
       const int child = __builtin_ctz(
-          set & bits_of_packet([&](int lane) { return ~lt(load(keys + lane), key); }));
+          set & bits_of_group([&](int lane) { return ~lt(load(reversed_zs + lane), reversed_z); }));
       set ^= 1u << child;
       if (shows(child)) walk(mesh_.nodes[node.first + child]);
     }
   }
 
   // All but the last `left` of those that wait, which are only fetched.
-  __attribute__((noinline)) void draw_packets(int left) {
+  __attribute__((noinline)) void draw_meshlets(int left) {
     const int end = waits_ - left;
-    for (int i = fetched_; i < min(kAhead, waits_); i++) prefetch(mesh_.packets[waiting_[i]]);
+    for (int i = fetched_; i < min(kAhead, waits_); i++) prefetch(mesh_.meshlets[waiting_[i]]);
     if (wireframe_) {
       for (int i = 0; i < end; i++) draw_wires(waiting_[i]);
     } else {
@@ -146,11 +164,11 @@ class MeshDrawer {
   }
 
   // Adding and subtracting `snap` rounds to its last bit.
-  static INLINE void place(const Vec& p, float snap, F& x, F& y, F& key) {
+  static INLINE void place(const Vec& p, float snap, F& x, F& y, F& reversed_z) {
     const F w = orthographic ? splat(1.0f) : inverse(p.z);
     x = multiply_add(p.x, w, splat(snap)) - snap;
     y = multiply_add(p.y, w, splat(snap)) - snap;
-    key = orthographic ? -p.z : w;
+    reversed_z = orthographic ? -p.z : w;
   }
 
   // Snapped edges often run right through samples, which both their triangles would then blend.
@@ -160,24 +178,24 @@ class MeshDrawer {
     y -= 0.7e-3f;
   }
 
-  // Queues the triangles of the first packets that can hold a sample. As one loop, its chain of
-  // operations would be too long for the processor to overlap the packets.
-  INLINE void project(int packets) {
-    constexpr int kVectors = kPacket / N;
+  // Queues the triangles of the first meshlets that can hold a sample. As one loop, its chain of
+  // operations would be too long for the processor to overlap the meshlets.
+  INLINE void project(int meshlets) {
+    constexpr int kVectors = kGroup / N;
     Projected all[kMostWaiting * kVectors];
-    const Packet* const source = mesh_.packets.begin();
+    const Meshlet* const source = mesh_.meshlets.begin();
     const Affine to_screen = to_screen_;
     const float snap = snap_;
-    for (int i = 0; i < packets; i++) {
+    for (int i = 0; i < meshlets; i++) {
       const uint32_t index = waiting_[i];
       prefetch(source[waiting_[min(i + kAhead, waits_ - 1)]]);
       unrolled<kVectors>([&](int part) {
         Projected& t = all[i * kVectors + part];
         unrolled<3>([&](int k) {
           place(to_screen.point(load(source[index].corner[k], part * N)), snap, t.x[k], t.y[k],
-                t.key[k]);
+                t.reversed_z[k]);
         });
-        t.id = lanes() + (item_.id + index * kPacket + part * N);
+        t.id = lanes() + (item_.id + index * kGroup + part * N);
       });
     }
 
@@ -188,7 +206,7 @@ class MeshDrawer {
     // The last column and row of samples lie a little before these.
     const float right = canvas_.width, top = canvas_.height;
     const Pattern& pattern = canvas_.pattern;
-    for (int i = 0; i < packets * kVectors; i++) {
+    for (int i = 0; i < meshlets * kVectors; i++) {
       const Projected& t = all[i];
       // Comparing the products, unlike a fused difference, finds no area where two corners meet.
       const F plus = flip_by_sign((t.x[1] - t.x[0]) * (t.y[2] - t.y[0]), facing);
@@ -213,7 +231,7 @@ class MeshDrawer {
   __attribute__((noinline)) Mask draw_crossing(int index, int lane) {
     F z[3];
     unrolled<3>(
-        [&](int k) { z[k] = to_screen_.point(load(mesh_.packets[index].corner[k], lane)).z; });
+        [&](int k) { z[k] = to_screen_.point(load(mesh_.meshlets[index].corner[k], lane)).z; });
     const float near = canvas_.projection.near;
     const Mask crosses = lt(min(z[0], z[1], z[2]), 0.5f * near);
     for (unsigned set = bits(crosses & le(near, max(z[0], z[1], z[2]))); set;)
@@ -259,7 +277,7 @@ class MeshDrawer {
       for (unsigned set = bits(others[i] & ~bounded); set;) {
         const int lane = pop(set);
         const uint32_t triangle = t.id[lane] - item_.id;
-        draw_huge(triangle / kPacket, triangle % kPacket,
+        draw_huge(triangle / kGroup, triangle % kGroup,
                   canvas_.clip(r.x0[lane], r.y0[lane], r.x1[lane], r.y1[lane]));
       }
     }
@@ -268,15 +286,15 @@ class MeshDrawer {
   __attribute__((noinline)) void draw_big(Projected t, Mask big, const Rectangles& r) {
     swap_corners(t, 1, 2, lt(signed_area(t), 0));
     const Edges e = edges_of(t);
-    Vec key = e.side[1] * e.key1 + e.side[2] * e.key2;
-    key.z = e.key - key.x * t.x[0] - key.y * t.y[0];
+    Vec reversed_z = e.side[1] * e.reversed_z1 + e.side[2] * e.reversed_z2;
+    reversed_z.z = e.reversed_z - reversed_z.x * t.x[0] - reversed_z.y * t.y[0];
     for (unsigned set = bits(big); set;) {
       const int i = pop(set);
       const auto linear = [&](const Vec& v) { return Linear{v.x[i], v.y[i], v.z[i]}; };
       const Rect rect = canvas_.clip(r.x0[i], r.y0[i], r.x1[i], r.y1[i]);
       if (rect.empty()) continue;
       const Linear sides[3] = {linear(e.side[0]), linear(e.side[1]), linear(e.side[2])};
-      draw_polygon(canvas_, sides, linear(key), rect, t.id[i]);
+      draw_polygon(canvas_, sides, linear(reversed_z), rect, t.id[i]);
     }
   }
 
@@ -285,10 +303,10 @@ class MeshDrawer {
     if (rect.empty() || !canvas_.open.meets(rect)) return;
     V3<double> corners[3];
     for (int k = 0; k < 3; k++) {
-      const auto& axes = mesh_.packets[index].corner[k && facing_ < 0 ? 3 - k : k];
+      const auto& axes = mesh_.meshlets[index].corner[k && facing_ < 0 ? 3 - k : k];
       const Vec p = to_screen_.point(splat(Vec3{axes[0][lane], axes[1][lane], axes[2][lane]}));
-      F x, y, key;
-      place(p, snap_, x, y, key);
+      F x, y, reversed_z;
+      place(p, snap_, x, y, reversed_z);
       if (canvas_.overlay) break_ties(x, y);
       // Its corners must be just where its smaller neighbours have them.
       const double w = orthographic ? 1 : p.z[0];
@@ -296,11 +314,11 @@ class MeshDrawer {
       corners[k] = {ahead ? x[0] * w : p.x[0], ahead ? y[0] * w : p.y[0], p.z[0]};
     }
     draw_huge_triangle(canvas_, corners, !item_.geometry.two_sided, rect,
-                       item_.id + index * kPacket + lane);
+                       item_.id + index * kGroup + lane);
   }
 
-  void draw_wires(int packet) {
-    for (int index = packet * kPacket; index < (packet + 1) * kPacket; index++) {
+  void draw_wires(int meshlet) {
+    for (int index = meshlet * kGroup; index < (meshlet + 1) * kGroup; index++) {
       const Facet& facet = mesh_.facets[index];
       const Vec3 origin = item_.to_eye.point(facet.origin);
       const Vec3 a = item_.to_eye.vector(facet.edge1);

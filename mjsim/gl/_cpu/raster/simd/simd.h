@@ -38,6 +38,14 @@ INLINE void unrolled(Run run) {
   for (int k = 0; k < count; k++) run(k);
 }
 
+// Where a vector goes in an array, which must have room for all its lanes.
+template <class T, size_t size>
+INLINE T* lanes_at(T (&array)[size], size_t first, const char* file = __builtin_FILE(),
+                   int line = __builtin_LINE()) {
+  assert_room(first <= size - N, file, line);
+  return array + first;
+}
+
 // Removes the lowest set bit and returns its position.
 INLINE int pop(unsigned& set) {
   const int position = __builtin_ctz(set);

@@ -4,5 +4,5 @@
 #include "../kernels/tile.h"
 #include "targets.h"
 
-const raster::Target raster::kAvx2 = {"avx2", draw_tile};
+const raster::Target raster::kAvx2 = {"avx2", draw_tile, cover_mesh};
 #endif

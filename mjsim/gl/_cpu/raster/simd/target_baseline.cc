@@ -3,4 +3,4 @@
 #include "../kernels/tile.h"
 #include "targets.h"
 
-const raster::Target raster::kBaseline = {"baseline", draw_tile};
+const raster::Target raster::kBaseline = {"baseline", draw_tile, cover_mesh};

@@ -4,5 +4,5 @@
 #include "../kernels/tile.h"
 #include "targets.h"
 
-const raster::Target raster::kNeon = {"neon", draw_tile};
+const raster::Target raster::kNeon = {"neon", draw_tile, cover_mesh};
 #endif

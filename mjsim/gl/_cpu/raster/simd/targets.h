@@ -9,7 +9,11 @@ namespace raster {
 struct Target {
   const char* name;
   // Writes its part of frame.picture. Throws std::bad_alloc.
-  void (*draw_tile)(const Frame& frame, const Tile& tile, Workspace& workspace);
+  void (*draw_tile)(const Frame& frame, const Tile& tile, const OpenBlocks& open,
+                    Workspace& workspace);
+  // Appends rectangles of pixels that together cover a mesh, and are mostly under `side` long.
+  void (*cover_mesh)(const Mesh& mesh, const Affine& to_pixels, bool orthographic, float side,
+                     Buffer<Bounds>& out);
 };
 
 extern const Target kBaseline, kAvx2, kAvx512, kNeon;

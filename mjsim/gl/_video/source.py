@@ -1,5 +1,7 @@
 """What videos and notebooks show of a batch or an environment, which are above this layer."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -7,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 
-class Subject(NamedTuple):
+class VideoSource(NamedTuple):
     batch: Any
     camera_id: int = -1  # unless another is asked for
     # Returns the current backgrounds of a camera, with or without an axis for the simulations.

@@ -1,7 +1,7 @@
 // Checks of the sizes, addresses and ids that drawing follows, which a user may have edited.
 // Each throws a std::runtime_error that names the field.
-#ifndef MJSIM_CPU_CHECKS_H_
-#define MJSIM_CPU_CHECKS_H_
+#ifndef MJSIM_MODEL_CHECKS_H_
+#define MJSIM_MODEL_CHECKS_H_
 
 #include <cstdint>
 #include <stdexcept>
@@ -53,4 +53,4 @@ inline void check_indices(Field field, const int* indices, int64_t count, int si
 
 }  // namespace mjsim
 
-#endif  // MJSIM_CPU_CHECKS_H_
+#endif  // MJSIM_MODEL_CHECKS_H_

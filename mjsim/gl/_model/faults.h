@@ -1,13 +1,14 @@
-#include "model_checks.h"
+// The checks that the CPU back end makes as it reads, for one that lets MuJoCo do the reading.
+#ifndef MJSIM_MODEL_FAULTS_H_
+#define MJSIM_MODEL_FAULTS_H_
 
 #include <cstdio>
 
-#include "checks.h"
-#include "model_assets.h"
+#include "asset_reader.h"
 
 namespace mjsim {
-namespace {
 
+// Returns null, or a message that names the field and lasts until this thread's next call.
 template <typename Check>
 const char* fault_of(Check check) {
   static thread_local char message[500];
@@ -21,7 +22,7 @@ const char* fault_of(Check check) {
 }
 
 // MuJoCo also takes textures that colour no surface, and decodes those on disk by itself.
-void check_texture(const mjModel* m, ModelAssets& assets, int id) {
+inline void check_texture(const mjModel* m, AssetReader& assets, int id) {
   const int channels = has_mjModel_tex_nchannel ? m->tex_nchannel[id] : 3;
   const int64_t address = m->tex_adr[id];
   if (address < 0 && has_mj_loadTexture) {
@@ -35,9 +36,8 @@ void check_texture(const mjModel* m, ModelAssets& assets, int id) {
   }
 }
 
-void check_asset(const mjModel* m, int objtype, int id) {
-  ModelAssets assets;
-  assets.use(m);
+inline void check_asset(const mjModel* m, int objtype, int id) {
+  AssetReader assets(m);
   if (objtype == mjOBJ_TEXTURE) {
     check_texture(m, assets, id);
   } else if (objtype == mjOBJ_MESH) {
@@ -48,7 +48,7 @@ void check_asset(const mjModel* m, int objtype, int id) {
   }
 }
 
-void check_skin(const mjModel* m, int id) {
+inline void check_skin(const mjModel* m, int id) {
   const int64_t face = m->skin_faceadr[id], uv = m->skin_texcoordadr[id];
   const int faces = m->skin_facenum[id], vertices = m->skin_vertnum[id];
   check_span({"model.skin_faceadr and skin_facenum", id}, face, faces, m->nskinface);
@@ -58,7 +58,7 @@ void check_skin(const mjModel* m, int id) {
   }
 }
 
-void check_flex(const mjModel* m, const mjvScene* scene, int id) {
+inline void check_flex(const mjModel* m, const mjvScene* scene, int id) {
   const int64_t edge = scene->flexedgeadr[id];
   const int vertices = scene->flexvertnum[id], edges = scene->flexedgenum[id];
   check_span({"model.flex_vertadr and flex_vertnum", id}, scene->flexvertadr[id], vertices,
@@ -67,7 +67,7 @@ void check_flex(const mjModel* m, const mjvScene* scene, int id) {
   check_indices({"model.flex_edge", id}, scene->flexedge + 2 * edge, int64_t{2} * edges, vertices);
 }
 
-void check_geom(const mjModel* m, const mjvGeom* geom) {
+inline void check_geom(const mjModel* m, const mjvGeom* geom) {
   const int type = geom->type, dataid = geom->dataid;
   if (has_mjvGeom_texid) {
     checked({"A geom's texid (model.mat_texid)"}, geom->texid, INT32_MIN, m->ntex);
@@ -88,13 +88,13 @@ void check_geom(const mjModel* m, const mjvGeom* geom) {
   }
 }
 
-}  // namespace
-
-const char* asset_fault(const mjModel* m, int objtype, int id) {
+// For mjr_upload*: a texture, mesh or height field (an mjtObj).
+inline const char* asset_fault(const mjModel* m, int objtype, int id) {
   return fault_of([&] { check_asset(m, objtype, id); });
 }
 
-const char* assets_fault(const mjModel* m) {
+// For mjr_makeContext: all of those, and the skins.
+inline const char* assets_fault(const mjModel* m) {
   return fault_of([&] {
     for (int id = 0; id < m->ntex; id++) check_asset(m, mjOBJ_TEXTURE, id);
     for (int id = 0; id < m->nmesh; id++) check_asset(m, mjOBJ_MESH, id);
@@ -103,7 +103,8 @@ const char* assets_fault(const mjModel* m) {
   });
 }
 
-const char* scene_fault(const mjModel* m, const mjvScene* scene) {
+// For mjr_render.
+inline const char* scene_fault(const mjModel* m, const mjvScene* scene) {
   return fault_of([&] {
     for (int i = 0; i < scene->ngeom; i++) check_geom(m, &scene->geoms[i]);
     for (int id = 0; id < scene->nflex; id++) check_flex(m, scene, id);
@@ -111,3 +112,5 @@ const char* scene_fault(const mjModel* m, const mjvScene* scene) {
 }
 
 }  // namespace mjsim
+
+#endif  // MJSIM_MODEL_FAULTS_H_

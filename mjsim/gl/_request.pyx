@@ -8,17 +8,17 @@ from mjsim._core.references import DRAWING, SHARED, References
 
 
 cdef struct LoneRow:
-    DrawRow draw
+    RowRoutine draw
     void* backend
-    void* shots
+    void* request
 
 
 cdef void draw_lone_row(void* argument) noexcept nogil:
     cdef LoneRow* row = <LoneRow*>argument
-    row.draw(row.backend, row.shots, 0, 0)
+    row.draw(row.backend, row.request, 0, 0)
 
 
-cdef class Shots:
+cdef class RenderRequest:
     """The one row of a lone simulation. A batch overrides all but `stage` and `target`."""
 
     def __cinit__(self):
@@ -45,6 +45,7 @@ cdef class Shots:
         if not shot.same_state:
             self.load(thread, row, shot)
         (<Scene>shot.scene).show(shot.model, shot.data, self.cameras.ids[camera], shot.same_state)
+        shot.scn = &(<Scene>shot.scene).scn
 
     cdef Frames target(self, int row, int buffer_row) noexcept nogil:
         """Returns where a row is drawn. The back end chooses a `buffer_row` that is not in use."""
@@ -59,7 +60,7 @@ cdef class Shots:
         if pictures.destinations:
             copy_to_destinations(pictures, row, self.cameras.count)
 
-    cdef int each(self, DrawRow draw, void* backend) except -1:
+    cdef int each(self, RowRoutine draw, void* backend) except -1:
         """Calls `draw` for every row, inside an error trap, on up to `threads` threads."""
         cdef LoneRow row = LoneRow(draw, backend, <void*>self)
         return call(None, draw_lone_row, &row, NULL)

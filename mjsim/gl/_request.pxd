@@ -1,4 +1,4 @@
-from mjsim._core.capi cimport mjData, mjModel
+from mjsim._core.capi cimport mjData, mjModel, mjvScene
 from mjsim._core.watch cimport Watch
 from mjsim.gl._frames cimport Frames
 from mjsim.gl._scene cimport Scene
@@ -9,7 +9,8 @@ cdef struct Cameras:
     int count
 
 cdef struct Shot:  # one picture, ready to be drawn
-    void* scene  # the `Scene` that lists what it shows
+    const mjvScene* scn  # what it shows
+    void* scene  # the `Scene` that made that list, if mjsim did
     const mjModel* model
     mjData* data
     int sim
@@ -17,10 +18,19 @@ cdef struct Shot:  # one picture, ready to be drawn
     const unsigned char** texels  # NULL, or by texture id: what replaces the model's, or NULL
     bint same_state  # only the camera differs from this thread's last shot
 
-ctypedef void (*DrawRow)(void* backend, void* shots, int thread, int row) noexcept nogil
+cdef enum DepthRange:
+    METRES, ZERO_NEAR, ZERO_FAR
+
+cdef struct MjrState:  # for a picture as `mjr_render` draws it and `mjr_readPixels` reads it
+    const void* snapshot  # the assets and settings of the context; NULL for mjsim's own pictures
+    DepthRange depth_range
+    bint multisample
+    bint bottom_first
+
+ctypedef void (*RowRoutine)(void* backend, void* request, int thread, int row) noexcept nogil
 
 
-cdef class Shots:
+cdef class RenderRequest:
     cdef Scene scene
     cdef const mjModel* m
     cdef mjData* d
@@ -28,6 +38,7 @@ cdef class Shots:
     cdef int rows
     cdef Cameras cameras
     cdef Frames out
+    cdef MjrState mjr
     cdef int threads  # that `each` may use
     cdef int sims  # more than any `Shot.sim`
     cdef int variants  # more than any `Shot.variant`
@@ -42,4 +53,4 @@ cdef class Shots:
     cdef Frames target(self, int row, int buffer_row) noexcept nogil
     cdef void release_texels(self, int sim, size_t start, size_t stop) noexcept nogil
     cdef void deliver(self, int row, const Frames* pictures) noexcept nogil
-    cdef int each(self, DrawRow draw, void* backend) except -1
+    cdef int each(self, RowRoutine draw, void* backend) except -1

@@ -1,4 +1,6 @@
-"""What a recorder films: one simulation, or those of a batch in a grid."""
+"""What a frame of a video holds: one simulation, or those of a batch in a grid."""
+
+from __future__ import annotations
 
 from typing import Any
 
@@ -8,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from mjsim._core.checks import MAX_SIDE, read_cameras, read_ids
 from mjsim.gl._offscreen import MjRenderContextOffscreen
 from mjsim.gl._video import grid
-from mjsim.gl._video.subject import Subject
+from mjsim.gl._video.source import VideoSource
 
 MAX_GRID_PIXELS = 4096 * 4096  # an encoder holds dozens of frames
 
@@ -29,13 +31,13 @@ class One:
 class Grid:
     def __init__(
         self,
-        subject: Subject,
+        source: VideoSource,
         width: int,
         height: int,
         camera: dict[str, Any],
         ids: ArrayLike | None,
     ) -> None:
-        batch = subject.batch
+        batch = source.batch
         self._ids = np.arange(len(batch)) if ids is None else read_ids(ids, len(batch))
         if not len(self._ids):
             raise ValueError("ids is empty. Name at least one simulation to record.")
@@ -43,7 +45,7 @@ class Grid:
         lens = batch.camera_matrices(width, height, ids=self._ids[:1], **camera)
         named = [key for key in camera.values() if key is not None]
         self._cell = lens.width, lens.height
-        self._camera_id = int(read_cameras(batch.model, named or [subject.camera_id])[0])
+        self._camera_id = int(read_cameras(batch.model, named or [source.camera_id])[0])
         rows, columns = grid.shape(len(self._ids))
         self.width, self.height = columns * self._cell[0], rows * self._cell[1]
         if self.width * self.height > MAX_GRID_PIXELS or max(self.width, self.height) > MAX_SIDE:
@@ -52,22 +54,22 @@ class Grid:
                 f"{self.height}, and the limit is {MAX_GRID_PIXELS:,} pixels and {MAX_SIDE:,} a "
                 "side. Give a smaller width and height, or fewer simulations: ids=range(16)."
             )
-        self._subject, self.context = subject, batch.render_context
+        self._source, self.context = source, batch.render_context
 
     def times(self) -> NDArray[np.float64]:
-        return self._subject.batch.time[self._ids]
+        return self._source.batch.time[self._ids]
 
     def draw(self) -> NDArray[np.uint8]:
-        arguments = self._subject.arguments(*self._cell, self._camera_id, self._ids)
-        return grid.tile(self._subject.batch.render(*self._cell, **arguments))
+        arguments = self._source.arguments(*self._cell, self._camera_id, self._ids)
+        return grid.tile(self._source.batch.render(*self._cell, **arguments))
 
 
-def open_source(
+def open_layout(
     source: Any, width: int, height: int, camera: dict[str, Any], ids: ArrayLike | None
 ) -> One | Grid:
     source = getattr(source, "unwrapped", source)  # from Gymnasium's and SB3's wrappers
-    if hasattr(type(source), "_subject"):
-        return Grid(source._subject(), width, height, camera, ids)
+    if hasattr(type(source), "_video_source"):
+        return Grid(source._video_source(), width, height, camera, ids)
     context = getattr(source, "render_context", source)
     if not isinstance(context, MjRenderContextOffscreen):
         raise TypeError(

@@ -1,0 +1,65 @@
+// Light that arrives is added at once, and light that a mesh may hide waits as a shadow ray.
+#pragma once
+
+#include "shadows.h"
+
+namespace raster {
+namespace {
+
+constexpr float kOffsetDepthBias = 1e-6f;  // kDepthBias, where casters have an offset as well
+// The reversed depth of a ray that is in shadow, or was not asked for.
+constexpr float kOccluded = kInfinity;
+
+INLINE void clear(ShadowRays& rays) {
+  rays.x.clear();
+  rays.y.clear();
+  rays.reversed_z.clear();
+  rays.color.clear();
+  rays.targets.clear();
+}
+
+constexpr float kOpaqueAlpha = 0.99f * 255;  // MuJoCo's alpha test, in the passes with shadows
+
+// Adds light to up to kBatch vectors of colours where it arrives, or leaves a shadow ray where a
+// mesh may be in its way.
+INLINE void add_unless_shaded(const ShadowView& view, const Item& item, const Receivers* points,
+                              const U* added, uint32_t* const* to, int size, ShadowRays& rays) {
+  float* xs = rays.x.room(kBatch * N);
+  float* ys = rays.y.room(kBatch * N);
+  float* reversed_zs = rays.reversed_z.room(kBatch * N);
+  uint32_t* colors = rays.color.room(kBatch * N);
+  uint32_t** targets = rays.targets.room(kBatch);
+  constexpr int kVectors = kGroup / N;
+  int kept = 0;
+  for (int first = 0; first < size; first += kVectors) {
+    bool wanted = false;
+    for (int i = first, at = kept; i < first + kVectors; i++, at++) {
+      if (i >= size) {
+        store(reversed_zs + at * N, splat(kOccluded));
+        targets[at] = nullptr;
+        continue;
+      }
+      const Receivers& p = points[i];
+      const Mask lit = p.lit(view, item), unsure = lit & p.near_meshes;
+      store(to[i], add_bytes(load(to[i]), select(lit & ~unsure, added[i], U{})));
+      if (!view.meshes.size()) continue;
+      const F z = p.z * (1 - (view.back_faces_only ? kDepthBias : kOffsetDepthBias));
+      store(xs + at * N, p.x);
+      store(ys + at * N, p.y);
+      store(reversed_zs + at * N,
+            select(unsure, view.projection.orthographic ? -z : inverse(z), splat(kOccluded)));
+      store(colors + at * N, added[i]);
+      targets[at] = to[i];
+      wanted |= any(unsure);
+    }
+    kept += wanted * kVectors;
+  }
+  rays.x.commit(kept * N);
+  rays.y.commit(kept * N);
+  rays.reversed_z.commit(kept * N);
+  rays.color.commit(kept * N);
+  rays.targets.commit(kept);
+}
+
+}  // namespace
+}  // namespace raster

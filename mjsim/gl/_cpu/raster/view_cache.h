@@ -1,0 +1,49 @@
+// Chooses which views are worth keeping. Keeping costs a few percent of a frame, so it stops for
+// cameras that never stand still and for views in which everything changes.
+#ifndef MJSIM_RASTER_VIEW_CACHE_H_
+#define MJSIM_RASTER_VIEW_CACHE_H_
+
+#include <memory>
+
+#include "kept_view.h"
+
+namespace raster {
+
+// What has been drawn so far.
+struct Counters {
+  int64_t frames, kept_frames;  // all, and those that started from a kept picture
+  int64_t blocks, drawn_blocks;
+  int64_t items, casters;
+};
+
+// Serves one thread at a time, and any scenes: all is recognised by value.
+class ViewCache {
+ public:
+  static constexpr int kMostViews = 12;
+
+  // Returns the view to draw this frame in, which has begun, or null.
+  KeptView* begin(const Target& target, Frame& frame);
+
+  Counters counters = {};
+
+ private:
+  struct Entry {
+    uint64_t signature = 0;
+    int64_t last_use = 0;
+    int pixels = 0;
+    bool reused = false;
+    int failures = 0, pause = 0;  // frames in a row that changed nearly all; and that it sits out
+    std::unique_ptr<KeptView> view;
+  };
+
+  Entry* find(uint64_t signature);
+  Entry* admit(uint64_t signature, int pixels);
+
+  Entry entries_[kMostViews];
+  uint64_t seen_[256] = {};  // signatures of recent views, by their low bits
+  int credit_ = 2;           // how many more views are kept at first sight
+};
+
+}  // namespace raster
+
+#endif  // MJSIM_RASTER_VIEW_CACHE_H_
