@@ -1,10 +1,10 @@
 from mjsim._batch.context cimport BatchRenderContext
-from mjsim._batch.slots cimport Slots
+from mjsim._batch.state cimport BatchState
 from mjsim._core.guard cimport Guard
 
 
 cdef class MjSimBatch:
-    cdef Slots slots
+    cdef BatchState batch_state
     cdef BatchRenderContext context
     cdef readonly str backend
     cdef readonly str look
@@ -15,7 +15,7 @@ cdef class MjSimBatch:
     cdef dict __dict__
     cdef object __weakref__
 
-    cdef Slots open(self)
+    cdef BatchState open(self)
     cdef Guard claim(self)
     cdef BatchRenderContext get_context(self)
     cdef object bind_output(self, str name)

@@ -4,12 +4,12 @@ cimport numpy as cnp
 from cpython.object cimport PyObject_GenericSetAttr
 
 from mjsim._batch cimport routines
-from mjsim._batch.slots cimport ids_in
+from mjsim._batch.state cimport ids_in
 from mjsim._core cimport capi
 from mjsim._core.checks cimport Actions, read_actions, read_camera, read_cameras, whole
 from mjsim.gl._frames cimport Channels
 from mjsim.gl._rays cimport Rays
-from mjsim.gl._shots cimport Cameras
+from mjsim.gl._request cimport Cameras
 
 import copy
 import difflib
@@ -17,21 +17,19 @@ import functools
 import operator
 import weakref
 
-import mujoco
 import numpy as np
 
-from mjsim import _binary
-from mjsim._batch import parameters, storage
+from mjsim._stored import binary
+from mjsim._batch import parameters, state_layout, storage
 from mjsim._core.checks import MAX_SUBSTEPS
-from mjsim._core.looks import check_look
 from mjsim._core.release.members import DATA_MEMBERS
-from mjsim._state import _PARTS, MjSimState
-from mjsim._stored import FORMATS, check_format
+from mjsim._stored.state import _PARTS, MjSimState
+from mjsim._stored.formats import FORMATS, check_format
 from mjsim.cymj import MjSim
-from mjsim.gl._choice import check_backend
+from mjsim.gl._choice import check_backend, check_look_for, require_feature
 from mjsim.gl._scene import fields_shown
 from mjsim.gl._video import notebook
-from mjsim.gl._video.subject import Subject
+from mjsim.gl._video.source import VideoSource
 
 cnp.import_array()
 
@@ -41,10 +39,10 @@ cdef object read_only(array):
     return np.asarray(memoryview(array).toreadonly())
 
 
-cdef Slots settled(Slots slots):
-    """Returns `slots`, unless a pending step may be writing its arrays."""
-    slots._guard.require_settled()
-    return slots
+cdef BatchState settled(BatchState batch_state):
+    """Returns `batch_state`, unless a pending step may be writing its arrays."""
+    batch_state._guard.require_settled()
+    return batch_state
 
 
 cdef class MjSimBatch:
@@ -63,28 +61,25 @@ cdef class MjSimBatch:
     def __init__(
         self, model, count, nsubsteps=1, threads=None, backend="cpu", device_id=None, *, look=None
     ):
-        if self.slots is not None:
+        if self.batch_state is not None:
             raise RuntimeError("This batch has a model already. Make a new MjSimBatch.")
         self.nsubsteps = nsubsteps
         self.backend, self.device_id = check_backend(backend), device_id
-        self.look = check_look(look, backend)
-        if backend != "cpu" and isinstance(model, (list, tuple)) and len(model) > 1:
-            raise ValueError(f'The back end {backend!r} draws no variants. Use backend="cpu".')
-        self.slots, self.threads_asked = Slots(model, count, threads), threads
-        self.views, model = {}, self.slots.model
-        start = 0
-        for name, bit in _PARTS.items():
-            end = start + mujoco.mj_stateSize(model, bit)
-            shape = np.shape(getattr(self.slots.data, name))
-            self.views[name] = self.slots.state[:, start:end].reshape(count, *shape)
-            start = end
+        self.look = check_look_for(backend, look)
+        if isinstance(model, (list, tuple)) and len(model) > 1:
+            require_feature(backend, "variants")
+        self.batch_state, self.threads_asked = BatchState(model, count, threads), threads
+        self.views, model = {}, self.batch_state.model
+        for name, span in state_layout.spans(model).items():
+            shape = np.shape(getattr(self.batch_state.data, name))
+            self.views[name] = self.batch_state.state[:, span].reshape(count, *shape)
         for name in fields_shown(model):
             self.bind_output(name)
 
-    cdef Slots open(self):
-        if self.slots is None:
+    cdef BatchState open(self):
+        if self.batch_state is None:
             raise RuntimeError("This batch has no model. Make it with MjSimBatch(model, count).")
-        return self.slots
+        return self.batch_state
 
     cdef Guard claim(self):
         return self.open().claim()
@@ -119,8 +114,8 @@ cdef class MjSimBatch:
 
     @nsubsteps.setter
     def nsubsteps(self, value):
-        if self.slots is not None:
-            settled(self.slots)
+        if self.batch_state is not None:
+            settled(self.batch_state)
         self.substeps = whole("nsubsteps", value, 1, MAX_SUBSTEPS, True)
 
     @property
@@ -141,7 +136,7 @@ cdef class MjSimBatch:
     def __getattr__(self, name):
         if self.views is not None:
             if name in self.views:
-                settled(self.slots)
+                settled(self.batch_state)
                 return self.views[name]
             if name in DATA_MEMBERS:
                 return self.bind_output(str(name))
@@ -166,28 +161,28 @@ cdef class MjSimBatch:
             PyObject_GenericSetAttr(self, name, value)
 
     def __dir__(self):
-        if self.slots is not None:
-            self.slots.browsing = True  # debuggers and notebooks go on to read every name
+        if self.batch_state is not None:
+            self.batch_state.browsing = True  # debuggers and notebooks go on to read every name
         return sorted({*dir(type(self)), *vars(self), *_PARTS, *DATA_MEMBERS})
 
     cdef object bind_output(self, str name):
         """From now on, every call copies this field out; after a `dir`, while its view lives."""
-        cdef bint browsing = self.slots.browsing
-        view = self.slots.browsed[name]() if name in self.slots.browsed else None
+        cdef bint browsing = self.batch_state.browsing
+        view = self.batch_state.browsed[name]() if name in self.batch_state.browsed else None
         if view is None:
             view = self.compute_output(name)
-        self.slots.browsing = browsing
+        self.batch_state.browsing = browsing
         if browsing:
-            self.slots.browsed[name] = weakref.ref(view)
+            self.batch_state.browsed[name] = weakref.ref(view)
             return view
-        self.slots.browsed.pop(name, None)
+        self.batch_state.browsed.pop(name, None)
         return self.views.setdefault(name, view)
 
     cdef object compute_output(self, str name):
-        if mismatch := self.slots.outputs.mismatch(name):
+        if mismatch := self.batch_state.outputs.mismatch(name):
             raise AttributeError(f"{mismatch}, so it has no view. Read get_sim(i).data.{name}.")
         with self.claim():
-            return read_only(routines.add_output(self.slots, name))
+            return read_only(routines.add_output(self.batch_state, name))
 
     def expand(self, name):
         """Gives each simulation its own values of a model field, and returns them to be edited.
@@ -198,12 +193,12 @@ cdef class MjSimBatch:
         the old mesh's mass, bounds and frame. Use variants for those.
         """
         with self.open()._guard:
-            return parameters.expand(self.slots, name).view()
+            return parameters.expand(self.batch_state, name).view()
 
     def set_const(self, ids=None):
         """Runs `mj_setConst` for each simulation, as edits of masses, sizes and frames need."""
         with self.claim():
-            parameters.set_const(self.slots, self.slots.select(ids))
+            parameters.set_const(self.batch_state, self.batch_state.select(ids))
 
     def set_variant(self, variant, ids=None, *, keyframe=None):
         """Makes `ids` new simulations of `variant`: an index in `models`, or one for each id.
@@ -211,15 +206,15 @@ cdef class MjSimBatch:
         They are reset, and their expanded fields and textures take the variant's values.
         """
         with self.claim():
-            ids = self.slots.select(ids)
-            chosen, keys = self.slots.variants.read(variant, len(ids)), None
+            ids = self.batch_state.select(ids)
+            chosen, keys = self.batch_state.variants.read(variant, len(ids)), None
             if keyframe is not None:
-                keys = self.slots.variants.find("keyframe", keyframe, chosen)
+                keys = self.batch_state.variants.find("keyframe", keyframe, chosen)
             if self.context is not None and self.context.backend is not None:
                 self.context.backend.forget(ids)
-            self.slots.set_variant(ids, chosen)
+            self.batch_state.set_variant(ids, chosen)
         with self.claim():  # which checks the new parameters
-            routines.reset(self.slots, ids, keys)
+            routines.reset(self.batch_state, ids, keys)
 
     def set_texture(self, texture, pixels, ids=None):
         """Gives `ids` their own picture for the texture of this name or id, and copies no other.
@@ -228,7 +223,7 @@ cdef class MjSimBatch:
         with a picture for each id. None returns to the model's. The next frame shows it.
         """
         with self.claim():
-            changed = self.slots.textures.set(texture, pixels, self.slots.select(ids))
+            changed = self.batch_state.textures.set(texture, pixels, self.batch_state.select(ids))
             for index, sims in changed.items() if self.context is not None else ():
                 self.context.reload(capi.mjOBJ_TEXTURE, index, sims)
 
@@ -243,11 +238,11 @@ cdef class MjSimBatch:
         cdef Actions* given = NULL
         cdef bint observing = observe
         with self.claim():
-            ids = self.slots.select(ids)
+            ids = self.batch_state.select(ids)
             if actions is not None:
-                actions = read_actions(actions, ids, self.slots.m.nu, True, &controls)
+                actions = read_actions(actions, ids, self.batch_state.m.nu, True, &controls)
                 given = &controls
-            routines.step(self.slots, ids, given, self.substeps, observing)
+            routines.step(self.batch_state, ids, given, self.substeps, observing)
 
     def step_async(self, actions=None, *, ids=None, observe=False):
         """Checks and copies the arguments of `step`, and begins it on another thread.
@@ -256,33 +251,38 @@ cdef class MjSimBatch:
         """
         cdef Actions controls
         with self.claim():
-            ids = self.slots.select(ids)
+            ids = self.batch_state.select(ids)
             if actions is not None:
-                actions = read_actions(actions, ids, self.slots.m.nu, True, &controls).copy()
+                actions = read_actions(actions, ids, self.batch_state.m.nu, True, &controls).copy()
         step = functools.partial(MjSimBatch.step, self, actions, ids=ids, observe=bool(observe))
-        self.slots._guard.start("batch", step)
+        self.batch_state._guard.start("batch", step)
 
-    def step_wait(self):
-        """Waits for the step that `step_async` began. After Ctrl-C, call it again."""
-        self.open()._guard.finish("batch")
+    def step_wait(self, timeout=None):
+        """Waits for the step that `step_async` began.
+
+        After `timeout` seconds it raises `multiprocessing.TimeoutError`. The step then goes on, as
+        it does after Ctrl-C, so call this again.
+        """
+        self.open()._guard.finish("batch", timeout)
 
     def forward(self, ids=None):
         """Computes the derived fields for the current state."""
         with self.claim():
-            routines.forward(self.slots, self.slots.select(ids))
+            routines.forward(self.batch_state, self.batch_state.select(ids))
 
     def reset(self, ids=None, *, keyframe=None):
         """Returns to the model's initial state, or to the keyframe of this name or id."""
         with self.claim():
-            ids, variants, keys = self.slots.select(ids), self.slots.variants, None
+            ids, variants, keys = self.batch_state.select(ids), self.batch_state.variants, None
             if keyframe is not None:
                 keys = variants.find("keyframe", keyframe, variants.assignment[ids])
-            routines.reset(self.slots, ids, keys)
+            routines.reset(self.batch_state, ids, keys)
 
     def get_state(self, index):
         """Returns one simulation's `MjSimState`, which also serves a lone `MjSim`."""
         with self.claim():
-            return storage.get_state(self.slots, self.slots.select([operator.index(index)])[0])
+            sim = self.batch_state.select([operator.index(index)])[0]
+            return storage.get_state(self.batch_state, sim)
 
     def set_state(self, states, ids=None):
         """Restores one `MjSimState` to all of `ids`, or a list with a state for each."""
@@ -296,21 +296,27 @@ cdef class MjSimBatch:
         if len(states) != len(ids):
             raise ValueError(f"set_state needs one state or {len(ids)}, not {len(states)}.")
         with self.claim():
-            storage.set_states(self.slots, states, ids)
-            routines.refresh(self.slots, ids)
+            storage.set_states(self.batch_state, states, ids)
+            routines.refresh(self.batch_state, ids)
 
     def get_sim(self, index):
         """Returns an independent `MjSim` with one simulation's parameters and state."""
         state = self.get_state(index)
-        self.slots.require_steppable(index)
-        model = copy.copy(self.slots.variants.model_of(index))
+        self.batch_state.require_steppable(index)
+        model = copy.copy(self.batch_state.variants.model_of(index))
         self._copy_parameters(index, model)
         sim = MjSim(model, nsubsteps=self.substeps, backend=self.backend, look=self.look)
         sim.set_state(state)
         return sim
 
+    def _timesteps(self):
+        """Returns whose timesteps count, and an array of them."""
+        if (rows := self.open().parameters.arrays.get("opt.timestep")) is not None:
+            return "simulation", rows
+        return "variant", np.array([model.opt.timestep for model in self.models])
+
     def _copy_parameters(self, int index, model):
-        return parameters.copy_parameters(self.slots, index, model)
+        return parameters.copy_parameters(self.batch_state, index, model)
 
     cdef BatchRenderContext get_context(self):
         if self.context is None:
@@ -330,7 +336,7 @@ cdef class MjSimBatch:
 
         `background` is one picture for all, or has that axis too.
         """
-        cdef int camera = read_camera(self.model, self.slots.m, camera_name, camera_id)
+        cdef int camera = read_camera(self.model, self.batch_state.m, camera_name, camera_id)
         cdef Channels channels = Channels(rgb, depth, segmentation, normals)
         return self.get_context().render(
             width, height, Cameras(&camera, 1), False, ids, channels, background, out
@@ -353,10 +359,10 @@ cdef class MjSimBatch:
 
     def camera_matrices(self, width, height, *, camera_name=None, camera_id=None, ids=None):
         """Returns `CameraMatrices` whose arrays have a leading axis with a row for each id."""
-        cdef int camera = read_camera(self.model, self.slots.m, camera_name, camera_id)
+        cdef int camera = read_camera(self.model, self.batch_state.m, camera_name, camera_id)
         context = self.get_context()
         with context.claim():
-            ids = self.slots.select(ids)
+            ids = self.batch_state.select(ids)
             context.rows_of(ids_in(ids))
             return context.matrices(width, height, camera, True)
 
@@ -370,7 +376,7 @@ cdef class MjSimBatch:
         """
         context = self.get_context()
         with context.claim():
-            ids = self.slots.select(ids)
+            ids = self.batch_state.select(ids)
             rays = Rays(
                 self.model, len(ids), origins, directions, geomgroup, flg_static, bodyexclude, site,
                 out,
@@ -380,15 +386,15 @@ cdef class MjSimBatch:
     def _preview(self, width, height, **arguments):
         """Draws on a context of its own, which leaves markers, uploads and OpenGL as they are."""
         cdef MjSimBatch alias = MjSimBatch.__new__(MjSimBatch)
-        alias.slots, alias.backend, alias.look = self.open(), "cpu", self.look
-        self.slots._guard.require_available()
+        alias.batch_state, alias.backend, alias.look = self.open(), "cpu", self.look
+        self.batch_state._guard.require_available()
         with alias.get_context() as context:
             if self.context is not None and (settings := self.context._settings()):
                 context._apply_settings(settings)
             return alias.render(width, height, **arguments)
 
-    def _subject(self):
-        return Subject(self)
+    def _video_source(self):
+        return VideoSource(self)
 
     def _repr_html_(self):
         return notebook.batch_html(self)
@@ -398,13 +404,13 @@ cdef class MjSimBatch:
 
         Views already taken stay readable.
         """
-        if self.slots is not None and not self.slots._guard.closed:
-            self.slots._guard.when_idle(self._free)
+        if self.batch_state is not None and not self.batch_state._guard.closed:
+            self.batch_state._guard.when_idle(self._free)
 
     def _free(self):
         if self.context is not None:
             self.context._free()
-        self.slots.close()
+        self.batch_state.close()
 
     def __enter__(self):
         return self
@@ -416,13 +422,13 @@ cdef class MjSimBatch:
         self.open()._guard.require_available()
         stored = {
             "format": FORMATS["MjSimBatch"],
-            "guard": storage.guard(self.slots),
+            "guard": storage.preamble(self.batch_state),
             "arguments": (
                 self.models, len(self), self.substeps, self.threads_asked, self.backend,
                 self.device_id,
             ),
             "look": self.look,
-            **storage.save(self.slots, self.slots.browsed),
+            **storage.save(self.batch_state, self.batch_state.browsed),
             "view": None if self.context is None else self.context._settings(),
             "attributes": vars(self),
         }
@@ -432,11 +438,11 @@ cdef class MjSimBatch:
         check_format("MjSimBatch", stored)
         if "guard" not in stored:
             for data in stored["own_data"] or ():
-                _binary.mend(data)
+                binary.mend(data)
         MjSimBatch.__init__(self, *stored["arguments"], look=stored.get("look"))
-        storage.load(self.slots, stored)
+        storage.load(self.batch_state, stored)
         for name in stored["outputs"]:
-            self.views[name] = read_only(self.slots.outputs.arrays[name])
+            self.views[name] = read_only(self.batch_state.outputs.arrays[name])
         vars(self).update(stored["attributes"])
         if stored["view"] is not None:
             self.get_context()._apply_settings(stored["view"])

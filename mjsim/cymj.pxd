@@ -1,7 +1,7 @@
 from mjsim._core.capi cimport mjData, mjModel
 from mjsim._core.guard cimport Guard
 from mjsim.gl._offscreen cimport MjRenderContextOffscreen
-from mjsim.gl._shots cimport Shots
+from mjsim.gl._request cimport RenderRequest
 
 
 cdef class MjSim:
@@ -14,7 +14,7 @@ cdef class MjSim:
     cdef mjData* d
     cdef int substeps
     cdef MjRenderContextOffscreen context
-    cdef Shots ray_shots  # poses for `cast_rays`, which needs no renderer
+    cdef RenderRequest ray_request  # poses for `cast_rays`, which needs no renderer
     cdef dict __dict__
     cdef object __weakref__
 

@@ -1,10 +1,11 @@
 from collections.abc import Iterable
-from typing import Any, Self
+from typing import Any
 
 import mujoco
 from numpy.typing import ArrayLike
+from typing_extensions import Self
 
-from mjsim._state import MjSimState
+from mjsim._stored.state import MjSimState
 from mjsim.gl._camera import CameraMatrices
 from mjsim.gl._offscreen import MjRenderContextOffscreen, _Out
 

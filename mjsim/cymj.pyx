@@ -11,14 +11,13 @@ from mjsim.gl._view cimport ViewSettings
 
 import copy
 
-from mjsim import _binary
+from mjsim._stored import binary
 from mjsim._core import cpus, names
 from mjsim._core.checks import MAX_SUBSTEPS
 from mjsim._core.engine import new_data
-from mjsim._core.looks import check_look
-from mjsim._state import MjSimState
-from mjsim._stored import FORMATS, check_format
-from mjsim.gl._choice import check_backend
+from mjsim._stored.state import MjSimState
+from mjsim._stored.formats import FORMATS, check_format
+from mjsim.gl._choice import check_backend, check_look_for
 from mjsim.gl._video import notebook
 
 
@@ -88,7 +87,7 @@ cdef class MjSim:
         self.d = data_pointer(data, model)
         self.nsubsteps = nsubsteps
         self.backend = check_backend(backend)
-        self.look = check_look(look, backend)
+        self.look = check_look_for(backend, look)
         self.model, self.data = model, data
         self._guard.closed = False
         return 0
@@ -185,17 +184,17 @@ cdef class MjSim:
         `mj_ray`'s, and a body may be named. Like a picture, rays see the current `qpos` without a
         `forward()`. `threads` share the rays, and None is all cores. `out` is a pair of arrays.
         """
-        cdef Shots shots = self.ray_shots
+        cdef RenderRequest request = self.ray_request
         threads = cpus.available() if threads is None else whole("threads", threads, 1, 256)
         with self._guard:
             rays = Rays(
                 self.model, None, origins, directions, geomgroup, flg_static, bodyexclude, site, out
             )
-            if shots is None:
-                shots = Shots()
-                shots.scene = Scene(self.model, ViewSettings(self.model))
-                shots.m, shots.d, self.ray_shots = self.m, self.d, shots
-            return rays.cast(shots, threads)
+            if request is None:
+                request = RenderRequest()
+                request.scene = Scene(self.model, ViewSettings(self.model))
+                request.m, request.d, self.ray_request = self.m, self.d, request
+            return rays.cast(request, threads)
 
     def _preview(self, width, height):
         """Draws on a context of its own, which leaves markers, uploads and OpenGL as they are."""
@@ -219,7 +218,7 @@ cdef class MjSim:
     def _free(self):
         if self.context is not None:
             self.context._free()
-        self.ray_shots = None
+        self.ray_request = None
         self._guard.closed = True
 
     def __enter__(self):
@@ -236,7 +235,7 @@ cdef class MjSim:
         self._guard.require_available()
         stored = {
             "format": FORMATS["MjSim"],
-            **_binary.model_and_data("MjSim", self.model, self.data),
+            **binary.model_and_data("MjSim", self.model, self.data),
             "nsubsteps": self.substeps,
             "backend": self.backend,
             "look": self.look,
@@ -249,7 +248,7 @@ cdef class MjSim:
         check_format("MjSim", stored)
         data = stored["data"]
         if "guard" not in stored:
-            _binary.mend(data)
+            binary.mend(data)
         model = stored.get("model") or data.model
         self.bind(model, data, stored["nsubsteps"], stored["backend"], stored.get("look"))
         vars(self).update(stored["attributes"])

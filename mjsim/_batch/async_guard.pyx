@@ -6,11 +6,21 @@ from mjsim._core.guard cimport Guard
 
 import contextvars
 import functools
+import math
+import numbers
 import weakref
 
 from mjsim._core.thread import JobThread
 
 cdef int SPIN = 1000  # microseconds
+
+
+cdef double read_timeout(timeout) except? -1:
+    if timeout is None:
+        return math.inf
+    if not isinstance(timeout, numbers.Real) or math.isnan(timeout):
+        raise TypeError(f"timeout must be a number of seconds, or None, not {timeout!r}.")
+    return timeout
 
 
 cdef class AsyncGuard(Guard):
@@ -66,12 +76,18 @@ cdef class AsyncGuard(Guard):
         call = functools.partial(contextvars.copy_context().run, function)
         self.job, self.started_by = self.thread.submit(call), caller
 
-    def finish(self, str caller):
-        """Returns the call's result, or raises its error. After Ctrl-C, it is still pending."""
-        job = self.job
+    def finish(self, str caller, timeout=None):
+        """Returns the call's result, or raises its error. Ctrl-C or a timeout leave it pending."""
+        job, seconds = self.job, read_timeout(timeout)
         if self.is_away() and not self.closed and caller == self.started_by:
             self.require_same_process()
-            job.join(True)
+            job.join(True, seconds)
+            if not job.finished:
+                import multiprocessing  # whose error Gymnasium raises, and which is slow to import
+
+                raise multiprocessing.TimeoutError(
+                    f"The step is still running after {timeout} s. Call step_wait() again."
+                )
             if self.job is job:  # unless a handler or another thread has taken it
                 self.job = self.started_by = None
                 return job.wait()

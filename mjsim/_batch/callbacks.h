@@ -32,7 +32,8 @@ static int mjsim_holds_clock(void) {
 // These two need the GIL.
 static void mjsim_borrow_clock(void) {
   if (mjsim_running_batches++ || !mjcb_time || mjsim_holds_clock()) return;
-  const bool alone = !PyThreadState_Next(PyInterpreterState_ThreadHead(PyInterpreterState_Get()));
+  const bool alone =
+      !PyThreadState_Next(PyInterpreterState_ThreadHead(PyThreadState_Get()->interp));
   mjsim_real_clock = (mjtNum (*)(void))mjcb_time;
   mjcb_time = (void*)(alone ? mjsim_stopped_clock : mjsim_clock);
 }

@@ -17,7 +17,8 @@ cdef class Columns:
     cdef int height
     cdef dict members
     cdef object assignment  # the variant of each row
-    cdef tuple owners  # a model or a data for each variant
+    cdef object owners  # a model or a data for each variant
+    cdef object distinct  # gives the variants in which a field's shapes may differ; None for all
     cdef readonly dict arrays
     cdef readonly set padded  # the fields whose shapes differ between variants
     cdef SparseRows sparse  # the memory of `tex_data`, if that is large

@@ -18,10 +18,10 @@ cnp.import_array()
 cdef class Columns:
     """Arrays with a row for each simulation, for fields of the variants' models or datas."""
 
-    def __cinit__(self, tuple owners, assignment):
+    def __cinit__(self, owners, assignment, distinct=None):
         self.members = MODEL_MEMBERS if isinstance(owners[0], mujoco.MjModel) else DATA_MEMBERS
         self.owners, self.assignment, self.height = owners, assignment, len(assignment)
-        self.arrays, self.padded = {}, set()
+        self.arrays, self.padded, self.distinct = {}, set(), distinct
         self.items = <Column*>calloc(len(self.members), sizeof(Column))
         if not self.items:
             raise MemoryError()
@@ -42,7 +42,7 @@ cdef class Columns:
         if name in self.arrays and name not in self.padded:
             return None
         first = self.template(name, 0).shape
-        for variant in range(1, len(self.owners)):
+        for variant in self.distinct(name) if self.distinct else range(1, len(self.owners)):
             if (shape := self.template(name, variant).shape) != first:
                 return f"{name} has shape {first} in variant 0 and {shape} in variant {variant}"
         return None

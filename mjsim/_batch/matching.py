@@ -1,12 +1,14 @@
 """What the variants of one scene must have in common."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 
 import mujoco
 import numpy as np
 
 from mjsim._core.names import KINDS
-from mjsim._state import _PARTS
+from mjsim._core.release.states import PARTS
 
 _PADDING = {
     "ngeom": 'Pad with inert geoms: <geom size=".001" contype="0" conaffinity="0" mass="0" '
@@ -56,13 +58,14 @@ def _differences(first: mujoco.MjModel, model: mujoco.MjModel) -> Iterator[str]:
         values, expected = getattr(model, name), getattr(first, name)
         if values.shape != expected.shape:
             yield f"its {name} has shape {values.shape}, and variant 0's has {expected.shape}."
-        for place in np.argwhere(values != expected).tolist():
+        if values.tobytes() != expected.tobytes():
+            place = np.argwhere(values != expected)[0].tolist()
             yield (
                 f"its {name}{place} is {values[tuple(place)]}, and variant 0's is "
                 f"{expected[tuple(place)]}. Give all variants the same tree of bodies, joints, "
                 "actuators and sensors."
             )
-    for name, bit in _PARTS.items():
+    for name, bit in PARTS.items():
         count, wanted = mujoco.mj_stateSize(model, bit), mujoco.mj_stateSize(first, bit)
         if count != wanted:
             yield (

@@ -4,7 +4,7 @@ from cpython.exc cimport PyErr_CheckSignals
 from libc.string cimport memcmp, memcpy
 
 from mjsim._batch.columns cimport Column, Columns, attach, locate
-from mjsim._batch.slots cimport Slots
+from mjsim._batch.state cimport BatchState
 from mjsim._core cimport capi
 from mjsim._core.engine cimport call, data_pointer, model_pointer
 
@@ -17,7 +17,7 @@ from mjsim._batch.structure import NOT_EXPANDED
 from mjsim._core.release.members import MODEL_MEMBERS, set_const_outputs
 
 
-def expand(Slots slots, name):
+def expand(BatchState batch_state, name):
     if not isinstance(name, str):
         raise TypeError(f"A model field is chosen by name, such as 'geom_rgba', not by {name!r}.")
     if name not in MODEL_MEMBERS:
@@ -29,37 +29,38 @@ def expand(Slots slots, name):
     if NOT_EXPANDED.match(name):
         raise ValueError(f"All simulations share {name}. Edit it in batch.model.")
     name = str(name)  # NumPy's strings are a subclass
-    if slots.variants.count > 1 and (mismatch := slots.parameters.mismatch(name)):
+    if batch_state.variants.count > 1 and (mismatch := batch_state.parameters.mismatch(name)):
         remedy = "Edit it in each of batch.models."
         if name == "tex_data":
             remedy = "Use set_texture."
         raise ValueError(f"{mismatch}, so it cannot be expanded. {remedy}")
-    if name == "geom_dataid" and name not in slots.parameters.arrays and slots.m.nmesh > 1:
+    is_new = name not in batch_state.parameters.arrays
+    if name == "geom_dataid" and is_new and batch_state.m.nmesh > 1:
         warnings.warn(
             "A geom that gets another mesh through geom_dataid keeps the old mesh's mass, inertia, "
             "bounds and frame, so the new one shows turned and collides wrongly. For different "
             "objects, pass MjSimBatch a list of models.",
             stacklevel=1,
         )
-    rows = slots.parameters.add(name)
+    rows = batch_state.parameters.add(name)
     if name == "tex_data":
-        slots.textures.move_to_rows()
+        batch_state.textures.move_to_rows()
     return rows
 
 
-def copy_parameters(Slots slots, int sim, model):
+def copy_parameters(BatchState batch_state, int sim, model):
     """Writes the parameters of simulation `sim` into a copy of its variant.
 
     Returns the ids of the textures that this changed.
     """
     cdef capi.mjModel* m = model_pointer(model)
-    cdef const Column* column = slots.parameters.items
-    for name in slots.parameters.arrays:
+    cdef const Column* column = batch_state.parameters.items
+    for name in batch_state.parameters.arrays:
         if name != "tex_data":
-            size = slots.parameters.template(name, slots.variants.of[sim]).nbytes
+            size = batch_state.parameters.template(name, batch_state.variants.of[sim]).nbytes
             memcpy(locate(column, m), column.rows + sim * column.stride, size)
         column += 1
-    return slots.textures.copy_to(sim, model)
+    return batch_state.textures.copy_to(sim, model)
 
 
 cdef struct Scratch:
@@ -72,13 +73,14 @@ cdef void run_set_const(void* argument) noexcept nogil:
     capi.mj_setConst(&work.m, work.d)
 
 
-def set_const(Slots slots, ids):
+def set_const(BatchState batch_state, ids):
     """Runs `mj_setConst` on scratch copies, and expands only the fields that it changes."""
-    for variant, sims in slots.variants.groups(ids):
-        set_const_of(slots, slots.variants.models[variant], slots.variants.datas[variant], sims)
+    variants = batch_state.variants
+    for variant, sims in variants.groups(ids):
+        set_const_of(batch_state, variants.models[variant], variants.datas[variant], sims)
 
 
-cdef int set_const_of(Slots slots, model, data, ids) except -1:
+cdef int set_const_of(BatchState batch_state, model, data, ids) except -1:
     cdef Columns constants = Columns((model,), np.zeros(1, np.int32))
     cdef Scratch work
     cdef capi.mjModel before
@@ -91,8 +93,8 @@ cdef int set_const_of(Slots slots, model, data, ids) except -1:
         constants.add(name)
     for sim in ids:
         PyErr_CheckSignals()
-        slots.require_steppable(sim)
-        slots.apply_parameters(&before, sim)
+        batch_state.require_steppable(sim)
+        batch_state.apply_parameters(&before, sim)
         work.m = before
         for i in range(constants.count):
             column = constants.items + i
@@ -103,6 +105,6 @@ cdef int set_const_of(Slots slots, model, data, ids) except -1:
             column = constants.items + i
             if memcmp(locate(column, &work.m), locate(column, &before), column.size):
                 name = names[i]
-                target = slots.parameters.describe(name, slots.parameters.add(name))
+                target = batch_state.parameters.describe(name, batch_state.parameters.add(name))
                 memcpy(target.rows + sim * target.stride, locate(column, &work.m), column.size)
     return 0

@@ -1,81 +1,91 @@
 """Saves and restores simulations of a batch: as states, and in its pickles."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import Any
 
 import mujoco
 
-from mjsim import _binary
 from mjsim._core.engine import copy_data
-from mjsim._state import MjSimState
+from mjsim._stored import binary
+from mjsim._stored.state import MjSimState
 
 
-def get_state(slots: Any, sim: int) -> MjSimState:
-    variant = slots.variants.assignment[sim]
-    model = slots.variants.models[variant]
-    data = slots.own_data[sim] if slots.own_data else slots.variants.datas[variant]
-    mujoco.mj_setState(model, data, slots.state[sim], mujoco.mjtState.mjSTATE_INTEGRATION)
+def get_state(batch_state: Any, sim: int) -> MjSimState:
+    variant = batch_state.variants.assignment[sim]
+    model = batch_state.variants.models[variant]
+    data = (
+        batch_state.own_data[sim] if batch_state.own_data else batch_state.variants.datas[variant]
+    )
+    mujoco.mj_setState(model, data, batch_state.state[sim], mujoco.mjtState.mjSTATE_INTEGRATION)
     return MjSimState(model, data)
 
 
-def set_states(slots: Any, states: Sequence[MjSimState], ids: Any) -> None:
+def set_states(batch_state: Any, states: Sequence[MjSimState], ids: Any) -> None:
     """Restores a state to each of `ids`, and leaves the derived fields as they are."""
-    models, datas = slots.variants.models, slots.variants.datas
-    chosen = slots.variants.assignment[ids].tolist()
+    models, datas = batch_state.variants.models, batch_state.variants.datas
+    chosen = batch_state.variants.assignment[ids].tolist()
     vectors = {}
-    for state, variant in zip(states, chosen, strict=True):
+    for state, variant in zip(states, chosen):
         if (id(state), variant) not in vectors:  # refuses another model's before any is changed
             vectors[id(state), variant] = state._restore(models[variant], datas[variant])
-    for sim, state, variant in zip(ids, states, chosen, strict=True):
-        if slots.own_data:
-            state._restore(models[variant], slots.own_data[sim])
-        slots.state[sim] = vectors[id(state), variant]
-    slots.failed[ids] = False
+    for sim, state, variant in zip(ids, states, chosen):
+        if batch_state.own_data:
+            state._restore(models[variant], batch_state.own_data[sim])
+        batch_state.state[sim] = vectors[id(state), variant]
+    batch_state.failed[ids] = False
 
 
-def guard(slots: Any) -> list[object]:
+def preamble(batch_state: Any) -> list[object]:
     """Returns what must be stored ahead of the models."""
-    own = slots.own_data
+    own = batch_state.own_data
     return [
-        _binary.guard("MjSimBatch", slots.variants.models[variant], [own[i] for i in sims if own])
-        for variant, sims in slots.variants.groups(slots.everyone)
+        binary.preamble(
+            "MjSimBatch", batch_state.variants.models[variant], [own[i] for i in sims if own]
+        )
+        for variant, sims in batch_state.variants.groups(batch_state.everyone)
     ]
 
 
-def save(slots: Any, browsed: Any) -> dict[str, Any]:
+def save(batch_state: Any, browsed: Any) -> dict[str, Any]:
     """Rows of `tex_data` are stored as the textures in which they differ from the model."""
-    parameters, outputs = slots.parameters.arrays.items(), slots.outputs.arrays.items()
+    parameters, outputs = batch_state.parameters.arrays.items(), batch_state.outputs.arrays.items()
     return {
-        "variant": slots.variants.assignment,
-        "state": slots.state,
+        "variant": batch_state.variants.assignment,
+        "state": batch_state.state,
+        "replay": batch_state.replay.stored(),
         "parameters": {name: None if name == "tex_data" else rows for name, rows in parameters},
         "textures": [
             (sim, *item)
-            for sim in range(slots.count)
-            for item in slots.textures.pictures(sim).items()
+            for sim in range(batch_state.count)
+            for item in batch_state.textures.pictures(sim).items()
         ],
         "outputs": {name: rows for name, rows in outputs if name not in browsed},
-        "failed": slots.failed,
-        "errors": slots.errors(),
-        "own_data": slots.own_data,
+        "failed": batch_state.failed,
+        "errors": batch_state.errors(),
+        "own_data": batch_state.own_data,
     }
 
 
-def load(slots: Any, stored: dict[str, Any]) -> None:
-    """Fills the new slots of the same models."""
+def load(batch_state: Any, stored: dict[str, Any]) -> None:
+    """Fills a new `BatchState` of the same models."""
     if "variant" in stored:
-        slots.set_variant(slots.everyone, stored["variant"])
-    slots.state[...] = stored["state"]
-    slots.failed[...] = stored["failed"]
+        batch_state.set_variant(batch_state.everyone, stored["variant"])
+    batch_state.state[...] = stored["state"]
+    # Before format 4, the first read of a field computed it for the current state.
+    for name, rows in stored.get("replay", {"checkpoints": stored["state"]}).items():
+        batch_state.replay.arrays[name][...] = rows
+    batch_state.failed[...] = stored["failed"]
     for sim, message in stored["errors"].items():
-        slots.messages[sim] = message.encode()
-    for columns, name in ((slots.parameters, "parameters"), (slots.outputs, "outputs")):
+        batch_state.messages[sim] = message.encode()
+    for columns, name in ((batch_state.parameters, "parameters"), (batch_state.outputs, "outputs")):
         for field, rows in stored[name].items():
             added = columns.add(field)
             if rows is not None:
                 added[...] = rows
     for sim, texture, texels in stored.get("textures", ()):
-        slots.textures.put(sim, texture, texels)
-    pairs = zip(slots.own_data or (), stored["own_data"] or (), strict=False)
+        batch_state.textures.put(sim, texture, texels)
+    pairs = zip(batch_state.own_data or (), stored["own_data"] or ())
     for sim, (data, original) in enumerate(pairs):
-        copy_data(data, slots.variants.model_of(sim), original)
+        copy_data(data, batch_state.variants.model_of(sim), original)

@@ -1,5 +1,7 @@
 """Which fields of the model a batch's simulations must have in common."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Mapping
 from typing import Any

@@ -9,7 +9,8 @@ import numpy as np
 from mjsim._batch.matching import require_matching
 from mjsim._core import names
 from mjsim._core.engine import new_data
-from mjsim._state import keeps_hidden_state
+from mjsim._core.release.members import sizes_of
+from mjsim._stored.state import keeps_hidden_state
 
 cnp.import_array()
 
@@ -33,12 +34,39 @@ def by_variant(assignment, ids):
     return [(variant, ids[chosen == variant]) for variant in sorted(set(chosen.tolist()))]
 
 
+def hides_state(model):
+    return bool(model.nplugin) or keeps_hidden_state(model)
+
+
+class Datas:
+    """A data for each variant, from its first use."""
+
+    def __init__(self, models):
+        self.models, self.made = models, {}
+
+    def __len__(self):
+        return len(self.models)
+
+    def __getitem__(self, variant):
+        if variant not in self.made:
+            self.made[variant] = new_data(self.models[variant])
+        return self.made[variant]
+
+    def distinct(self, name):
+        """Returns the first variant of each shape that a field has."""
+        sizes, first = sizes_of(name), {}
+        for variant, model in enumerate(self.models):
+            first.setdefault(tuple([getattr(model, size) for size in sizes]), variant)
+        return first.values()
+
+
 cdef class Variants:
     def __cinit__(self, tuple models, int sims):
         cdef int variant
         self.models, self.count = models, len(models)
-        self.datas = tuple([new_data(model) for model in models])
+        self.datas = Datas(models)
         self.assignment = np.arange(sims, dtype=np.int32) % np.int32(self.count)
+        self.in_use = np.arange(min(sims, self.count), dtype=np.intc)
         self.of = <const int*>cnp.PyArray_DATA(self.assignment)
         self.m = <const mjModel**>calloc(self.count, sizeof(mjModel*))
         self.seen_flags = <int*>calloc(self.count, sizeof(int))
@@ -46,6 +74,7 @@ cdef class Variants:
             raise MemoryError()
         for variant in range(self.count):
             self.m[variant], self.seen_flags[variant] = model_pointer(models[variant]), -1
+        self.hides_state = any(map(hides_state, models))
 
     def __dealloc__(self):
         free(self.m)
@@ -53,15 +82,22 @@ cdef class Variants:
 
     cdef bint needs_own_data(self) except -1:
         """What is kept outside the state keeps simulations from sharing a data."""
-        cdef int variant
+        cdef int i, variant
         cdef const mjModel* m
-        for variant in range(self.count):
+        if self.hides_state:
+            return True
+        for i in range(cnp.PyArray_SIZE(self.in_use)):
+            variant = (<const int*>cnp.PyArray_DATA(self.in_use))[i]
             m = self.m[variant]
             if m.nflex or m.opt.enableflags != self.seen_flags[variant]:
-                if m.nplugin or keeps_hidden_state(self.models[variant]):
+                if hides_state(self.models[variant]):
                     return True
                 self.seen_flags[variant] = m.opt.enableflags
         return False
+
+    def assign(self, ids, chosen):
+        self.assignment[ids] = chosen
+        self.in_use = np.flatnonzero(np.bincount(self.assignment)).astype(np.intc)
 
     def model_of(self, sim):
         return self.models[self.assignment[sim]]

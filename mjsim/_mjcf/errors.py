@@ -1,7 +1,10 @@
 """Adds the file and line to MuJoCo's complaints, which have neither for an included file."""
 
+from __future__ import annotations
+
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from typing import Callable
 
 from mjsim._core.errors import MujocoException
 from mjsim._mjcf import parser
@@ -30,7 +33,7 @@ def _malformed(files: list[XmlFile], complaint: Complaint) -> str | None:
         try:
             parser.parse(file, repairs)
         except MujocoException as error:
-            where, _, what = str(error).removeprefix(file.name).partition(": ")
+            where, _, what = str(error)[len(file.name) :].partition(": ")
             found = f"{file.name}{where}: the XML is malformed. {what}"
         else:
             places = [place for place, repair in repairs if "quoted" in repair]

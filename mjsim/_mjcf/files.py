@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -78,6 +79,7 @@ class Resolver:
         for key in assets:
             self.namesakes.setdefault(base_name(key), []).append(key)
         self._spellings = (absolute,) if links_first else (os.path.abspath, absolute)
+        self._members: dict[str, bytes] = {}  # of attached archives, by "archive/member"
         self._seen: set[str] = set()
         self._repeats = self._repeated_characters = 0
 
@@ -103,24 +105,60 @@ class Resolver:
 
     def open(self, given: str, parent: XmlFile, place: Place, *, is_model: bool) -> XmlFile | None:
         """Reads the file that an <include> or a <model> at `place` names, if there is one."""
-        given = given.replace("\\", "/")
-        folders = parent.folder, os.path.dirname(parent.name)
-        if (key := self.find_asset(given, folders, place)) is not None:
+        paths, key = self._locate(given, parent, place)
+        if member := next((path for path in paths if path in self._members), None):
+            file = self._from_member(member)
+        elif key is not None:
             file = from_text(key, decode(self.assets[key], key), os.path.dirname(key))
             file.identity = f"asset {key}"
-        else:
-            paths = [
-                spell(os.path.join(each, given)) for spell in self._spellings for each in folders
-            ]
-            found = next(filter(os.path.isfile, paths), None)
-            if found is None:
-                return None
+        elif found := next(filter(os.path.isfile, paths), None):
             file = from_disk(found)
-            file.readable_in_place &= found in paths[: len(folders)]
+            file.readable_in_place &= found in paths[:2]  # as MuJoCo spells them
+        else:
+            return None
         file.parent = parent
         if not is_model:
             file.folder = parent.folder
         self._check(file, place)
+        return file
+
+    def open_archive(self, given: str, parent: XmlFile, place: Place) -> XmlFile | None:
+        """Reads the main file of an attached archive, which from then on counts as a folder."""
+        from mjsim._mjcf import zips  # zipfile is slow to import
+
+        paths, key = self._locate(given, parent, place)
+        source: str | io.BytesIO
+        if path := next((path for path in paths if path in self._members), None):
+            source = io.BytesIO(self._members[path])
+        elif key is not None:
+            path, source = paths[0], io.BytesIO(self.assets[key])
+        elif path := next(filter(os.path.isfile, paths), None):
+            source = path
+        else:
+            return None
+        try:
+            members = zips.read_members(source)
+        except ValueError as error:
+            raise place.error(f"{given}: {error}") from None
+        self._members.update({_normal(f"{path}/{name}"): members[name] for name in members})
+        if not (main := zips.main_member(path, members)):
+            return None
+        file = self._from_member(_normal(f"{path}/{main}"))
+        file.parent = parent
+        self._check(file, place)
+        return file
+
+    def _locate(self, given: str, parent: XmlFile, place: Place) -> tuple[list[str], str | None]:
+        """Returns the paths that a name may stand for, and the key of its asset."""
+        given = given.replace("\\", "/")
+        folders = parent.folder, os.path.dirname(parent.name)
+        paths = [spell(os.path.join(each, given)) for spell in self._spellings for each in folders]
+        return paths, self.find_asset(given, folders, place)
+
+    def _from_member(self, path: str) -> XmlFile:
+        text = self._members[path].decode(errors="replace")  # MuJoCo reads it, as UTF-8
+        file = from_text(path, text, os.path.dirname(path))
+        file.identity = os.path.realpath(path)
         return file
 
     def _check(self, file: XmlFile, place: Place) -> None:

@@ -1,5 +1,7 @@
 """Loads models from files, text and bytes."""
 
+from __future__ import annotations
+
 import os
 import warnings
 from collections.abc import Callable, Mapping
@@ -109,6 +111,6 @@ def load_model_from_xml(
 
 def load_model_from_mjb(content: bytes) -> mujoco.MjModel:
     """Loads the bytes of an MJB file."""
-    if isinstance(content, str | os.PathLike):
+    if isinstance(content, (str, os.PathLike)):
         raise TypeError("load_model_from_mjb takes bytes. Use load_model_from_path for a file.")
     return _from_mjb(bytes(memoryview(content)), "The MJB data")

@@ -1,6 +1,9 @@
 """Reads XML as leniently as MuJoCo 2.1 did, which no XML library does, and follows includes."""
 
+from __future__ import annotations
+
 import re
+from typing import List, Tuple
 
 from mjsim._mjcf.files import Resolver, XmlFile
 from mjsim._mjcf.tree import COMMENT, FORBIDDEN, Element, Place, unescape
@@ -8,7 +11,7 @@ from mjsim._mjcf.tree import COMMENT, FORBIDDEN, Element, Place, unescape
 MAX_DEPTH = 490  # MuJoCo's own parser stops at 500
 
 # What was forgiven, and where.
-Repairs = list[tuple[Place, str]]
+Repairs = List[Tuple[Place, str]]
 
 _NAME = r"[^\W\d][\w.:-]*"
 _OPENING = re.compile(rf"<({_NAME})")

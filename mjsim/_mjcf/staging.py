@@ -4,6 +4,8 @@ Every release takes files in memory as a dict, but tells them apart by their las
 XML file goes in under a name of its own, and whatever names it is rewritten. Lines do not move.
 """
 
+from __future__ import annotations
+
 import os
 import re
 import tempfile
@@ -27,8 +29,10 @@ _TAG = re.compile(
     re.DOTALL,
 )
 _ATTRIBUTE = re.compile(rf"([\w:.-]+)\s*=\s*({_VALUE})")
+_XML_TYPE = re.compile(r"""content_type\s*=\s*["']text/xml""")
 # A <model> with one of these endings is MuJoCo's to decode.
-_NOT_XML = (".mjz", ".zip", ".obj", ".stl", ".msh", ".usd", ".usda", ".usdc", ".usdz")
+_ARCHIVES = (".mjz", ".zip")
+_NOT_XML = (*_ARCHIVES, ".obj", ".stl", ".msh", ".usd", ".usda", ".usdc", ".usdz")
 
 
 class _Reference(NamedTuple):
@@ -39,6 +43,15 @@ class _Reference(NamedTuple):
     value: str
     span: tuple[int, int]  # of the value, with its quotes
     place: Place
+    typed_as_xml: bool  # by its content_type
+
+    def names_xml(self) -> bool:
+        if self.tag == "model":
+            return self.typed_as_xml or not self.value.lower().endswith(_NOT_XML)
+        return self.tag == "include"
+
+    def names_archive(self) -> bool:
+        return self.tag == "model" and not self.names_xml() and self.value.endswith(_ARCHIVES)
 
 
 def _references(file: XmlFile) -> Iterator[_Reference]:
@@ -49,7 +62,8 @@ def _references(file: XmlFile) -> Iterator[_Reference]:
                 line += file.text.count("\n", position, tag.start())
                 position, place = tag.start(), Place(file.name, line)
                 value = unescape(found[2][1:-1])
-                yield _Reference(tag[1].lower(), found[1], value, found.span(2), place)
+                is_xml = bool(_XML_TYPE.search(tag[2]))
+                yield _Reference(tag[1].lower(), found[1], value, found.span(2), place, is_xml)
 
 
 def _alias(file: XmlFile, number: int) -> str:
@@ -76,12 +90,14 @@ class Staging:
         self._edits[file] = edits = {}
         named: dict[str, str] = {}  # so that MuJoCo still sees a file that is included twice
         for reference in _references(file):
-            tag, attribute, value, span, place = reference
+            tag, attribute, value, span, place, _ = reference
+            if reference.names_archive():
+                self._check_archive(file, reference)
             if tag == "compiler":
                 self._settings[file][attribute] = value
             elif tag == "include" and value in named:
                 edits[span] = named[value]
-            elif tag == "include" or (tag == "model" and not value.lower().endswith(_NOT_XML)):
+            elif reference.names_xml():
                 if part := self._resolver.open(value, file, place, is_model=tag == "model"):
                     edits[span] = self._aliases[part] = _alias(part, len(self.files))
                     self.files.append(part)
@@ -92,6 +108,20 @@ class Staging:
                         named[value], self._settings[part] = edits[span], self._settings[file]
             elif len(self._resolver.namesakes.get(base_name(value), ())) > 1:
                 self._namesakes.append((file, reference))
+
+    def _check_archive(self, file: XmlFile, reference: _Reference) -> None:
+        """MuJoCo reads an attached archive by itself, and a cycle there overflows its stack."""
+        pending = [(file, reference)]
+        while pending:
+            file, reference = pending.pop()
+            where = reference.value, file, reference.place
+            if reference.names_archive():
+                part = self._resolver.open_archive(*where)
+            elif reference.names_xml():
+                part = self._resolver.open(*where, is_model=reference.tag == "model")
+            else:
+                continue
+            pending += [(part, inner) for inner in _references(part)] if part else []
 
     def _asset_of(self, file: XmlFile, reference: _Reference) -> str:
         settings = self._settings[file]

@@ -1,5 +1,7 @@
 """Turns the bytes of a model file into text."""
 
+import codecs
+import json
 import math
 import re
 import warnings
@@ -9,8 +11,6 @@ from mjsim._core.errors import MujocoWarning
 # An unfinished comment runs to the end, which keeps every search linear.
 COMMENT_PATTERN = r"<!--.*?(?:-->|\Z)"
 
-_UNICODE = ("utf_8", "utf_16", "utf_32", "utf_16_le", "utf_16_be", "utf_32_le", "utf_32_be")
-_WESTERN = ("cp1252", "latin_1")
 _DECLARATION = re.compile(r"<\?xml\s[^<>]*\?>")
 
 
@@ -19,23 +19,22 @@ def decode(content: bytes, name: str) -> str:
     from charset_normalizer import from_bytes
     from charset_normalizer.utils import any_specified_encoding
 
-    stated = (*_UNICODE, any_specified_encoding(content) or "utf_8")
-    encodings = [*stated, *_WESTERN]
-    # The library's scores are made for prose, and garble the few names of a model. So it is asked
-    # for every reading that fits, and the first of ours that holds a tag is taken.
-    readings = from_bytes(
+    unicode = json.detect_encoding(content).replace("-sig", "")
+    declared = any_specified_encoding(content) or "utf"
+    legacy = "cp1252" if declared.startswith("utf") else declared
+    # The library's scores are made for prose, and would take a UTF-8 model that names "€uro" for
+    # Windows-1252. With nothing to score, it prefers Unicode, and Latin-1 last.
+    reading = from_bytes(
         content,
-        cp_isolation=encodings,
+        steps=1,
+        chunk_size=1,
         threshold=math.inf,
-        language_threshold=math.inf,
+        cp_isolation=[unicode, legacy, "latin_1"],
         preemptive_behaviour=False,
-    )
-    _, rank, text = min(
-        (not re.search("<[a-zA-Z]", str(reading)), encodings.index(encoding), str(reading))
-        for reading in readings
-        for encoding in reading.could_be_from_charset
-    )
-    if rank >= len(stated) and not re.sub(COMMENT_PATTERN, "", text, flags=re.DOTALL).isascii():
+    ).best()
+    text = str(reading)
+    is_guess = reading and not (reading.encoding[:3] == "utf" or reading.encoding == declared)
+    if is_guess and not re.sub(COMMENT_PATTERN, "", text, flags=re.DOTALL).isascii():
         warnings.warn(
             f"{name} is not UTF-8. It was read as Windows-1252; save it as UTF-8 if names look "
             "wrong.",
@@ -56,5 +55,5 @@ def without_declarations(text: str) -> str:
 
 def mujoco_reads_alike(content: bytes, text: str) -> bool:
     """Says whether MuJoCo takes these bytes as they are, for this text with these lines."""
-    plain = content.removeprefix("\ufeff".encode()).replace(b"\r\n", b"\n")
+    plain = re.sub(b"^" + codecs.BOM_UTF8, b"", content).replace(b"\r\n", b"\n")
     return plain == text.encode() and not _DECLARATION.search(text.lstrip(), 1)

@@ -1,5 +1,7 @@
 """A model as a tree of elements that remember their file and line, and the way back to text."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -62,7 +64,7 @@ class Element:
     def __str__(self) -> str:
         return f'{self.tag} "{self.attrs["name"]}"' if "name" in self.attrs else self.tag
 
-    def add(self, child: "Element", index: int | None = None) -> "Element":
+    def add(self, child: Element, index: int | None = None) -> Element:
         child.parent = self
         self.children.insert(len(self.children) if index is None else index, child)
         return child
@@ -71,14 +73,14 @@ class Element:
         assert self.parent
         self.parent.children.remove(self)
 
-    def find(self, *path: str) -> list["Element"]:
+    def find(self, *path: str) -> list[Element]:
         """Returns the elements at this path of tags."""
         found = [self]
         for tag in path:
             found = [child for each in found for child in each.children if child.tag == tag]
         return found
 
-    def walk(self) -> Iterator["Element"]:
+    def walk(self) -> Iterator[Element]:
         """Yields this element and its descendants, in the order of the file."""
         pending = [self]
         while pending:
@@ -86,7 +88,7 @@ class Element:
             yield element
             pending += reversed(element.children)
 
-    def ancestors(self) -> Iterator["Element"]:
+    def ancestors(self) -> Iterator[Element]:
         element = self.parent
         while element:
             yield element

@@ -5,31 +5,35 @@ import os
 import runpy
 import sys
 
+from mjsim import _program
 from mjsim.compat._install import install
 
 
 def _main() -> None:
     parser = argparse.ArgumentParser(
         prog="python -m mjsim.compat",
+        usage="%(prog)s (script.py | -m module | command) [argument ...]",
         description="Runs a Python program in which `import mujoco_py` gives mjsim.compat.",
     )
-    parser.add_argument("-m", dest="is_module", action="store_true", help="run a module by name")
-    parser.add_argument("program", help="the script, or with -m the module")
-    parser.add_argument("arguments", nargs="*", default=[], help="passed on to the program")
-    # Whatever follows the program is its own, even if it looks like an option.
-    own = 3 if sys.argv[1:2] == ["-m"] else 2
-    options = parser.parse_args(sys.argv[1:own])
-    sys.argv = [options.program, *sys.argv[own:]]
-    if options.is_module:
+    _, options, words = _program.parse(parser, sys.argv[1:]).program
+    if options or words[0] in ("-c", "-"):
+        parser.error(
+            f"{(options or words)[0]} is an option of Python. Put it before -m mjsim.compat, or "
+            "call mjsim.compat.install() in the program."
+        )
+    is_module = words[0] == "-m"
+    sys.argv = words[is_module:]
+    program = sys.argv[0]
+    if is_module:
         install()
-        runpy.run_module(options.program, run_name="__main__", alter_sys=True)
+        runpy.run_module(program, run_name="__main__", alter_sys=True)
         return
-    if not os.path.exists(options.program):
-        parser.error(f"there is no script {options.program}. To run a module, put -m before it.")
-    if not sys.flags.safe_path:
-        sys.path[0] = os.path.dirname(os.path.realpath(options.program))
+    if not os.path.exists(program):
+        parser.error(f"there is no script {program}. To run a module, put -m before it.")
+    if not getattr(sys.flags, "safe_path", sys.flags.isolated):
+        sys.path[0] = os.path.dirname(os.path.realpath(program))
     install()
-    runpy.run_path(os.path.abspath(options.program), run_name="__main__")
+    runpy.run_path(os.path.abspath(program), run_name="__main__")
 
 
 if __name__ == "__main__":

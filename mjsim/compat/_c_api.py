@@ -1,5 +1,7 @@
 """Adapts the official bindings of MuJoCo's functions to the C signatures of MuJoCo 2.1."""
 
+from __future__ import annotations
+
 import copy
 import ctypes
 import functools
@@ -7,9 +9,8 @@ import inspect
 import math
 import os
 import re
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, Callable
 
 import mujoco
 import numpy as np
@@ -82,7 +83,7 @@ def _adapt(name: str) -> Function | None:
     def call(*arguments: Any, **named: Any) -> Any:
         if len(arguments) > len(declared) or not dropped <= {*declared[: len(arguments)], *named}:
             raise TypeError(f"{name} takes the arguments {', '.join(declared)}.")
-        values = dict(zip(declared, arguments, strict=False)) | named
+        values = dict(zip(declared, arguments), **named)
         sizes = {size: values.pop(size) for size in dropped}
         for value in values.values():
             if isinstance(value, PyMjModel):

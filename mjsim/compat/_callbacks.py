@@ -1,5 +1,7 @@
 """Compiles a substep callback written in C."""
 
+from __future__ import annotations
+
 import ctypes
 import functools
 import os
@@ -14,7 +16,7 @@ import mujoco
 from mjsim._core.errors import MujocoException
 
 
-@functools.cache
+@functools.lru_cache(maxsize=None)
 def _compile(source: str) -> int:
     package = Path(mujoco.__file__).parent
     compiler = shlex.split(os.environ.get("CC") or "cc")

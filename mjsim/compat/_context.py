@@ -1,5 +1,7 @@
 """mujoco-py's offscreen contexts."""
 
+from __future__ import annotations
+
 import os
 from typing import Any
 
@@ -11,6 +13,7 @@ from mjsim.compat._drawing import colours
 from mjsim.compat._fields import Array
 from mjsim.compat._frame import Frame
 from mjsim.compat._view import View, checked_image
+from mjsim.gl._choice import can_draw
 
 BACKEND_VARIABLE = "MJSIM_COMPAT_BACKEND"
 
@@ -43,8 +46,9 @@ class MjRenderContext(View):
         chosen = os.environ.get(BACKEND_VARIABLE)
         backend = chosen or ("cpu" if self._device_id is None else "gpu")
         device_id = self._device_id if backend in ("gpu", "egl") else None
-        look = looks.OLDEST if backend == "cpu" else None  # the nearest to mujoco-py's
         try:
+            # The oldest look is the nearest to mujoco-py's.
+            look = looks.COMPAT if can_draw(backend, "other looks") else None
             return mjsim.MjRenderContextOffscreen(sim, backend, device_id, look=look)
         except Exception as error:
             if backend != "cpu":

@@ -1,5 +1,7 @@
 """`PyMjData`: an official data that shows mujoco-py's names, layouts and named getters."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from typing import Any, NoReturn
 
@@ -82,13 +84,13 @@ def _misnamed(right: str) -> Callable[..., NoReturn]:
 def _getters() -> dict[str, Any]:
     members: dict[str, Any] = {}
     for kind, rows in _ROWS.items():
-        members |= {f"get_{kind}_{end}": _row_getter(kind, array) for end, array in rows.items()}
+        members.update({f"get_{kind}_{end}": _row_getter(kind, row) for end, row in rows.items()})
         for end, array in rows.items():
             if kind in ("body", "camera", "joint"):
-                members[f"get_{array.removeprefix('body_')}"] = _misnamed(f"get_{kind}_{end}")
+                members[f"get_{array.replace('body_', '')}"] = _misnamed(f"get_{kind}_{end}")
     members["get_sensordata"] = _misnamed("get_sensor")
     for kind in _JACOBIANS:
-        members |= _motion_members(kind, "p") | _motion_members(kind, "r")
+        members.update(**_motion_members(kind, "p"), **_motion_members(kind, "r"))
     return members
 
 

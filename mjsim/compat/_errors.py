@@ -1,6 +1,8 @@
 """Errors as programs for mujoco-py catch them, and the callback that hears of MuJoCo's."""
 
-from collections.abc import Callable
+from __future__ import annotations
+
+from typing import Callable
 
 Callback = Callable[[bytes], object]
 

@@ -1,5 +1,7 @@
 """Gives the arrays of an official struct mujoco-py's manners."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from typing import Any, NoReturn
 

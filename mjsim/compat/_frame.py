@@ -1,5 +1,7 @@
 """Gives mjsim's pictures mujoco-py's conventions: from the bottom up, with OpenGL's depth."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +12,7 @@ from mjsim.compat._drawing import draw
 from mjsim.compat._fields import Array
 
 
-@dataclass(slots=True)
+@dataclass
 class Frame:
     """What mjsim drew, in its own conventions, with the clipping planes of the time."""
 
@@ -29,7 +31,7 @@ class Frame:
         camera_id: int | None,
         depth: bool,
         segmentation: bool,
-    ) -> "Frame":
+    ) -> Frame:
         drawn = draw(context, width, height, camera_id, depth, segmentation)
         if not depth:
             return cls(drawn[0], None, drawn[1]) if segmentation else cls(drawn)

@@ -1,5 +1,7 @@
 """mujoco-py's loaders. They upgrade a model in memory and write nothing."""
 
+from __future__ import annotations
+
 import os
 from pathlib import Path
 

@@ -1,5 +1,7 @@
 """What to use in place of the parts of mujoco-py that are not provided."""
 
+from __future__ import annotations
+
 import dis
 import sys
 from collections.abc import Callable

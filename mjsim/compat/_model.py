@@ -1,5 +1,7 @@
 """`PyMjModel`: an official model that shows mujoco-py's names and layouts."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import Any
 
@@ -42,7 +44,7 @@ class PyMjModel(OldStruct, Names, mujoco.MjModel, struct="mjModel"):
         _official(self, "eq_data")[welds, _WELD_IS_DERIVED] = 0
         self._constants_changed()
 
-    def __copy__(self) -> "PyMjModel":
+    def __copy__(self) -> PyMjModel:
         self._push()
         twin = type(self)(self)
         twin._xml, twin._old_margins = self._xml, self._old_margins.copy()

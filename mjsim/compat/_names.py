@@ -1,5 +1,7 @@
 """mujoco-py's look-ups by name: `body_name2id`, `geom_names` and their like."""
 
+from __future__ import annotations
+
 from functools import cached_property
 from typing import Any
 

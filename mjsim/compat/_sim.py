@@ -1,10 +1,12 @@
 """mujoco-py's `MjSim`."""
 
+from __future__ import annotations
+
 import copy
 import weakref
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from numbers import Number
-from typing import IO, Any
+from typing import IO, Any, Callable, Dict, Union
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,8 +22,8 @@ from mjsim.compat._model import PyMjModel
 from mjsim.compat._state import MjSimState
 from mjsim.compat.mjviewer import MjViewer
 
-UddCallback = Callable[[Any], dict[str, Any]]
-SubstepCallback = Callable[[PyMjModel, PyMjData], object] | str | int
+UddCallback = Callable[[Any], Dict[str, Any]]
+SubstepCallback = Union[Callable[[PyMjModel, PyMjData], object], str, int]
 
 _KEPT_CONTEXTS = 4  # stay in `render_contexts` though the program holds them no more
 
@@ -54,7 +56,7 @@ class MjSim(Runner):
         userdata_names: Sequence[str] | None = None,
         render_callback: Callable[[Any, Any], object] | None = None,
     ) -> None:
-        if not isinstance(model, PyMjModel) or not isinstance(data, PyMjData | None):
+        if not isinstance(model, PyMjModel) or not isinstance(data, (PyMjData, type(None))):
             raise TypeError(
                 "This MjSim takes a model from mjsim.compat's loaders, and the data of another "
                 f"such sim, not {type(model).__name__} and {type(data).__name__}. For a "
@@ -148,7 +150,7 @@ class MjSim(Runner):
                     f"{array.size}. Use a state of this model."
                 )
         data.time = value.time
-        for array, given in zip((data.qpos, data.qvel, data.act), value[1:4], strict=True):
+        for array, given in zip((data.qpos, data.qvel, data.act), value[1:4]):
             if array is not None:
                 array[:] = given
         self.udd_state = copy.deepcopy(value.udd_state) if value.udd_state else {}

@@ -1,5 +1,7 @@
 """mujoco-py's `MjSimState`."""
 
+from __future__ import annotations
+
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -44,7 +46,7 @@ class MjSimState(_Fields):
         return np.concatenate(self._values(), axis=None, dtype=np.float64)
 
     @classmethod
-    def from_flattened(cls, array: ArrayLike, sim: Any) -> "MjSimState":
+    def from_flattened(cls, array: ArrayLike, sim: Any) -> MjSimState:
         """Undoes `flatten` for the sizes of `sim`. Values past the end are ignored."""
         model, layout = sim.model, sorted(sim.udd_state.items())
         sizes = [1, model.nq, model.nv, model.na, *(np.size(value) for _, value in layout)]
@@ -56,6 +58,6 @@ class MjSimState(_Fields):
         time, qpos, qvel, act, *parts, _ = np.split(array, np.cumsum(sizes))
         udd_state = {
             key: part.reshape(value.shape).copy() if isinstance(value, np.ndarray) else part[0]
-            for (key, value), part in zip(layout, parts, strict=True)
+            for (key, value), part in zip(layout, parts)
         }
         return cls(time[0], qpos, qvel, act if model.na else None, udd_state)

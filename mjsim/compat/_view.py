@@ -1,6 +1,9 @@
 """What mujoco-py's offscreen contexts and viewers share: camera, markers, overlays, uploads."""
 
+from __future__ import annotations
+
 import functools
+import re
 from typing import Any
 
 import mujoco
@@ -31,9 +34,8 @@ def _marker(given: dict[str, Any]) -> dict[str, Any]:
         raise ValueError(
             f"A marker has no field {min(unknown)}. Choose from: {', '.join(sorted(_DRAWN))}."
         )
-    fields = {"type": int(_G.mjGEOM_BOX), "size": 0.1} | {
-        k: given[k] for k in given.keys() & _DRAWN
-    }
+    fields: dict[str, Any] = {"type": int(_G.mjGEOM_BOX), "size": 0.1}
+    fields.update({k: given[k] for k in given.keys() & _DRAWN})
     fields["label"] = _clip(given.get("label") or "", _LABEL_BYTES)
     if "dataid" in given:
         is_mesh = fields["type"] == int(_G.mjGEOM_MESH)
@@ -171,5 +173,5 @@ class View:
             native.add_marker(**_marker(marker))
         if overlay and self._overlay:
             for gridpos, columns in self._overlay.items():
-                texts = (_clip(text.removesuffix("\n"), _OVERLAY_BYTES) for text in columns)
+                texts = (_clip(re.sub(r"\n\Z", "", text), _OVERLAY_BYTES) for text in columns)
                 native.add_overlay(gridpos, *texts)

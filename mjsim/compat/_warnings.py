@@ -1,5 +1,7 @@
 """What becomes of MuJoCo's warnings: by default, exceptions."""
 
+from __future__ import annotations
+
 import contextlib
 
 from mjsim._core.errors import MujocoException
@@ -41,7 +43,7 @@ def wrap_mujoco_warning() -> contextlib.AbstractContextManager[None]:
 class ignore_mujoco_warnings:
     """A `with` block in which MuJoCo's warnings raise nothing."""
 
-    def __enter__(self) -> "ignore_mujoco_warnings":
+    def __enter__(self) -> ignore_mujoco_warnings:
         self._outer = get_warning_callback()
         set_warning_callback(user_warning_ignore_exception)
         return self

@@ -1,5 +1,7 @@
 """MuJoCo's constants without their `mj`, as plain numbers that agree with the model's arrays."""
 
+from __future__ import annotations
+
 import mujoco as _mujoco
 
 from mjsim.compat import _options
@@ -16,7 +18,7 @@ def _constants() -> dict[str, float]:
     # These describe fields that keep their old layout.
     found = {name: value for name, value in found.items() if not name.startswith("DSBL_")}
     found.update({f"DSBL_{name}": 1 << bit for bit, name in enumerate(_options.DISABLE_BITS)})
-    return found | {"NDISABLE": len(_options.DISABLE_BITS), "NEQDATA": 7}
+    return {**found, "NDISABLE": len(_options.DISABLE_BITS), "NEQDATA": 7}
 
 
 globals().update(_constants())

@@ -1,5 +1,7 @@
 """mujoco-py's `MjRenderPool`, on threads, since mjsim draws without the GIL."""
 
+from __future__ import annotations
+
 import copy as _copy
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -55,7 +57,7 @@ class MjRenderPool:
         max_image_size: int = DEFAULT_MAX_IMAGE_SIZE,
         modder: type | None = None,
     ) -> None:
-        if not isinstance(modder, type | None):
+        if not isinstance(modder, (type, type(None))):
             raise ValueError(f"modder must be a class, such as TextureModder, not {modder!r}.")
         devices = [-1] * device_ids if isinstance(device_ids, int) else list(device_ids)
         if not 1 <= (count := len(devices) * (n_workers or 1)) <= 256:
@@ -98,7 +100,7 @@ class MjRenderPool:
                 for i, worker in enumerate(self._workers)
             ]
         frames = [shares[i % count].result()[i // count] for i in range(len(batch))]
-        return tuple(map(np.stack, zip(*frames, strict=True))) if depth else np.stack(frames)
+        return tuple(map(np.stack, zip(*frames))) if depth else np.stack(frames)
 
     def close(self) -> None:
         """Frees the renderers."""

@@ -1,5 +1,7 @@
 """mujoco-py's windows, on mjsim's viewer, whose mouse and keys they have."""
 
+from __future__ import annotations
+
 import ctypes
 from collections.abc import Callable
 from typing import Any
@@ -19,7 +21,7 @@ _GL_DEPTH_TEST, _GL_UNPACK_ALIGNMENT, _GL_UNSIGNED_BYTE, _GL_RGB = 0xB71, 0xCF5,
 
 
 class _Window(mjsim.MjViewer):
-    def __init__(self, sim: Any, owner: "MjRenderContextWindow") -> None:
+    def __init__(self, sim: Any, owner: MjRenderContextWindow) -> None:
         super().__init__(sim, title="mujoco_py")
         self._owner = owner
         self.pictures: list[tuple[Array, int, int]] = []  # to be pasted over this state's frames
@@ -117,7 +119,7 @@ class MjRenderContextWindow(View):
         self, width: int, height: int, depth: bool = True, segmentation: bool = False
     ) -> Any:
         """Draws the window's view at this size, on the CPU. See `MjRenderContext.read_pixels`."""
-        with mjsim.MjRenderContextOffscreen(self.sim, look=looks.OLDEST) as context:
+        with mjsim.MjRenderContextOffscreen(self.sim, look=looks.COMPAT) as context:
             context._apply_settings(self._native._settings())
             self._prepare(context, overlay=not self._hide_overlay)
             frame = Frame.drawn(context, width, height, None, depth, segmentation)

@@ -4,6 +4,8 @@ Materials and textures are chosen by the name of a geom that has them. A seed gi
 that it gave in mujoco-py.
 """
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import Any
 
@@ -43,7 +45,7 @@ class BaseModder:
 
     def __init__(self, sim: Any, random_state: Any = None) -> None:
         self.sim = sim
-        is_seed = random_state is None or isinstance(random_state, int | np.integer)
+        is_seed = random_state is None or isinstance(random_state, (int, np.integer))
         self.random_state = np.random.RandomState(random_state) if is_seed else random_state
 
     @property

@@ -3,6 +3,8 @@
 Importing this registers `NAMES` with Gymnasium.
 """
 
+from __future__ import annotations
+
 import importlib.util
 from typing import TYPE_CHECKING, Any
 
@@ -87,9 +89,7 @@ def make_vec(task: str | Task, num_envs: int = 1, **options: Any) -> VectorEnv:
     return envs
 
 
-def make_dm_env(
-    task: str | Task, random: int | None = None, **options: Any
-) -> "dm_env.Environment":
+def make_dm_env(task: str | Task, random: int | None = None, **options: Any) -> dm_env.Environment:
     """Makes a `dm_env.Environment`, as `suite.load` does, with the options of `make`.
 
     `random` is the seed. Observations are ordered dicts; `flatten=True` joins the state.
@@ -102,22 +102,22 @@ def make_dm_env(
 
 def make_tianshou(
     task: str | Task, num_envs: int = 1, *, wait_num: int | None = None, **options: Any
-) -> "TianshouEnv":
+) -> TianshouEnv:
     """Makes a `tianshou.env.BaseVectorEnv` on one batch, with the options of `make_vec`.
 
     `wait_num` is for `AsyncCollector`: that many environments and the rest then take turns, and
     one group steps in the background while the policy works on the other.
     """
-    _require("tianshou", "tianshou")
+    _require("tianshou", "tianshou", "That needs Python 3.11 or later.")
     from mjsim.envs._adapters.tianshou import TianshouEnv
 
     refuse_autoreset(options)
     return TianshouEnv(make_vec(task, num_envs, autoreset_mode="Disabled", **options), wait_num)
 
 
-def make_sb3(task: str | Task, num_envs: int = 1, **options: Any) -> "Sb3Env":
+def make_sb3(task: str | Task, num_envs: int = 1, **options: Any) -> Sb3Env:
     """Makes a Stable-Baselines3 `VecEnv` on one batch, with the options of `make_vec`."""
-    _require("stable_baselines3", "sb3")
+    _require("stable_baselines3", "sb3", "That needs Python 3.10 or later.")
     from mjsim.envs._adapters.sb3 import Sb3Env
 
     refuse_autoreset(options)

@@ -1,5 +1,7 @@
 """Turns a name or a `Task`, and keyword arguments, into episodes and a way to show them."""
 
+from __future__ import annotations
+
 import copy
 from collections.abc import Mapping
 from typing import Any

@@ -1,5 +1,7 @@
 """What `render()` shows, with the arguments of Gymnasium's MuJoCo environments."""
 
+from __future__ import annotations
+
 import warnings
 from collections.abc import Mapping
 from typing import Any
@@ -10,7 +12,7 @@ import numpy as np
 from mjsim._core.checks import MAX_SIDE, read_cameras, whole
 from mjsim.batch import MjSimBatch
 from mjsim.envs._options import Options
-from mjsim.gl._video.subject import Subject
+from mjsim.gl._video.source import VideoSource
 from mjsim.gl._viewer.viewer import MjViewer
 
 MODES = ["human", "rgb_array", "depth_array", "rgbd_tuple"]
@@ -95,7 +97,7 @@ class Display:
         self.camera_id = int(read_cameras(batch.model, [camera])[0])
         self._window: _Window | None = None
 
-    def frames(self, subject: Subject) -> tuple[Any, ...] | None:
+    def frames(self, source: VideoSource) -> tuple[Any, ...] | None:
         """Returns what the mode asks for, for each environment, or None without a mode."""
         if self.mode is None:
             message = 'There is nothing to render. Pass render_mode="rgb_array" to make.'
@@ -112,9 +114,9 @@ class Display:
             return tuple(
                 self.batch.render(*self.size, camera_id=self.camera_id, rgb=False, depth=True)
             )
-        arguments = subject.arguments(*self.size, self.camera_id)
+        arguments = source.arguments(*self.size, self.camera_id)
         if self.mode == "rgbd_tuple":
-            return tuple(zip(*self.batch.render(*self.size, depth=True, **arguments), strict=True))
+            return tuple(zip(*self.batch.render(*self.size, depth=True, **arguments)))
         return tuple(self.batch.render(*self.size, **arguments))
 
     def close(self) -> None:

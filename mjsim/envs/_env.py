@@ -1,5 +1,7 @@
 """Gymnasium's `Env` and `VectorEnv`."""
 
+from __future__ import annotations
+
 import functools
 import numbers
 from collections.abc import Sequence
@@ -18,7 +20,7 @@ from mjsim.envs import _discrete, _display, _spaces
 from mjsim.envs._build import build
 from mjsim.envs._task import Task
 from mjsim.gl._video import notebook
-from mjsim.gl._video.subject import Subject
+from mjsim.gl._video.source import VideoSource
 
 Flags = NDArray[np.bool_]
 
@@ -45,7 +47,9 @@ class _Environment:
         self.render_mode = self._display.mode
         self.metadata: dict[str, Any] = {
             "render_modes": _display.MODES,
-            "render_fps": max(1, round(1 / self.dt)),
+            "render_fps": max(
+                1, round(1 / (np.median(self.batch._timesteps()[1]) * self._substeps))
+            ),
         }
 
     @property
@@ -75,13 +79,23 @@ class _Environment:
 
     @property
     def dt(self) -> float:
-        """Simulated seconds in one `step`."""
-        substeps = self.batch.nsubsteps * self._episodes.options.action_repeat
-        return self.batch.model.opt.timestep * substeps
+        """Simulated seconds in one `step`. It raises a `ValueError` if the timesteps differ."""
+        owner, timesteps = self.batch._timesteps()
+        if other := int(np.argmax(timesteps != timesteps[0])):
+            raise ValueError(
+                f"There is no one dt: opt.timestep is {timesteps[0]} in {owner} 0 and "
+                f"{timesteps[other]} in {owner} {other}. Give them one timestep, or read each "
+                "simulation's clock in batch.time."
+            )
+        return float(timesteps[0]) * self._substeps
 
-    def _subject(self) -> Subject:
+    @property
+    def _substeps(self) -> int:
+        return self.batch.nsubsteps * self._episodes.options.action_repeat
+
+    def _video_source(self) -> VideoSource:
         """What `render`, videos and notebooks show."""
-        return Subject(self.batch, self._display.camera_id, self._backgrounds_of)
+        return VideoSource(self.batch, self._display.camera_id, self._backgrounds_of)
 
     def _backgrounds_of(self, camera_id: int) -> NDArray[np.uint8] | None:
         """A camera that is not observed takes those of the first that is."""
@@ -159,7 +173,7 @@ class Env(_Environment, gymnasium.Env[Any, Any]):
     def render(self) -> Any:
         """Draws the current state as `render_mode` asks. Without one, it warns and returns None."""
         self._episodes.require_idle()
-        frames = self._display.frames(self._subject())
+        frames = self._display.frames(self._video_source())
         return None if frames is None else frames[0]
 
     def close(self) -> None:
@@ -262,9 +276,15 @@ class VectorEnv(_Environment, gymnasium.vector.VectorEnv[Any, Any, Any]):
         step = functools.partial(self._episodes.step, *self._check_step(actions, ids, out))
         self._episodes.guard.start("environment", step)
 
-    def step_wait(self) -> tuple[Any, NDArray[np.float64], Flags, Flags, dict[str, Any]]:
-        """Waits for `step_async`, and returns what `step` would. After Ctrl-C, call it again."""
-        return self._episodes.guard.finish("environment")
+    def step_wait(
+        self, timeout: float | None = None
+    ) -> tuple[Any, NDArray[np.float64], Flags, Flags, dict[str, Any]]:
+        """Waits for `step_async`, and returns what `step` would.
+
+        After `timeout` seconds it raises `multiprocessing.TimeoutError`. The step then goes on, as
+        it does after Ctrl-C, so call this again.
+        """
+        return self._episodes.guard.finish("environment", timeout)
 
     def _check_step(
         self, actions: ArrayLike, ids: ArrayLike | None, out: Any = None
@@ -280,7 +300,7 @@ class VectorEnv(_Environment, gymnasium.vector.VectorEnv[Any, Any, Any]):
     def render(self) -> tuple[Any, ...] | None:
         """Draws every environment as `render_mode` asks. Without one, it warns and returns None."""
         self._episodes.require_idle()
-        return self._display.frames(self._subject())
+        return self._display.frames(self._video_source())
 
     def close_extras(self, **kwargs: Any) -> None:
         """What `close` does: frees the simulations, their threads and their renderers."""

@@ -1,6 +1,6 @@
 cimport numpy as cnp
 
-from mjsim._batch.slots cimport Slots
+from mjsim._batch.state cimport BatchState
 from mjsim._core.checks cimport Actions
 from mjsim._core.guard cimport Guard
 from mjsim.batch cimport MjSimBatch
@@ -32,7 +32,7 @@ cdef class Episodes:
     cdef readonly cnp.int64_t limit
     cdef readonly dict parts  # the shape and type of each key of an observation
     cdef readonly bint is_bare  # an observation is its one array, and not a dict
-    cdef Slots slots
+    cdef BatchState batch_state
     cdef Counters counters
     cdef int repeat
     cdef int action_size

@@ -3,7 +3,7 @@
 A subclass brings the task, in `step_or_reset`.
 """
 
-from mjsim._batch.slots cimport ids_in
+from mjsim._batch.state cimport ids_in
 from mjsim._core.arrays cimport writable
 from mjsim._core.checks cimport read_actions, whole
 from mjsim.envs._table cimport any_set, gather
@@ -15,7 +15,7 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode
 
-from mjsim._stored import FORMATS, check_format
+from mjsim._stored.formats import FORMATS, check_format
 from mjsim.envs._options import MAX_STEPS, Options
 
 cnp.import_array()
@@ -39,7 +39,7 @@ cdef class Episodes:
 
     def __init__(self, MjSimBatch batch not None, task, options, layout, int action_size):
         cdef int count = len(batch)
-        self.batch, self.slots, self.task, self.options = batch, batch.open(), task, options
+        self.batch, self.batch_state, self.task, self.options = batch, batch.open(), task, options
         self.observations, self.start_info, self.step_info = [Table(count, part) for part in layout]
         self.observer = None if options.pixels is None else PixelObserver(batch, options)
         self.limit = options.max_episode_steps or task.max_episode_steps or MAX_STEPS
@@ -80,8 +80,8 @@ cdef class Episodes:
 
     cdef Guard claim(self):
         """A user's task may call its batch, but not the environment that is running it."""
-        self.slots._guard.require_idle()
-        return self.slots.claim()
+        self.batch_state._guard.require_idle()
+        return self.batch_state.claim()
 
     cdef int assign_generator(self, int sim, generator, seed) except -1:
         self.generators[sim], self.seeds[sim] = generator, seed
@@ -109,18 +109,18 @@ cdef class Episodes:
 
     def require_idle(self):
         """Refuses a call that interrupts a user's task, which the batch itself would allow."""
-        self.slots._guard.require_idle()
+        self.batch_state._guard.require_idle()
 
     @property
     def guard(self):
-        return self.slots._guard
+        return self.batch_state._guard
 
     def select(self, ids):
-        return self.slots.select(ids)
+        return self.batch_state.select(ids)
 
     cdef int step_or_reset(self, cnp.ndarray ids, array, const Actions* actions) except -1:
         """Begins an episode where one is pending, and steps elsewhere."""
-        with self.slots._guard.lend():
+        with self.batch_state._guard.lend():
             self._step_or_reset(ids, array)
         return 0
 
@@ -191,10 +191,10 @@ cdef class Episodes:
 
     cdef dict info(self):
         cdef dict info = {}
-        self.start_info.put_info(info, self.slots.everyone)
+        self.start_info.put_info(info, self.batch_state.everyone)
         if not self.counters.began[0]:
-            self.step_info.put_info(info, self.slots.everyone)
-        if self.slots.flags[0]:
+            self.step_info.put_info(info, self.batch_state.everyone)
+        if self.batch_state.flags[0]:
             info["diverged"] = True
         return info
 
@@ -210,7 +210,7 @@ cdef class Episodes:
             shown = mask is None or cnp.PyArray_BYTES(mask)[row]
             cnp.PyArray_BYTES(chosen)[row] = shown
             cnp.PyArray_BYTES(stepped)[row] = shown and not self.counters.began[sim]
-            cnp.PyArray_BYTES(failed)[row] = shown and self.slots.flags[sim]
+            cnp.PyArray_BYTES(failed)[row] = shown and self.batch_state.flags[sim]
         self.start_info.put_masked(infos, ids, chosen)
         self.step_info.put_masked(infos, ids, stepped)
         if any_set(failed):
@@ -232,7 +232,7 @@ cdef class Episodes:
         return 0
 
     def reset_one(self, seed, out=None):
-        cdef cnp.ndarray ids = self.slots.everyone
+        cdef cnp.ndarray ids = self.batch_state.everyone
         with self.claim():
             targets = self.check_out(out, -1)
             self.assign_seeds(ids, [seed])
@@ -240,7 +240,7 @@ cdef class Episodes:
             return self.hand_over(self.observation(ids, pictures, False), out, targets), self.info()
 
     def step_one(self, action, out=None):
-        cdef cnp.ndarray ids = self.slots.everyone
+        cdef cnp.ndarray ids = self.batch_state.everyone
         cdef Actions actions
         with self.claim():
             self.require_started(ids, False)
@@ -255,7 +255,7 @@ cdef class Episodes:
 
     def reset(self, cnp.ndarray ids not None, seeds, bint report_all, out=None):
         """Returns a row for each of `ids`, or with `report_all` for every environment."""
-        cdef cnp.ndarray rows = self.slots.everyone if report_all else ids
+        cdef cnp.ndarray rows = self.batch_state.everyone if report_all else ids
         with self.claim():
             targets = self.check_out(out, len(rows))
             self.assign_seeds(ids, seeds)
@@ -266,7 +266,7 @@ cdef class Episodes:
 
     def check_step(self, values, chosen, mode, out=None):
         """Refuses what `step` would, and returns arguments that the caller cannot change."""
-        cdef cnp.ndarray ids = self.slots.select(chosen)
+        cdef cnp.ndarray ids = self.batch_state.select(chosen)
         cdef Actions actions
         with self.claim():
             self.require_started(ids, mode is not NEXT_STEP and mode is not SAME_STEP)
@@ -276,7 +276,7 @@ cdef class Episodes:
         return array.copy(), None if chosen is None else ids, mode, out
 
     def step(self, values, chosen, mode, out=None):
-        cdef cnp.ndarray ids = self.slots.select(chosen), done = new_mask(ids)
+        cdef cnp.ndarray ids = self.batch_state.select(chosen), done = new_mask(ids)
         cdef Actions actions
         cdef Py_ssize_t row
         cdef int sim
@@ -329,7 +329,7 @@ cdef class Episodes:
         }
 
     def __reduce__(self):
-        self.slots._guard.require_idle()
+        self.batch_state._guard.require_idle()
         stored = {
             "format": FORMATS["environment"],
             "batch": self.batch,

@@ -1,5 +1,7 @@
 """The options that every environment takes, whatever its task."""
 
+from __future__ import annotations
+
 import dataclasses
 import numbers
 from collections.abc import Sequence

@@ -1,10 +1,10 @@
 cimport numpy as cnp
 
 from mjsim._batch.context cimport BatchRenderContext
-from mjsim._batch.slots cimport Ids, Slots
+from mjsim._batch.state cimport Ids, BatchState
 from mjsim._core.arrays cimport Block
 from mjsim.gl._frames cimport PLANES, Frames, Pictures
-from mjsim.gl._shots cimport Cameras
+from mjsim.gl._request cimport Cameras
 
 
 cdef struct FrameStack:  # one output's stacked pictures, of every environment
@@ -17,7 +17,7 @@ cdef struct FrameStack:  # one output's stacked pictures, of every environment
 
 
 cdef class PixelObserver:
-    cdef Slots slots
+    cdef BatchState batch_state
     cdef BatchRenderContext context
     cdef cnp.ndarray camera_ids
     cdef Cameras cameras

@@ -12,7 +12,6 @@ from mjsim.gl._frames cimport (
 
 import numpy as np
 
-from mjsim.gl._backend import check_features
 
 cnp.import_array()
 
@@ -65,16 +64,16 @@ cdef class PixelObserver:
     """Keeps each environment's latest pictures in `stacks`, by observation key."""
 
     def __cinit__(self, MjSimBatch batch not None, options):
-        self.slots, self.context = batch.open(), batch.get_context()
+        self.batch_state, self.context = batch.open(), batch.get_context()
         self.stack, self.channels_first = options.frame_stack, options.channels_first
-        cameras = options.cameras or [0 if self.slots.m.ncam else -1]
-        self.camera_ids = read_cameras(self.slots.model, cameras)
+        cameras = options.cameras or [0 if self.batch_state.m.ncam else -1]
+        self.camera_ids = read_cameras(self.batch_state.model, cameras)
         self.cameras = Cameras(<int*>cnp.PyArray_DATA(self.camera_ids), len(cameras))
 
         width, height = options.pixels
         check_size(width, height, &self.raw)
         self.buffered_rows = rows_to_buffer(
-            &self.raw, self.slots.count, self.cameras.count, self.slots.threads
+            &self.raw, self.batch_state.count, self.cameras.count, self.batch_state.threads
         )
         cdef Channels channels = Channels(
             options.rgb, options.depth, options.segmentation, options.normals
@@ -82,8 +81,8 @@ cdef class PixelObserver:
         self.scratch = allocate(&self.raw, self.buffered_rows, self.cameras.count, channels)
         self.raw.backgrounds_by_sim = True
         options.background = self.set_background(options.background)
-        self.empty = np.zeros(self.slots.count, np.int8)
-        self.rows, self.drawn = np.zeros((2, self.slots.count), np.intc)
+        self.empty = np.zeros(self.batch_state.count, np.int8)
+        self.rows, self.drawn = np.zeros((2, self.batch_state.count), np.intc)
         self.stacks = {}
         if options.rgb:
             self.add_stack(0, 1 if options.grayscale else 3, np.uint8)
@@ -97,14 +96,14 @@ cdef class PixelObserver:
     cdef int add_stack(self, int plane, int channels, dtype) except -1:
         shape = [self.raw.height, self.raw.width]
         shape.insert(0 if self.channels_first else 2, self.stack * self.cameras.count * channels)
-        array = self.stacks[KEYS[plane]] = np.zeros([self.slots.count, *shape], dtype)
+        array = self.stacks[KEYS[plane]] = np.zeros([self.batch_state.count, *shape], dtype)
         self.planes[plane].stacked = <char*>cnp.PyArray_DATA(array)
         self.planes[plane].size, self.planes[plane].channels = array[0].nbytes, channels
         return 0
 
     cdef cnp.ndarray set_background(self, value):
         """Returns the copy of `value` that frames show from now on. None brings back the sky."""
-        check_features(self.context.backend_name, self.raw.normals != NULL, value is not None)
+        self.context.check_features(self.raw.normals != NULL, value is not None)
         if value is None:
             self.background = None
             self.raw.backgrounds = NULL
@@ -112,8 +111,8 @@ cdef class PixelObserver:
         if not self.raw.rgb:
             raise ValueError("A background shows only in the colour. Leave it out with rgb=False.")
         self.background = read_backgrounds(
-            readable(value, "background").copy(), &self.raw, self.slots.count, self.cameras.count,
-            &self.backgrounds,
+            readable(value, "background").copy(), &self.raw, self.batch_state.count,
+            self.cameras.count, &self.backgrounds,
         )
         self.raw.backgrounds = &self.backgrounds
         return self.background
@@ -149,7 +148,7 @@ cdef class PixelObserver:
         for row in range(ids.count):
             sim = ids.values[row]
             self.rows[sim] = row
-            if self.slots.flags[sim]:  # a failed simulation repeats its last pictures
+            if self.batch_state.flags[sim]:  # a failed simulation repeats its last pictures
                 self.copy_out(sim)
             else:
                 self.drawn[drawn.count] = sim

@@ -1,5 +1,7 @@
 """Makes the environments known to `gymnasium.make` and `gymnasium.make_vec`."""
 
+from __future__ import annotations
+
 import copy
 import dataclasses
 import sys

@@ -1,5 +1,7 @@
 """Gymnasium's spaces for what `Episodes` returns."""
 
+from __future__ import annotations
+
 import copy
 from typing import Any
 

@@ -1,5 +1,7 @@
 """The base class of a user's own task."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, SupportsIndex
 
@@ -8,11 +10,16 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import ArrayLike, NDArray
 
-from mjsim import _binary
 from mjsim._batch.variants import read_models
 from mjsim._core.checks import whole
+from mjsim._stored import binary
 from mjsim.batch import MjSimBatch
 from mjsim.envs._options import MAX_STEPS
+
+
+def _control_ranges(model: mujoco.MjModel) -> NDArray[np.float64]:
+    limited = model.actuator_ctrllimited.astype(bool)[:, None]
+    return np.where(limited, model.actuator_ctrlrange, [-np.inf, np.inf])
 
 
 class Generators:
@@ -40,7 +47,7 @@ class Task:
     Override `observe` and `reward`, and whichever of the others you need. All but `reset` and
     `act` return a row for every simulation of the batch. An environment works on its own deep
     copy of the task. Given a list of variants, as `MjSimBatch` takes, `self.model` is the first,
-    and `reset` may call `batch.set_variant`.
+    `action_space` covers the control ranges of all, and `reset` may call `batch.set_variant`.
     """
 
     __module__ = "mjsim.envs"
@@ -52,12 +59,13 @@ class Task:
         nsubsteps: int = 1,
         max_episode_steps: int | None = 1000,
     ) -> None:
-        model, *self._other_variants = read_models(model)
+        models = read_models(model)
+        model, *self._other_variants = models
         if max_episode_steps is not None:
             whole("max_episode_steps", max_episode_steps, 1, MAX_STEPS)
         self.model, self.nsubsteps, self.max_episode_steps = model, nsubsteps, max_episode_steps
-        limited = model.actuator_ctrllimited.astype(bool)[:, None]
-        low, high = np.where(limited, model.actuator_ctrlrange, [-np.inf, np.inf]).T
+        ranges = np.array([_control_ranges(variant) for variant in models])
+        low, high = ranges[..., 0].min(axis=0), ranges[..., 1].max(axis=0)
         self.action_space = spaces.Box(low.astype(np.float32), high.astype(np.float32))
 
     def reset(self, batch: MjSimBatch, ids: NDArray[np.int32], rng: Generators) -> None:
@@ -84,4 +92,4 @@ class Task:
         return {}
 
     def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
-        return _binary.guarded("Task", super().__reduce_ex__(protocol))
+        return binary.with_preamble("Task", super().__reduce_ex__(protocol))

@@ -1,8 +1,10 @@
 """Episodes of a user's `Task`: physics and pixels are native, and the rest is the task's NumPy."""
 
+from __future__ import annotations
+
 import math
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, Dict, Sequence, Tuple
 
 import numpy as np
 from gymnasium import spaces
@@ -15,7 +17,7 @@ from mjsim.envs._table import Table
 from mjsim.envs._task import Generators, Task
 
 Ids = NDArray[np.int32]
-Layout = Sequence[dict[str, tuple[int, ...]]]
+Layout = Sequence[Dict[str, Tuple[int, ...]]]
 
 
 def _rows(task: Task, batch: MjSimBatch, method: str) -> dict[str, NDArray[np.float64]]:

@@ -1,6 +1,7 @@
 """Threads, forks, signals and the end of a batch's life."""
 
 import os
+import sys
 import textwrap
 import threading
 
@@ -43,6 +44,32 @@ def test_one_simulation_or_one_core_starts_no_thread():
     """)
 
 
+@pytest.fixture
+def many_cores(monkeypatch):
+    monkeypatch.setattr(os, "sched_getaffinity", lambda pid: range(64))
+    monkeypatch.delenv("PYTHON_CPU_COUNT", raising=False)
+    monkeypatch.delenv("SLURM_CPUS_PER_TASK", raising=False)
+
+
+@pytest.mark.parametrize(
+    ("python", "slurm", "option", "cores"),
+    [
+        ("3", "", None, 3),
+        ("default", "5", None, 5),
+        ("8", "5", "6", 5),
+        ("8", "7", "6", 6),
+        ("200", "0", "default", 64),
+        ("-2", "4(x2)", True, 64),
+    ],
+)
+@pytest.mark.usefixtures("many_cores")
+def test_default_threads_follow_the_settings(python, slurm, option, cores, tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHON_CPU_COUNT", python)
+    monkeypatch.setenv("SLURM_CPUS_PER_TASK", slurm)
+    monkeypatch.setitem(sys._xoptions, "cpu_count", option)
+    assert cpus.available(tmp_path) == cores
+
+
 @pytest.mark.parametrize(
     ("files", "cores"),
     [
@@ -52,12 +79,15 @@ def test_one_simulation_or_one_core_starts_no_thread():
         ({"cpu.max": "5000 100000"}, 1),
         ({"cpu,cpuacct/cpu.cfs_quota_us": "600000", "cpu,cpuacct/cpu.cfs_period_us": "100000"}, 6),
         ({"cpu,cpuacct/cpu.cfs_quota_us": "-1", "cpu,cpuacct/cpu.cfs_period_us": "100000"}, 64),
+        ({"cpuacct,cpu/cpu.cfs_quota_us": "400000", "cpuacct,cpu/cpu.cfs_period_us": "100000"}, 4),
+        ({"cpu/my job/cpu.cfs_quota_us": "200000", "cpu/my job/cpu.cfs_period_us": "100000"}, 2),
     ],
 )
-def test_default_threads_follow_the_cgroup_quota(files, cores, tmp_path, monkeypatch):
-    monkeypatch.setattr(os, "sched_getaffinity", lambda pid: range(64))
+@pytest.mark.parametrize("controllers", ["cpu,cpuacct", "cpuacct,cpu"])
+@pytest.mark.usefixtures("many_cores")
+def test_default_threads_follow_the_cgroup_quota(files, cores, controllers, tmp_path):
     files = {f"sys/fs/cgroup/{name}": text for name, text in files.items()}
-    files["proc/self/cgroup"] = "4:memory:/a\n3:cpu,cpuacct:/docker/abc\n0::/jobs/one\n"
+    files["proc/self/cgroup"] = f"4:memory:/a\n3:{controllers}:/my job/abc\n0::/jobs/one\n"
     for name, text in files.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)

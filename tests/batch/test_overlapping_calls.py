@@ -23,7 +23,9 @@ def test_a_handler_may_close_a_batch_that_is_drawing(closed, threads):
     code = f"""
         import signal, mjsim, numpy as np, playground
         batch = mjsim.MjSimBatch(playground.model(), 8, threads={threads})
-        first, out = batch.render(512, 512, ids=[0]), np.zeros((8, 12, 512, 512, 3), np.uint8)
+        sky = np.ones((512, 512, 3), np.uint8)  # with a background, every frame is drawn in full
+        first = batch.render(512, 512, ids=[0], background=sky)
+        out = np.zeros((8, 12, 512, 512, 3), np.uint8)
         interrupted = set()
         def handler(*_):
             if out[0, 0].any() and not out[-1, -1].any():
@@ -31,7 +33,7 @@ def test_a_handler_may_close_a_batch_that_is_drawing(closed, threads):
                 interrupted.add(True)
         signal.signal(signal.SIGALRM, handler)
         signal.setitimer(signal.ITIMER_REAL, 0.01, 0.01)
-        batch.render_cameras(512, 512, [-1] * 12, out=out)
+        batch.render_cameras(512, 512, [-1] * 12, background=sky, out=out)
         signal.setitimer(signal.ITIMER_REAL, 0)
         assert interrupted and (out == first).all()
         try:

@@ -12,6 +12,8 @@ from playground import assert_same_states, step_both
 from support import run_python, same
 
 import mjsim
+from mjsim._core.references import References
+from mjsim._core.release.members import DATA_MEMBERS
 
 ALL = {"depth": True, "segmentation": True}
 FIELDS = ("xpos", "geom_xmat", "sensordata", "qacc", "cinert", "ncon")
@@ -205,6 +207,40 @@ def test_an_edit_and_its_upload_reach_one_variant():
         batch.render_context.upload_mesh("boulder")
 
 
+def test_a_variant_gets_its_data_and_its_checks_only_once_it_is_used(monkeypatch):
+    models = [copy.copy(model) for model in variant_models.models() * 10]
+    models[20].site_matid[0] = 7
+    served = set()
+
+    def noting(init):
+        def noted(self, model, *rest):
+            served.add(next(i for i, each in enumerate(models) if each is model))
+            init(self, model, *rest)
+
+        return noted
+
+    for cls in mujoco.MjData, References:
+        monkeypatch.setattr(cls, "__init__", noting(cls.__init__))
+    batch = mjsim.MjSimBatch(models, 2)
+    batch.expand("geom_matid")
+    batch.step(), batch.render(8, 8)
+    assert batch.xpos.shape == (2, 4, 3) and served == {0, 1}
+    batch.set_variant(20, [1])
+    with pytest.raises(mjsim.MujocoException, match=r"Variant 20: model.site_matid\[0\] is 7"):
+        batch.render(8, 8)
+    assert served == {0, 1, 20}
+
+
+def test_the_sizes_that_shape_each_derived_field_are_known():
+    """A shape that differed unnoticed would be copied past the end of its array."""
+    datas = [mujoco.MjData(model) for model in variant_models.models()]
+    batch = mjsim.MjSimBatch(variant_models.models(), 1)
+    differing = {
+        name for name in DATA_MEMBERS if len({np.shape(getattr(data, name)) for data in datas}) > 1
+    }
+    assert differing and differing == {name for name in DATA_MEMBERS if not hasattr(batch, name)}
+
+
 def test_ids_are_checked_against_each_simulations_variant():
     batch, _ = make()
     batch.expand("geom_matid")[:, 0] = 1  # only variant 2 has a second material
@@ -261,7 +297,7 @@ def test_bad_arguments_change_nothing():
         mjsim.MjSimBatch([], 2)
     with pytest.raises(TypeError, match="MjModel, not str"):
         mjsim.MjSimBatch([models[0], "can.xml"], 2)
-    with pytest.raises(ValueError, match="'egl' draws no variants"):
+    with pytest.raises(ValueError, match="egl back end cannot draw variants"):
         mjsim.MjSimBatch(models, 2, backend="egl")
     batch, sims = make()
     step_both(batch, sims, 2)

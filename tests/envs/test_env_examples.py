@@ -21,6 +21,7 @@ def test_own_task_pushes_the_block_in_worlds_that_differ(tmp_path):
     assert len(np.unique(tiles.mean(axis=(1, 3)).reshape(4, 3) // 8, axis=0)) == 4
 
 
+@pytest.mark.slow
 def test_env_speed(tmp_path):
     result = run("env_speed.py", tmp_path, "--steps", "1500", "--seconds", "0.05", "--envs", "2")
     assert (result.returncode, result.stderr) == (0, "")

@@ -2,6 +2,7 @@
 
 import copy
 import gc
+import multiprocessing
 import os
 import pickle
 import signal
@@ -275,3 +276,18 @@ def test_forks_and_an_exit_in_the_middle_of_a_step():
     refused, first, child, parent = run_python(code, timeout=120).splitlines()
     assert "fork between step_async() and step_wait()" in refused
     assert child == parent and int(first) > 0
+
+
+def test_a_wait_that_times_out_leaves_the_step_pending(held):
+    for timeout in (0, 0.01, np.float32(0.06)):
+        began = time.monotonic()
+        with pytest.raises(multiprocessing.TimeoutError, match=r"Call step_wait\(\) again"):
+            held.step_wait(timeout=timeout)
+        assert time.monotonic() - began >= timeout
+    for timeout in ("1", np.nan):
+        with pytest.raises(TypeError, match="number of seconds"):
+            held.step_wait(timeout)
+    Held.gate.set()
+    np.testing.assert_equal(held.step_wait(timeout=30), held_result())
+    held.batch.step_async()
+    held.batch.step_wait(timeout=30)

@@ -66,6 +66,45 @@ def test_a_task_refuses_variants_that_do_not_fit():
         mjsim.envs.Task(models)
 
 
+class Plain(mjsim.envs.Task):
+    def observe(self, batch):
+        return batch.qpos
+
+    reward = Shapes.reward
+
+
+def with_ranges(*ranges):
+    text = XML.format(SHAPES[0])
+    return [mjsim.load_model_from_xml(text.replace('ctrlrange="-1 1"', r)) for r in ranges]
+
+
+def test_the_action_space_covers_the_ranges_of_all_variants():
+    ranges = 'ctrlrange="-1 1"', 'ctrlrange="-3 0"', 'ctrlrange="0 2"'
+    space = mjsim.envs.make_vec(Plain(with_ranges(*ranges)), 2).single_action_space
+    assert (space.low, space.high) == (-3, 2)
+    env = mjsim.envs.make(Plain(with_ranges(*ranges)), discrete_actions=2)
+    assert env.action_table.tolist() == [[-3], [2]]
+    space = Plain(with_ranges(*ranges, "")).action_space
+    assert (space.low, space.high) == (-np.inf, np.inf)
+
+
+def test_dt_is_refused_where_timesteps_differ():
+    models = with_ranges("", "", "")
+    models[2].opt.timestep = 0.005
+    envs = mjsim.envs.make_vec(Plain(models, 5), 2, action_repeat=2)
+    envs.reset(), envs.step(np.zeros((2, 1)))
+    assert envs.metadata["render_fps"] == 50
+    with pytest.raises(ValueError, match=r"timestep is 0.002 in variant 0 and 0.005 in variant 2"):
+        _ = envs.dt
+    envs.batch.models[2].opt.timestep = 0.002
+    assert envs.dt == 0.02
+    envs.batch.expand("opt.timestep")[:] = 0.004
+    assert envs.dt == 0.04
+    envs.batch.expand("opt.timestep")[1] = 0.001
+    with pytest.raises(ValueError, match=r"0.004 in simulation 0 and 0.001 in simulation 1"):
+        _ = envs.dt
+
+
 def test_the_window_follows_the_variant_and_its_textures(monkeypatch):
     virtual_display.use(monkeypatch)
     with mjsim.envs.make(Shapes(), render_mode="human", width=96, height=64) as env:

@@ -1,4 +1,5 @@
 import codecs
+import io
 import re
 import shutil
 import zipfile
@@ -210,6 +211,14 @@ def test_names_survive_true_and_stale_declarations(tmp_path, encoding, load, pad
             assert bodies(load(save(tmp_path, {"m.xml": content}))) == [name], codec
 
 
+@pytest.mark.parametrize("codec", ["utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32-le"])
+@pytest.mark.filterwarnings("error")
+def test_names_of_undeclared_unicode(codec):
+    for name in {name for names in NAMES.values() for name in names}:
+        text = body(name).replace("<mujoco>", f'<!--{name}--><mujoco model="{name}">')
+        assert bodies(mjsim.load_model_from_xml(text.encode(codec))) == [name]
+
+
 @pytest.mark.parametrize("padding", ["", " ", PROSE * 99], ids=["even", "odd", "long"])
 @pytest.mark.parametrize("declaration", ["", '<?xml version="1.0" encoding="UTF-8"?>'])
 @pytest.mark.parametrize("name", NAMES["cp1252"])
@@ -333,6 +342,51 @@ def test_a_cycle_is_named(tmp_path, monkeypatch, files, cycle):
     monkeypatch.chdir(tmp_path)
     with pytest.raises(compat.MujocoException, match=cycle):
         compat.load_model_from_path("a.xml")
+
+
+def archive(files):
+    return zipped(io.BytesIO(), files).getvalue()
+
+
+@pytest.mark.parametrize(
+    ("members", "cycle"),
+    [
+        ({"r.xml": attaching("r.xml")}, "r.xml -> r.xml"),
+        ({"r/model.xml": including("d/b.xml"), "r/d/b.xml": attaching("model.xml")}, "b.xml -> m"),
+        ({"r.xml": attaching("../r.mjz")}, "r.xml -> r.xml"),
+        ({"r.xml": attaching("../a.xml")}, "r.xml -> a.xml"),
+        (
+            {"r.xml": attaching("s.zip"), "s.zip": archive({"s.xml": attaching("s.xml")})},
+            "s.xml ->",
+        ),
+    ],
+)
+def test_a_cycle_in_an_attached_archive_is_named(tmp_path, members, cycle):
+    files = {"a.xml": attaching("r.mjz"), "r.mjz": archive(members)}
+    with pytest.raises(ValueError, match=f"in the cycle .*{cycle}"):
+        mjsim.load_model_from_xml(files["a.xml"], files)
+    for path in save(tmp_path, files), zipped(tmp_path / "a.zip", files):
+        with pytest.raises(ValueError, match=f"in the cycle .*{cycle}"):
+            mjsim.load_model_from_path(path)
+
+
+def test_a_cycle_through_a_content_type_is_named(tmp_path):
+    text = attaching('a.obj" content_type="text/xml')
+    with pytest.raises(ValueError, match=r"a\.obj -> a\.obj"):
+        mjsim.load_model_from_path(save(tmp_path, {"m.xml": text, "a.obj": text}))
+
+
+def test_an_attached_archive_may_share_its_files_names(tmp_path):
+    attach = '<worldbody><attach model="x" body="b" prefix="{}"/></worldbody></mujoco>'
+    members = {"model.xml": including("d/model.xml"), "d/model.xml": body("b")}
+    files = {
+        "model.xml": attaching("r.mjz").replace("</mujoco>", attach.format("p")),
+        "r.mjz": archive(members),
+    }
+    assert bodies(mjsim.load_model_from_xml(files["model.xml"], files)) == ["pb"]
+    assert bodies(mjsim.load_model_from_path(save(tmp_path, files))) == ["pb"]
+    with pytest.raises(ValueError, match=r"line 2: r\.mjz: The archive cannot be read"):
+        mjsim.load_model_from_path(save(tmp_path, files | {"r.mjz": files["r.mjz"][:-30]}))
 
 
 @pytest.mark.parametrize("fault", ['<geom size="1" colour="red"/>', "<geom/>"])

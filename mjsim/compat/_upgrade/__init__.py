@@ -1,5 +1,7 @@
 """Rewrites a model for MuJoCo 2.1 so that today's MuJoCo loads it and means the same by it."""
 
+from __future__ import annotations
+
 import os
 from pathlib import Path
 from typing import NamedTuple

@@ -1,5 +1,7 @@
 """Hands a tree to MuJoCo, and traces its complaints back to the old files."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 from typing import Any
 

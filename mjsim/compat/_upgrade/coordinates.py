@@ -1,5 +1,7 @@
 """Converts a model in coordinate="global" to the frames of its bodies."""
 
+from __future__ import annotations
+
 from typing import NamedTuple
 
 import mujoco
@@ -51,7 +53,7 @@ class _Converter:
         """Returns an element's orientation, however it is written."""
         document = self.document
         for source in (element.attrs, document.inherited(element)):
-            for name, size in zip(ORIENTATIONS, (4, 6, 3, 3), strict=True):
+            for name, size in zip(ORIENTATIONS, (4, 6, 3, 3)):
                 if name in source:
                     return self.resolve(element, name, document.numbers(element, name, "0 " * size))
         return _unit(element, document.numbers(element, "quat", "1 0 0 0"))

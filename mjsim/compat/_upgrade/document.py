@@ -1,5 +1,8 @@
 """A model that is being upgraded: its settings, its default classes and the log of changes."""
 
+from __future__ import annotations
+
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -31,7 +34,7 @@ class Change(NamedTuple):
 
 def format_numbers(values: ArrayLike) -> str:
     """Writes numbers so that they read back exactly."""
-    return " ".join(repr(float(value) + 0.0).removesuffix(".0") for value in np.ravel(values))
+    return " ".join(re.sub(r"\.0$", "", repr(float(value) + 0.0)) for value in np.ravel(values))
 
 
 class Document:

@@ -1,5 +1,7 @@
 """The files that a model names, and writing an upgraded model with copies of them."""
 
+from __future__ import annotations
+
 import filecmp
 import os
 import shutil

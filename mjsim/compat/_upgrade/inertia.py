@@ -3,6 +3,8 @@
 It took a capsule for a cylinder lengthened by one radius, and a mesh for the box of equal inertia.
 """
 
+from __future__ import annotations
+
 from typing import NamedTuple
 
 import mujoco
@@ -152,9 +154,7 @@ def _write(body: Element, inertial: Inertial) -> None:
     for given in body.find("inertial"):
         given.remove()
     values = inertial.pos, inertial.quat, np.array(inertial.mass), inertial.moments
-    attrs = dict(
-        zip(("pos", "quat", "mass", "diaginertia"), map(format_numbers, values), strict=True)
-    )
+    attrs = dict(zip(("pos", "quat", "mass", "diaginertia"), map(format_numbers, values)))
     body.add(Element("inertial", attrs, body.place), 0)
 
 
@@ -184,7 +184,7 @@ def keep_inertias(document: Document) -> None:
         scale = total / max(sum(masses), mujoco.mjMINVAL)
         inertials = [
             each._replace(mass=scale * mass, moments=scale * np.maximum(each.moments, least_moment))
-            for each, mass in zip(inertials, masses, strict=True)
+            for each, mass in zip(inertials, masses)
         ]
         for name in ("boundmass", "boundinertia"):
             document.take_setting("compiler", name)
@@ -192,7 +192,7 @@ def keep_inertias(document: Document) -> None:
     if overruled:
         compiler = document.put_setting("compiler", "inertiafromgeom", "auto")
         document.note(compiler, 'inertiafromgeom is now "auto", so that <inertial> counts')
-    for body, inertial in zip(chosen, inertials, strict=True):
+    for body, inertial in zip(chosen, inertials):
         if inertial.mass > 0:
             _write(body, inertial)
             document.note(body, f"wrote out the old inertia, with mass {inertial.mass:.6g}")

@@ -1,5 +1,7 @@
 """A contact used to take the larger margin and gap of its two geoms, and now takes their sum."""
 
+from __future__ import annotations
+
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -29,7 +31,7 @@ def _shares(values: Sequence[float], colliders: Sequence[Collider]) -> tuple[Arr
     contacts exact. Also returns whether every contact is.
     """
     members = defaultdict(list)
-    for index, (value, collider) in enumerate(zip(values, colliders, strict=True)):
+    for index, (value, collider) in enumerate(zip(values, colliders)):
         members[value, collider.contype, collider.conaffinity].append(index)
     result = np.array(values, dtype=np.float64) / 2
     if len(set(values)) <= 1 or len(members) > _MAX_KINDS:
@@ -48,7 +50,7 @@ def _shares(values: Sequence[float], colliders: Sequence[Collider]) -> tuple[Arr
         needed = (wanted[i] - share)[touch[i]]
         if np.ptp(needed) < 1e-15:
             share[i] = needed[0]
-    for kind, value in zip(kinds, share, strict=True):
+    for kind, value in zip(kinds, share):
         result[members[kind]] = value
     return result, bool((abs(share[:, None] + share - wanted)[touch] < 1e-15).all())
 
@@ -63,7 +65,7 @@ def convert(old: Array, colliders: Sequence[Collider]) -> tuple[Array, bool]:
 def _colliders(document: Document, geoms: list[Element]) -> list[Collider]:
     moving = {j.parent: index for index, j in enumerate(document.in_world("joint", "freejoint"))}
     welds = (next((moving[b] for b in geom.ancestors() if b in moving), -1) for geom in geoms)
-    return [Collider(*document.masks(geom), weld) for geom, weld in zip(geoms, welds, strict=True)]
+    return [Collider(*document.masks(geom), weld) for geom, weld in zip(geoms, welds)]
 
 
 def keep_margins(document: Document) -> dict[Element, Array]:
@@ -87,4 +89,4 @@ def keep_margins(document: Document) -> dict[Element, Array]:
         if gap:
             pair.attrs["margin"] = format_numbers(margin - gap)
             document.note(pair, f"margin {margin:g} is now {margin - gap:g}, without the gap")
-    return dict(zip(geoms, old, strict=True))
+    return dict(zip(geoms, old))

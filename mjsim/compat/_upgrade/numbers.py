@@ -1,5 +1,7 @@
 """Numbers with junk in them, which MuJoCo 2.1 read as far as it could."""
 
+from __future__ import annotations
+
 import re
 
 from mjsim._mjcf.tree import COMMENT, Element

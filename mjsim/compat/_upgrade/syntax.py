@@ -1,5 +1,7 @@
 """Elements and attributes of MuJoCo 2.1 that today's parser refuses or reads otherwise."""
 
+from __future__ import annotations
+
 from mjsim._mjcf.tree import Element
 from mjsim.compat._upgrade.document import ACTUATORS, ORIENTATIONS, Document
 

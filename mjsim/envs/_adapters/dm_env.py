@@ -1,5 +1,7 @@
 """An environment seen through DeepMind's `dm_env` interface."""
 
+from __future__ import annotations
+
 import collections
 from typing import Any
 
@@ -10,7 +12,7 @@ from gymnasium import spaces
 from numpy.typing import ArrayLike
 
 from mjsim.envs._env import Env
-from mjsim.gl._video.subject import Subject
+from mjsim.gl._video.source import VideoSource
 
 _FLAT_KEY = "observations"  # dm_control's
 
@@ -59,8 +61,8 @@ class DmEnv(dm_env.Environment):
     def control_timestep(self) -> float:
         return self.env.dt
 
-    def _subject(self) -> Subject:
-        return self.env._subject()
+    def _video_source(self) -> VideoSource:
+        return self.env._video_source()
 
     def _repr_html_(self) -> str:
         return self.env._repr_html_()

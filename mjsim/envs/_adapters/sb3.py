@@ -1,5 +1,7 @@
 """A `VectorEnv` seen through Stable-Baselines3's interface."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np
@@ -42,7 +44,7 @@ class Sb3Env(single.Shown, VecEnv):
         result, self._result = self._result, None
         observations, rewards, terminated, truncated, infos = result or self.envs.step_wait()
         rows = single.split_infos(infos, self.num_envs)
-        for row, cut_short in zip(rows, (truncated & ~terminated).tolist(), strict=True):
+        for row, cut_short in zip(rows, (truncated & ~terminated).tolist()):
             row["TimeLimit.truncated"] = cut_short
         done = terminated | truncated
         if done.any():
@@ -52,7 +54,7 @@ class Sb3Env(single.Shown, VecEnv):
     def _autoreset(self, ids: NDArray[Any], observations: Any, rows: list[dict[str, Any]]) -> None:
         """Moves the last observations of `ids` to their infos, and puts first ones in place."""
         first, infos = self.envs.reset(ids=ids)
-        for sim, info in zip(ids.tolist(), single.split_infos(infos, len(ids)), strict=True):
+        for sim, info in zip(ids.tolist(), single.split_infos(infos, len(ids))):
             rows[sim]["terminal_observation"] = single.copy_row(observations, sim)
             self.reset_infos[sim] = info
         if isinstance(observations, dict):

@@ -1,11 +1,13 @@
 """A `VectorEnv` and its results seen one environment at a time, as trainers want them."""
 
+from __future__ import annotations
+
 from typing import Any, NoReturn
 
 import numpy as np
 
 from mjsim.envs._env import VectorEnv
-from mjsim.gl._video.subject import Subject
+from mjsim.gl._video.source import VideoSource
 
 _SINGLE = {"action_space": "single_action_space", "observation_space": "single_observation_space"}
 
@@ -15,8 +17,8 @@ class Shown:
 
     envs: VectorEnv
 
-    def _subject(self) -> Subject:
-        return self.envs._subject()
+    def _video_source(self) -> VideoSource:
+        return self.envs._video_source()
 
     def _repr_html_(self) -> str:
         return self.envs._repr_html_()

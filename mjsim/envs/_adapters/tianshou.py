@@ -1,8 +1,10 @@
 """A `VectorEnv` seen through tianshou's interface."""
 
+from __future__ import annotations
+
 import copy
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, List, Union
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +15,7 @@ from mjsim._core.checks import whole
 from mjsim.envs._adapters import single
 from mjsim.envs._env import VectorEnv
 
-Ids = int | list[int] | NDArray[Any] | None
+Ids = Union[int, List[int], NDArray[Any], None]
 
 
 def _stacked(observations: Any, count: int) -> NDArray[Any]:
@@ -86,7 +88,7 @@ class TianshouEnv(single.Shown, BaseVectorEnv):
             ids = self._select(id)
             observations, *outcome, infos = self.envs.step(actions, ids)
         rows = single.split_infos(infos, len(ids))
-        for row, sim in zip(rows, ids.tolist(), strict=True):
+        for row, sim in zip(rows, ids.tolist()):
             row["env_id"] = sim
         return _stacked(observations, len(ids)), *outcome, np.array(rows)
 
@@ -113,7 +115,7 @@ class TianshouEnv(single.Shown, BaseVectorEnv):
         """As tianshou's own: seeds the action spaces, and spends one reset on the seed."""
         self.envs.reset(seed=seed, ids=self._select_ready(None))
         seeds = [None] * len(self) if seed is None else list(self.envs._episodes.seeds)
-        for space, own in zip(self._action_spaces, seeds, strict=True):
+        for space, own in zip(self._action_spaces, seeds):
             space.seed(own)
         return [[own] for own in seeds]
 

@@ -1,5 +1,7 @@
 """The built-in tasks. In dmc/ and gym/, each domain is a .py and a .cc of the same name."""
 
+from __future__ import annotations
+
 import difflib
 from collections.abc import Mapping
 from typing import Any

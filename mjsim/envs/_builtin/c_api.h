@@ -2,6 +2,7 @@
 #ifndef MJSIM_ENVS_BUILTIN_C_API_H_
 #define MJSIM_ENVS_BUILTIN_C_API_H_
 
+#include "mjsim/_batch/trail.h"
 #include "mjsim/_core/capi.h"
 #include <numpy/random/bitgen.h>
 
@@ -21,7 +22,8 @@ typedef struct {
   mjData* d;
   bitgen_t* rng;
   mjsim_task_state* task_state;
-  int (*advance)(const mjModel* m, mjData* d, int substeps);  // negative unless it diverged
+  mjsim_trail* trail;  // a task names the last pass that it runs, or would run with `all_fields`
+  int (*advance)(const mjModel* m, mjData* d, mjsim_trail* trail, int substeps);
   int substeps;
   int all_fields;  // compute all that the original does, and not only what the task reads
   int forward_sets_warm_start;  // as in older releases, where every mj_forward shows in the episode

@@ -5,11 +5,12 @@ from cpython.pycapsule cimport PyCapsule_GetPointer
 from libc.math cimport isfinite
 from libc.string cimport memset
 
-from mjsim._batch.slots cimport Ids, Slots, Worker, ids_in
+from mjsim._batch.replay cimport Trail, advance
+from mjsim._batch.state cimport Ids, BatchState, Worker, ids_in
 from mjsim._core cimport capi
-from mjsim._core.checks cimport Actions, copy_action
+from mjsim._core.checks cimport Actions
 from mjsim._core.engine cimport call, data_pointer
-from mjsim._core.stepping cimport advance, divergence
+from mjsim._core.stepping cimport divergence
 from mjsim.batch cimport MjSimBatch
 from mjsim.envs._episodes cimport Episodes
 
@@ -35,7 +36,8 @@ cdef extern from "mjsim/envs/_builtin/c_api.h" nogil:
         capi.mjData* d
         bitgen_t* rng
         mjsim_task_state* task_state
-        int (*advance)(const capi.mjModel*, capi.mjData*, int) noexcept nogil
+        Trail* trail
+        int (*advance)(const capi.mjModel*, capi.mjData*, Trail*, int) noexcept nogil
         int substeps
         bint all_fields
         bint forward_sets_warm_start
@@ -140,21 +142,22 @@ cdef class BuiltinEpisodes(Episodes):
     cdef Edit* edits
 
     def __init__(self, MjSimBatch batch not None, task, options, layout=None):
-        cdef Slots slots = batch.open()
-        self.make_task(slots, task)
-        self.task_state_array = np.zeros((slots.count, sizeof(mjsim_task_state) // sizeof(double)))
-        self.rng_pointers = np.zeros(slots.count, np.uintp)
+        cdef BatchState batch_state = batch.open()
+        self.make_task(batch_state, task)
+        self.task_state_array = np.zeros((len(batch), sizeof(mjsim_task_state) // sizeof(double)))
+        self.rng_pointers = np.zeros(batch_state.count, np.uintp)
         self.task_states = <mjsim_task_state*>cnp.PyArray_DATA(self.task_state_array)
         self.rngs = <bitgen_t**>cnp.PyArray_DATA(self.rng_pointers)
-        self.edit_array = np.zeros((slots.count, 2), np.intc)
+        self.edit_array = np.zeros((batch_state.count, 2), np.intc)
         self.edits = <Edit*>cnp.PyArray_DATA(self.edit_array)
         self.own_outputs = len(task.outputs)
-        Episodes.__init__(self, batch, task, options, self.describe_layout(slots), slots.m.nu)
+        layout = self.describe_layout(batch_state)
+        Episodes.__init__(self, batch, task, options, layout, batch_state.m.nu)
 
     def __dealloc__(self):
         mjsim_task_delete(self.native)
 
-    cdef int make_task(self, Slots slots, task) except -1:
+    cdef int make_task(self, BatchState batch_state, task) except -1:
         cdef mjsim_setting[MAX_SETTINGS] settings
         cdef char[ERROR_CHARS] error
         cdef int i
@@ -165,23 +168,23 @@ cdef class BuiltinEpisodes(Episodes):
         for i, (name, number) in enumerate(numbers):
             settings[i] = mjsim_setting(name, number)
         self.native = mjsim_task_new(
-            task.kind.encode(), slots.m, settings, len(numbers), error, ERROR_CHARS
+            task.kind.encode(), batch_state.m, settings, len(numbers), error, ERROR_CHARS
         )
         if not self.native:
             raise ValueError(error.decode(errors="replace"))
         return 0
 
-    cdef list describe_layout(self, Slots slots):
+    cdef list describe_layout(self, BatchState batch_state):
         """Returns the layout, which the task gives by a dry run."""
         cdef Layout found
         cdef mjsim_key key
         cdef int part, i
         found.task = self.native
         found.sim = mjsim_sim(
-            <capi.mjModel*>slots.m, data_pointer(slots.data, slots.model), NULL, self.task_states,
-            advance, 1, False, forward_sets_warm_start, capi.mjOBJ_UNKNOWN, 0,
+            <capi.mjModel*>batch_state.m, data_pointer(batch_state.data, batch_state.model), NULL,
+            self.task_states, NULL, NULL, 1, False, forward_sets_warm_start, capi.mjOBJ_UNKNOWN, 0,
         )
-        call(slots._guard, run_describe, &found, found.sim.d)
+        call(batch_state._guard, run_describe, &found, found.sim.d)
         layout = [{}, {}, {}]
         for part in range(PARTS):
             for i in range(found.counts[part]):
@@ -210,11 +213,14 @@ cdef class BuiltinEpisodes(Episodes):
         return {**Episodes._arrays(self), "task_state": self.task_state_array}
 
     cdef int step_or_reset(self, cnp.ndarray ids, array, const Actions* actions) except -1:
-        # Once the user reads a derived field of the batch, they all have to be right.
-        cdef bint all_fields = self.slots.outputs.count > self.own_outputs
+        # Once the user reads a derived field of the batch, they all have to be right. A first read
+        # takes the field from a simulation's own data as it is.
+        cdef bint all_fields = (
+            self.batch_state.outputs.count > self.own_outputs or self.batch_state.datas != NULL
+        )
         cdef StepArguments arguments = StepArguments(<void*>self, actions, all_fields)
         try:
-            return self.slots.each(ids_in(ids), visit, &arguments)
+            return self.batch_state.each(ids_in(ids), visit, &arguments)
         finally:
             self.upload_edits(ids_in(ids))
 
@@ -234,8 +240,8 @@ cdef class BuiltinEpisodes(Episodes):
         self.counters.reward[sim], self.counters.terminated[sim] = 0, False
         self.counters.began[sim] = self.counters.pending[sim]
         if self.counters.pending[sim]:
-            self.slots.flags[sim] = self.counters.truncated[sim] = False
-            if not self.slots.run_or_raise(worker, run_start):
+            self.batch_state.flags[sim] = self.counters.truncated[sim] = False
+            if not self.batch_state.run_or_raise(worker, run_start):
                 return
             self.counters.steps[sim] = self.counters.pending[sim] = self.counters.seeded[sim] = 0
         else:
@@ -243,26 +249,28 @@ cdef class BuiltinEpisodes(Episodes):
                 self.step_info.rows + sim * self.step_info.width, 0,
                 self.step_info.width * sizeof(double),
             )
-            if not self.slots.flags[sim]:
-                self.slots.run_or_fail(worker, run_step)
+            if not self.batch_state.flags[sim]:
+                self.batch_state.run_or_fail(worker, run_step)
             self.counters.truncated[sim] = (
-                self.slots.flags[sim] or self.counters.steps[sim] >= self.limit
+                self.batch_state.flags[sim] or self.counters.steps[sim] >= self.limit
             )
-        if not self.slots.flags[sim]:
-            self.slots.save(worker)
+        if not self.batch_state.flags[sim]:
+            self.batch_state.save(worker)
 
     cdef mjsim_sim view(self, Worker* worker) noexcept nogil:
         return mjsim_sim(
-            &worker.m, worker.d, self.rngs[worker.sim], self.task_states + worker.sim, advance,
-            self.batch.substeps, (<StepArguments*>worker.argument).all_fields,
-            forward_sets_warm_start, capi.mjOBJ_UNKNOWN, 0,
+            &worker.m, worker.d, self.rngs[worker.sim], self.task_states + worker.sim,
+            &worker.trail, advance, self.batch.substeps,
+            (<StepArguments*>worker.argument).all_fields, forward_sets_warm_start,
+            capi.mjOBJ_UNKNOWN, 0,
         )
 
     cdef void start(self, Worker* worker) noexcept nogil:
         cdef mjsim_sim sim = self.view(worker)
         mjsim_task_start(self.native, &sim, self.counters.seeded[worker.sim])
+        worker.trail.steps = 0  # those that let it settle came before the last pass
         self.edits[worker.sim] = Edit(sim.edited_type, sim.edited_id)
-        self.slots.fail_if_diverged(worker, divergence(worker.d))
+        self.batch_state.fail_if_diverged(worker, divergence(worker.d))
         self.observe(worker, &sim)
 
     cdef void take_step(self, Worker* worker) noexcept nogil:
@@ -270,14 +278,13 @@ cdef class BuiltinEpisodes(Episodes):
         cdef mjsim_outcome outcome
         cdef int i = worker.sim
         cdef double* info = self.step_info.rows + i * self.step_info.width
-        self.slots.load(worker)
-        copy_action((<StepArguments*>worker.argument).actions, worker.row, worker.d.ctrl)
+        self.batch_state.begin_trail(worker, (<StepArguments*>worker.argument).actions)
         for _ in range(self.repeat):
             if not mjsim_task_step(self.native, &sim, &outcome, info):
-                self.slots.fail_if_diverged(worker, divergence(worker.d))
+                self.batch_state.fail_if_diverged(worker, divergence(worker.d))
                 return
             if not (keep_finite(info, self.step_info.width) and isfinite(outcome.reward)):
-                self.slots.fail(worker, "The reward is NaN or infinite.")
+                self.batch_state.fail(worker, "The reward is NaN or infinite.")
                 return
             self.counters.steps[i] += 1
             self.counters.reward[i] += outcome.reward
@@ -293,4 +300,4 @@ cdef class BuiltinEpisodes(Episodes):
         if not (
             keep_finite(values, self.observations.width) & keep_finite(info, self.start_info.width)
         ):
-            self.slots.fail(worker, "The observation is NaN or infinite.")
+            self.batch_state.fail(worker, "The observation is NaN or infinite.")

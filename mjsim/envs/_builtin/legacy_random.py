@@ -1,5 +1,7 @@
 """The random numbers of dm_control, which are those of `numpy.random.RandomState`."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np

@@ -1,5 +1,7 @@
 """What a built-in environment is made from, and the checks of its keyword arguments."""
 
+from __future__ import annotations
+
 import contextlib
 import dataclasses
 import math

@@ -43,7 +43,7 @@ bool StepWithoutSensors(Sim& s, int substeps) {
   const int flags = m->opt.disableflags, cameras = m->ncam, lights = m->nlight;
   m->opt.disableflags |= mjDSBL_SENSOR;
   m->ncam = m->nlight = 0;
-  const bool ok = s.advance(m, s.d, substeps) < 0;
+  const bool ok = Step(s, substeps);
   m->opt.disableflags = flags;
   m->ncam = cameras;
   m->nlight = lights;

@@ -163,6 +163,9 @@ Task* Make(const Setup& setup) {
   return new T(setup);
 }
 
+// Returns false if the physics diverged.
+inline bool Step(Sim& s, int substeps) { return s.advance(s.m, s.d, s.trail, substeps) < 0; }
+
 // Steps without sensors, cameras and lights, none of which acts on the state.
 // False if the physics diverged.
 bool StepWithoutSensors(Sim& s, int substeps);

@@ -1,5 +1,7 @@
 """The tasks of dm_control's suite."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Mapping
 from typing import Any

@@ -37,21 +37,23 @@ void DmcTask::Start(Sim& s) const {
   if (s.forward_sets_warm_start) ForwardWithoutActuation(s);
   InitializeEpisode(s);
   ForwardWithoutActuation(s);
+  s.trail->last_pass = MJSIM_REFRESH_WITHOUT_ACTUATION;
   if (shows_reward_) ShowReward(s);
 }
 
 bool DmcTask::Simulate(Sim& s) const {
   mjModel* m = s.m;
   mjData* d = s.d;
+  if (legacy_step_) s.trail->last_pass = MJSIM_STEP1;
   if (s.all_fields || !legacy_step_) {
-    if (s.advance(m, d, s.substeps) >= 0 || !StateIsValid(s)) return false;
+    if (!Step(s, s.substeps) || !StateIsValid(s)) return false;
     if (legacy_step_) mj_step1(m, d);
   } else {
     // Only the sensors' last values can be seen.
     const int sensed = reads_ & kForces ? 1 : 0;
     m->opt.enableflags &= ~mjENBL_ENERGY;
     if (!StepWithoutSensors(s, s.substeps - sensed)) return false;
-    if (s.advance(m, d, sensed) >= 0 || !StateIsValid(s)) return false;
+    if (!Step(s, sensed) || !StateIsValid(s)) return false;
 
     if (reads_ & kPoses) mj_kinematics(m, d);
     if ((reads_ & kTwists) == kTwists) {

@@ -1,5 +1,7 @@
 """How a task of dm_control's suite is declared."""
 
+from __future__ import annotations
+
 import dataclasses
 from collections.abc import Callable
 from typing import Any

@@ -33,7 +33,7 @@ def read(domain: str) -> Element:
 def compile_model(domain: str, root: Element) -> mujoco.MjModel:
     folder = _folder()
     assets = {f"./common/{file.name}": file.read_bytes() for file in folder.glob("common/*.xml")}
-    assets |= {file.name: file.read_bytes() for file in folder.glob(f"{domain}_assets/*.*")}
+    assets.update({file.name: file.read_bytes() for file in folder.glob(f"{domain}_assets/*.*")})
     with without_deprecations():
         return load_model_from_xml(tostring(root, encoding="unicode"), assets)
 

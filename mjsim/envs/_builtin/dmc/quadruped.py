@@ -1,5 +1,7 @@
 """Walk, run, climb out of a bowl or fetch a ball on four legs."""
 
+from __future__ import annotations
+
 from functools import partial
 from xml.etree.ElementTree import Element
 

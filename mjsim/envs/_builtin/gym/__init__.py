@@ -1,5 +1,7 @@
 """Gymnasium's MuJoCo environments."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -20,7 +22,7 @@ TASKS = {f"gym/{kind}-v5": entry for domain in _DOMAINS for kind, entry in domai
 
 
 def original_spec(name: str) -> gymnasium.envs.registration.EnvSpec:
-    return gymnasium.spec(name.removeprefix("gym/"))
+    return gymnasium.spec(name.rpartition("/")[2])
 
 
 def _find_model(xml_file: str | os.PathLike[str]) -> Path:
@@ -58,12 +60,12 @@ def load(name: str, given: Mapping[str, Any]) -> tuple[mujoco.MjModel, TaskSpec]
     view = {"lookat": middle, "distance": model.stat.extent, "azimuth": 90, "elevation": -45}
     low, high = model.actuator_ctrlrange.astype(np.float32).T
     return model, TaskSpec(
-        kind=name.removeprefix("gym/").removesuffix("-v5"),
+        kind=name.rpartition("/")[2].replace("-v5", ""),
         nsubsteps=whole("frame_skip", settings.pop("frame_skip"), 1, MAX_SUBSTEPS),
         settings=settings,
         max_episode_steps=original_spec(name).max_episode_steps,
         action_space=spaces.Box(low, high, dtype=np.float32),
         legacy_random=False,
         outputs=entry.outputs,
-        free_camera=view | entry.camera,
+        free_camera={**view, **entry.camera},
     )

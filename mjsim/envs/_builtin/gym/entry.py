@@ -1,5 +1,7 @@
 """How one of Gymnasium's environments is declared, and the arguments that several share."""
 
+from __future__ import annotations
+
 import dataclasses
 from typing import Any
 

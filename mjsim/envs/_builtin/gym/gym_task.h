@@ -23,9 +23,10 @@ class GymTask : public Task {
     s.task_state->saved[1] = before.y;
     // In a user's model, a sensor may feed a delay line or a plugin.
     const bool whole = s.all_fields || s.m->nsensor;
-    const bool ok = whole ? s.advance(s.m, s.d, s.substeps) < 0 : StepWithoutSensors(s, s.substeps);
+    const bool ok = whole ? Step(s, s.substeps) : StepWithoutSensors(s, s.substeps);
     if (!ok || !StateIsValid(s)) return false;
     if (reads_contacts_ || s.all_fields) mj_rnePostConstraint(s.m, s.d);
+    s.trail->last_pass = MJSIM_RNE_POST_CONSTRAINT;
     return true;
   }
 

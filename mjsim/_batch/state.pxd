@@ -1,9 +1,11 @@
 cimport numpy as cnp
 
 from mjsim._batch.columns cimport Columns
+from mjsim._batch.replay cimport Replay, Trail
 from mjsim._batch.textures cimport Textures
 from mjsim._batch.variants cimport Variants
 from mjsim._core.capi cimport mjData, mjModel
+from mjsim._core.checks cimport Actions
 from mjsim._core.engine cimport Report, Routine
 from mjsim._core.guard cimport Guard
 from mjsim._core.watch cimport Watch
@@ -17,6 +19,7 @@ cdef struct Worker:  # one thread, and the simulation that it is visiting
     void* argument
     mjData* d
     mjData** scratch  # by variant; serves as `d` unless simulations have their own
+    Trail trail  # of the routine, for `save`
     Report report  # of the last routine
     Report summary  # what the call raises or warns of
     mjModel m  # a shallow copy with the simulation's parameters; its options may be changed
@@ -31,7 +34,7 @@ cdef enum:
     MESSAGE_CHARS = 256
 
 
-cdef class Slots:
+cdef class BatchState:
     cdef readonly Variants variants
     cdef readonly object model  # with `data` and `m`, the first variant's
     cdef readonly object data
@@ -41,6 +44,7 @@ cdef class Slots:
     cdef readonly Columns parameters
     cdef readonly Columns outputs
     cdef readonly Textures textures
+    cdef readonly Replay replay
     cdef readonly cnp.ndarray everyone
     cdef readonly cnp.ndarray state
     cdef readonly cnp.ndarray failed
@@ -49,6 +53,8 @@ cdef class Slots:
     cdef const mjModel* m
     cdef double* rows
     cdef Py_ssize_t nstate
+    cdef Py_ssize_t ctrl_start  # in a row
+    cdef cnp.ndarray parts  # of a row
     cdef char* flags
     cdef char* texts
     cdef mjData** datas
@@ -72,6 +78,7 @@ cdef class Slots:
     cdef void assign(self, Worker* worker, int sim) noexcept nogil
     cdef void apply_parameters(self, mjModel* m, int sim) noexcept nogil
     cdef void load(self, Worker* worker) noexcept nogil
+    cdef void begin_trail(self, Worker* worker, const Actions* actions) noexcept nogil
     cdef void save(self, Worker* worker) noexcept nogil
     cdef void run(self, Worker* worker, Routine routine) noexcept nogil
     cdef bint run_or_fail(self, Worker* worker, Routine routine) noexcept nogil
@@ -81,5 +88,5 @@ cdef class Slots:
 
 
 cdef inline Ids ids_in(cnp.ndarray array) noexcept:
-    """Points at an array that `Slots.select` has returned."""
+    """Points at an array that `BatchState.select` has returned."""
     return Ids(<const int*>cnp.PyArray_DATA(array), cnp.PyArray_DIM(array, 0))

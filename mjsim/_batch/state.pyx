@@ -11,9 +11,12 @@ from libc.stdlib cimport calloc, free
 from libc.string cimport memcpy, memmove, strstr
 
 from mjsim._batch.columns cimport Column, attach, locate
+from mjsim._batch.replay cimport MJSIM_NO_PASS, MJSIM_REFRESH
+from mjsim._batch.state_parts cimport Part, get_state
 from mjsim._core cimport capi
-from mjsim._core.checks cimport whole
+from mjsim._core.checks cimport copy_action, whole
 from mjsim._core.engine cimport check, data_pointer, merge_report, trap
+from mjsim._core.pool cimport Pool, destroy_pool, start_pool
 from mjsim._core.stepping cimport refresh
 
 import ctypes
@@ -21,28 +24,18 @@ import ctypes
 import mujoco
 import numpy as np
 
-from mjsim._core import cpus
+from mjsim._batch import state_layout
 from mjsim._batch.async_guard import AsyncGuard
+from mjsim._batch.references import BatchReferences
 from mjsim._batch.structure import Structure
 from mjsim._batch.variants import read_models
-from mjsim._core import references
+from mjsim._core import cpus, references
 from mjsim._core.checks import read_ids
 from mjsim._core.engine import new_data
 from mjsim._core.errors import MujocoException
 from mjsim._core.release import require
 
 cnp.import_array()
-
-
-cdef extern from "mjsim/_core/pool.h" namespace "mjsim" nogil:
-    ctypedef void (*LoopBody)(void* argument, int thread, int index) noexcept nogil
-
-    cdef cppclass Pool:
-        Pool(int threads) except +
-        bint survives()
-        int run(LoopBody body, void* argument, int first, int count)
-
-    void destroy_pool "mjsim::Pool::destroy"(Pool* pool)
 
 
 cdef extern from "mjsim/_batch/callbacks.h" nogil:
@@ -57,7 +50,7 @@ CALLBACKS = ("control", "passive", "sensor", "contactfilter", "act_dyn", "act_ga
 
 
 cdef struct Loop:
-    void* slots
+    void* batch_state
     const int* ids
     const int* order  # of the rows, or NULL for their own
     Visit visit
@@ -68,9 +61,9 @@ cdef void visit_row(void* argument, int thread, int turn) noexcept nogil:
     global mjsim_skips_clock
     cdef Loop* loop = <Loop*>argument
     cdef int row = loop.order[turn] if loop.order else turn
-    cdef Worker* worker = (<Slots>loop.slots).workers + thread
+    cdef Worker* worker = (<BatchState>loop.batch_state).workers + thread
     worker.row, worker.argument = row, loop.argument
-    (<Slots>loop.slots).assign(worker, loop.ids[row])
+    (<BatchState>loop.batch_state).assign(worker, loop.ids[row])
     mjsim_skips_clock = True
     loop.visit(worker)
     mjsim_skips_clock = False
@@ -95,12 +88,12 @@ cdef cnp.ndarray order_by_variant(Variants variants, Ids ids):
 
 cdef void load_and_refresh(void* argument) noexcept nogil:
     cdef Worker* worker = <Worker*>argument
-    (<Slots>worker.argument).load(worker)
+    (<BatchState>worker.argument).load(worker)
     refresh(&worker.m, worker.d)
 
 
 cdef void fill_own_data(Worker* worker) noexcept nogil:
-    (<Slots>worker.argument).run_or_fail(worker, load_and_refresh)
+    (<BatchState>worker.argument).run_or_fail(worker, load_and_refresh)
 
 
 cdef void* allocate(size_t count, size_t size) except NULL:
@@ -121,7 +114,7 @@ cdef int refuse_python_callbacks() except -1:
     return 0
 
 
-cdef class Slots:
+cdef class BatchState:
     def __cinit__(self, models, count, threads):
         require("batches")
         models = read_models(models)
@@ -136,7 +129,7 @@ cdef class Slots:
         self.variants = variants = Variants(models, count)
         self.model, self.data, self.m = models[0], variants.datas[0], self.variants.m[0]
         self.parameters = Columns(models, variants.assignment)
-        self.outputs = Columns(variants.datas, variants.assignment)
+        self.outputs = Columns(variants.datas, variants.assignment, variants.datas.distinct)
         self.textures = Textures(variants, self.parameters)
         self.everyone = np.arange(count, dtype=np.int32)
 
@@ -149,6 +142,9 @@ cdef class Slots:
                 models[variant], variants.datas[variant], first, capi.mjSTATE_INTEGRATION
             )
             self.state[sims] = first
+        self.replay = Replay(self.state)
+        self.parts = state_layout.parts(self.model, self.data)
+        self.ctrl_start = state_layout.spans(self.model)["ctrl"].start
         self.failed, self.messages = np.zeros(count, bool), np.zeros(count, f"S{MESSAGE_CHARS}")
         self.flags = <char*>cnp.PyArray_DATA(self.failed)
         self.texts = <char*>cnp.PyArray_DATA(self.messages)
@@ -158,6 +154,8 @@ cdef class Slots:
         for i in range(self.threads):
             self.workers[i].index = i
             self.workers[i].scratch = <mjData**>allocate(len(models), sizeof(mjData*))
+            self.workers[i].trail.parts = cnp.PyArray_DATA(self.parts)
+            self.workers[i].trail.checkpoint = <double*>allocate(self.nstate, sizeof(double))
         self.scratch, self.browsed = {}, {}
         self.provide_scratch(variants.assignment)
         self.claim()
@@ -166,6 +164,7 @@ cdef class Slots:
         destroy_pool(<Pool*>self.pool)
         for i in range(self.threads if self.workers else 0):
             free(self.workers[i].scratch)
+            free(self.workers[i].trail.checkpoint)
         free(self.workers)
         free(self.datas)
 
@@ -211,7 +210,7 @@ cdef class Slots:
                 own[sim] = new_data(models[variant]), models[variant]
         for sim, (data, model) in own.items():
             self.datas[sim], self.own_data[sim] = data_pointer(data, model), data
-        self.variants.assignment[ids] = chosen
+        self.variants.assign(ids, chosen)
         self.textures.restore(ids)
         self.parameters.restore(ids)
 
@@ -221,7 +220,7 @@ cdef class Slots:
         if self.watched != self.parameters.count:
             expanded = self.parameters.unpadded()
             rules = references.concerning(references.STEPPING, expanded)
-            self.references = references.References(self.model, rules, expanded, self.variants)
+            self.references = BatchReferences(rules, expanded, self.variants)
             self.structure = Structure(self.variants, expanded)
             self.watched = self.parameters.count
         self.structure.update()
@@ -252,14 +251,6 @@ cdef class Slots:
                 self.datas[<int>i] = data_pointer(data, models[i])
             self.each(ids_in(self.everyone), fill_own_data, <void*>self)
 
-    def _start_threads(self):
-        try:
-            self.pool = new Pool(self.threads)
-        except RuntimeError as error:
-            raise MujocoException(
-                f"The batch's {self.threads} threads did not start: {error}. Ask for fewer."
-            ) from None
-
     cdef int each(self, Ids ids, Visit visit, void* argument) except -1:
         """Calls `visit` for each of `ids`, on all threads. The caller holds the guard."""
         cdef Loop loop = Loop(<void*>self, ids.values, NULL, visit, argument)
@@ -270,7 +261,7 @@ cdef class Slots:
             order = order_by_variant(self.variants, ids)
             loop.order = <const int*>cnp.PyArray_DATA(order)
         if not (self.pool and (<Pool*>self.pool).survives()):
-            self._start_threads()
+            self.pool = start_pool(self.threads)
         for i in range(self.threads):
             self.workers[i].summary.failed = self.workers[i].summary.nwarning = 0
         while done < ids.count:
@@ -287,6 +278,7 @@ cdef class Slots:
     cdef void assign(self, Worker* worker, int sim) noexcept nogil:
         worker.sim, worker.variant = sim, self.variants.of[sim]
         worker.d = self.datas[sim] if self.datas else worker.scratch[worker.variant]
+        worker.trail.steps, worker.trail.last_pass = 0, MJSIM_REFRESH
         self.apply_parameters(&worker.m, sim)
 
     cdef void apply_parameters(self, mjModel* m, int sim) noexcept nogil:
@@ -309,12 +301,23 @@ cdef class Slots:
             if column.is_pointer:
                 memcpy(locate(column, d), column.rows + sim * column.size, column.size)
 
+    cdef void begin_trail(self, Worker* worker, const Actions* actions) noexcept nogil:
+        """Loads the simulation, applies its action unless NULL, and makes that the checkpoint."""
+        cdef double* checkpoint = worker.trail.checkpoint
+        self.load(worker)
+        memcpy(checkpoint, self.rows + worker.sim * self.nstate, self.nstate * sizeof(double))
+        if actions:
+            copy_action(actions, worker.row, worker.d.ctrl)
+            memcpy(checkpoint + self.ctrl_start, worker.d.ctrl, actions.width * sizeof(double))
+        worker.trail.last_pass = MJSIM_NO_PASS
+
     cdef void save(self, Worker* worker) noexcept nogil:
+        cdef double* row = self.rows + worker.sim * self.nstate
         cdef const Column* column
         cdef int i
-        capi.mj_getState(
-            &worker.m, worker.d, self.rows + worker.sim * self.nstate, capi.mjSTATE_INTEGRATION
-        )
+        get_state(<const Part*>worker.trail.parts, &worker.m, worker.d, row)
+        if not self.datas:  # a simulation's own data keeps all the derived fields
+            self.replay.record(worker.sim, &worker.trail, row)
         for i in range(self.outputs.count):
             column = self.outputs.items + i
             memcpy(column.rows + worker.sim * column.size, locate(column, worker.d), column.size)

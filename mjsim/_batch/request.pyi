@@ -1,0 +1,3 @@
+from mjsim.gl._request import RenderRequest
+
+class BatchRequest(RenderRequest): ...

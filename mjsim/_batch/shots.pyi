@@ -1,3 +1,0 @@
-from mjsim.gl._shots import Shots
-
-class BatchShots(Shots): ...
