@@ -1,0 +1,3 @@
+from typing import Any
+
+def run_update(function: Any, controller: Any, force: Any = False) -> None: ...

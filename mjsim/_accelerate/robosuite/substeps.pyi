@@ -1,0 +1,3 @@
+from typing import Any
+
+def run_substeps(may_be_lite: bool, env: Any, action: Any) -> None: ...
