@@ -1,3 +1,4 @@
+import collections
 import contextlib
 import re
 import signal
@@ -31,6 +32,19 @@ def pytest_ignore_collect(collection_path, config):
         return True if mark else None
 
 
+def pytest_terminal_summary(terminalreporter):
+    """Says which of the renderer's instruction sets ran, since that depends on the machine."""
+    counts = collections.Counter(
+        value
+        for report in terminalreporter.stats.get("passed", [])
+        for name, value in dict.fromkeys(map(tuple, report.user_properties))
+        if name == "simd"
+    )
+    if counts:
+        ran = ", ".join(f"{target} ({count} passed)" for target, count in counts.items())
+        terminalreporter.write_line(f"Instruction sets tested: {ran}")
+
+
 @pytest.fixture(scope="session")
 def wheel():
     return installs.wheel()
@@ -43,9 +57,10 @@ def reference():
 
 
 @pytest.fixture(params=simd_targets())
-def simd(request, monkeypatch):
+def simd(request, monkeypatch, record_property):
     """Runs a test on each set of kernels that this processor has."""
     monkeypatch.setenv("MJSIM_SIMD", request.param)
+    record_property("simd", request.param)
     return request.param
 
 

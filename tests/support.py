@@ -27,7 +27,7 @@ def everything(sim, width=64, height=48, camera=0):
 
 
 def same(first, second):
-    return all(np.array_equal(a, b) for a, b in zip(first, second, strict=True))
+    return all(np.array_equal(a, b) for a, b in zip(first, second))
 
 
 def wander(sim, steps, seed=0):
@@ -39,7 +39,7 @@ def wander(sim, steps, seed=0):
 def mj_rays(sim, origins, directions, geomgroup=None, flg_static=True, bodyexclude=-1):
     """What `cast_rays` should return, from the official bindings and the poses in `sim.data`."""
     distances, geoms = np.zeros(len(origins)), np.zeros((len(origins), 1), np.int32)
-    for i, ray in enumerate(zip(origins, directions, strict=True)):
+    for i, ray in enumerate(zip(origins, directions)):
         filters = geomgroup, flg_static, bodyexclude
         distances[i] = mujoco.mj_ray(sim.model, sim.data, *ray, *filters, geoms[i])
     return distances, geoms[:, 0]
@@ -56,7 +56,7 @@ def environment(**variables):
     """This process's variables without those of OpenGL and Python's own. None unsets one."""
     # Without bytecode, each process would compile its imports again.
     dropped = "MUJOCO_GL", "PYOPENGL_PLATFORM", "PYTHONPATH", "PYTHONDONTWRITEBYTECODE"
-    merged = os.environ | dict.fromkeys(dropped) | variables
+    merged = {**os.environ, **dict.fromkeys(dropped), **variables}
     return {name: str(value) for name, value in merged.items() if value is not None}
 
 
@@ -76,7 +76,7 @@ def run(*command, cwd=None, status=0, timeout=600, **variables):
 
 def python_path():
     """Lets another process import the mjsim under test, and the tests' own modules."""
-    own = [folder for folder in sys.path if Path(folder).is_relative_to(ROOT / "tests")]
+    own = [folder for folder in sys.path if ROOT / "tests" in Path(folder, "any").parents]
     return os.pathsep.join([*own, str(TABLETOP.parents[2])])
 
 

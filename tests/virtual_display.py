@@ -12,7 +12,7 @@ exec >&-; read _; kill $!
 """
 
 
-@functools.cache
+@functools.lru_cache(maxsize=None)
 def _server():
     assert shutil.which("Xvfb"), "Xvfb is missing. Install scripts/system-packages.txt."
     pipe = subprocess.PIPE

@@ -1,5 +1,7 @@
 """Where a texture, mesh or height field lies in a model's arrays."""
 
+from __future__ import annotations
+
 import mujoco
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +27,11 @@ def _span(address: int, count: int) -> slice:
     return slice(int(address), int(address) + int(count)) if address >= 0 else slice(0, 0)
 
 
+def _of_mesh(model: mujoco.MjModel, stem: str, ending: str) -> NDArray[np.int32]:
+    """MuJoCo 2.3.2 has a normal and a texture coordinate for each vertex, and no count of them."""
+    return getattr(model, stem + ending, getattr(model, f"mesh_vert{ending}"))
+
+
 def spans(model: mujoco.MjModel, kind: str, index: int) -> dict[str, slice]:
     """Returns the rows of each array that hold this asset, and those that describe it."""
     row = slice(index, index + 1)
@@ -40,8 +47,9 @@ def spans(model: mujoco.MjModel, kind: str, index: int) -> dict[str, slice]:
         described = dict.fromkeys(("hfield_size", "hfield_nrow", "hfield_ncol"), row)
         return {"hfield_data": _span(model.hfield_adr[index], count), **described}
     found = {
-        name: _span(getattr(model, f"{stem}adr")[index], getattr(model, f"{stem}num")[index])
+        name: _span(_of_mesh(model, stem, "adr")[index], _of_mesh(model, stem, "num")[index])
         for name, stem in _MESH.items()
+        if hasattr(model, name)
     }
     hull = int(model.mesh_graphadr[index])
     sizes = model.mesh_graph[_span(hull, 2)].tolist()

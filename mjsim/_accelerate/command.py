@@ -1,71 +1,67 @@
-"""`python -m mjsim run`. The program gets a new interpreter, so it runs just as under `python`."""
+"""`mjsim run`. A new interpreter takes this one's place, so the program runs as under `python`."""
 
-import contextlib
+from __future__ import annotations
+
+import argparse
+import math
 import os
-import signal
-import subprocess
 import sys
-import tempfile
-from pathlib import Path
 
-from mjsim._accelerate import check, report
-from mjsim._accelerate.activate import inherited_variables
+from mjsim._accelerate import settings
+from mjsim._imports import opengl_disabled
+from mjsim._program import this_program
 
-_FORWARDED = ("SIGHUP", "SIGINT", "SIGQUIT", "SIGTERM", "SIGUSR1", "SIGUSR2")
-
-
-def _is_from_keyboard(number: int) -> bool:
-    """Whether the terminal may have sent this signal, in which case the program has it too."""
-    if number in (signal.SIGINT, signal.SIGQUIT):
-        with contextlib.suppress(OSError), open("/dev/tty") as terminal:
-            return os.tcgetpgrp(terminal.fileno()) == os.getpgrp()
-    return False
+_DEAF = {"-E", "-I", "-S"}  # under these, Python does not find mjsim's `sitecustomize`
 
 
-def _wait_for(command: list[str], variables: dict[str, str]) -> int:
-    """Runs the program, and passes on to it the signals that this process gets."""
-    program = subprocess.Popen(command, env=variables, close_fds=False)
-
-    def forward(number: int, frame: object) -> None:
-        if not _is_from_keyboard(number):
-            program.send_signal(number)
-
-    numbers = [getattr(signal, name) for name in _FORWARDED]
-    handlers = {number: signal.signal(number, forward) for number in numbers}
-    status = program.wait()
-    for number, handler in handlers.items():
-        signal.signal(number, handler)
-    return status
+def _decibels(text: str) -> float:
+    try:
+        if 0 <= (value := float(text)) < math.inf:
+            return value
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"give a number of decibels, such as 35, not {text!r}")
 
 
-def run(program: list[str], reporting: bool, checking: bool) -> int:
-    """`program` is what would follow `python`. Returns its exit code, if this process lives on."""
-    if sys.flags.ignore_environment or sys.flags.no_site or program[0] in ("-E", "-I", "-S"):
+def add_options(parser: argparse.ArgumentParser) -> list[argparse.Action]:
+    add = parser.add_argument
+    return [
+        add("--look", metavar="RELEASE", help="draw the picture of this release of MuJoCo"),
+        add("--threads", type=int, metavar="N", help="draw each frame on this many threads"),
+        add(
+            "--frames-only",
+            action="store_true",
+            default=None,
+            help="leave steps and compiles as they are",
+        ),
+        add("--report", action="store_true", help="end with what was accelerated, and its time"),
+        add("--check", action="store_true", help="also compare some frames with real OpenGL"),
+        add("--min-psnr", type=_decibels, metavar="DB", help="check, and fail below this PSNR"),
+    ]
+
+
+def run(arguments: argparse.Namespace) -> int:
+    """Returns only by an error."""
+    interpreter, options, words = arguments.program
+    launcher = this_program()
+    if launcher.words[0] == "-m":  # or else they are the installer's choice, and not the user's
+        options = launcher.options + options
+    if deaf := _DEAF.intersection(options):
         sys.exit(
             "error: run reaches the program through PYTHONPATH and site, which -E, -I and -S "
-            "switch off. Leave those out, or call mjsim.accelerate() in the program."
+            f"switch off. Leave {min(deaf)} out of the command line and the script's first line, "
+            "or call mjsim.accelerate() in the program."
         )
-    # The interpreter's own options stand before "-m mjsim", which may be one word or two.
-    *options, module = sys.orig_argv[1 : 1 - len(sys.argv)]
-    if module == "mjsim" and options[-1:] == ["-m"]:
-        options.pop()
-    elif module == "mjsim":
-        options[-1] = options[-1].removesuffix("m")
-    command = [sys.executable, *options, *program]
-    variables = os.environ | inherited_variables()
-    if not reporting and not checking:
-        os.execve(sys.executable, command, variables)
+    given = {name: getattr(arguments, name) for name in settings.Settings._fields}
+    try:
+        with opengl_disabled():
+            variables = settings.variables(settings.choose(**given))
+    except ValueError as error:
+        sys.exit(f"error: {error}")
 
-    with tempfile.TemporaryDirectory(prefix="mjsim-") as name:
-        folder = Path(name)
-        if checking:
-            (folder / report.SAMPLES).mkdir()
-        status = _wait_for(command, variables | {report.VARIABLE: name})
-        print(report.summary(folder), file=sys.stderr)
-        if checking:
-            print(check.summary(folder / report.SAMPLES), file=sys.stderr)
-    if status < 0:  # end by the same signal
-        with contextlib.suppress(OSError):
-            signal.signal(-status, signal.SIG_DFL)
-        os.kill(os.getpid(), -status)
-    return status
+    checking = arguments.check or arguments.min_psnr is not None
+    if arguments.report or checking:
+        from mjsim._accelerate import reporter
+
+        variables.update(reporter.start(checking, arguments.min_psnr))
+    os.execve(interpreter, [interpreter, *options, *words], {**os.environ, **variables})

@@ -2,6 +2,8 @@
 
 from cpython.ref cimport Py_INCREF, PyObject
 
+import importlib
+
 
 cdef extern from "Python.h":
     ctypedef object (*PyCFunction)(object, object)
@@ -17,15 +19,28 @@ cdef extern from "Python.h":
         PyObject* m_module
         vectorcallfunc vectorcall
     int METH_VARARGS, METH_KEYWORDS
-    bint PyCFunction_CheckExact(object)
+    bint PyCFunction_Check(object)
     object PyCFunction_NewEx(PyMethodDef*, PyObject* self, PyObject* module)
     void* PyMem_RawMalloc(size_t)
     void* PyObject_Call
 
 
+cdef class Replacement:
+    """Python pickles a built-in function as an attribute of its `__self__`, which this becomes."""
+
+    cdef object function
+    cdef str module
+
+    def __call__(self, *arguments, **keywords):
+        return self.function(*arguments, **keywords)
+
+    def __reduce__(self):
+        return importlib.import_module, (self.module,)
+
+
 def duplicate(function):
     """Returns a function that goes on doing what this built-in one does now."""
-    if not PyCFunction_CheckExact(function):
+    if not PyCFunction_Check(function):
         raise TypeError(f"{function!r} is not a built-in function.")
     cdef PyCFunctionObject* fields = <PyCFunctionObject*>function
     return PyCFunction_NewEx(fields.m_ml, fields.m_self, fields.m_module)
@@ -33,7 +48,7 @@ def duplicate(function):
 
 def redirect(function, replacement):
     """From now on, calls of the built-in `function` go to `replacement`. It keeps its name."""
-    if not PyCFunction_CheckExact(function):
+    if not PyCFunction_Check(function):
         raise TypeError(f"{function!r} is not a built-in function.")
     cdef PyCFunctionObject* fields = <PyCFunctionObject*>function
     cdef PyMethodDef* method = <PyMethodDef*>PyMem_RawMalloc(sizeof(PyMethodDef))
@@ -43,6 +58,8 @@ def redirect(function, replacement):
     method[0] = fields.m_ml[0]
     method.ml_meth = <PyCFunction><void*>PyObject_Call
     method.ml_flags = METH_VARARGS | METH_KEYWORDS
-    Py_INCREF(replacement)
-    fields.m_ml, fields.m_self = method, <PyObject*>replacement
+    cdef Replacement target = Replacement()
+    target.function, target.module = replacement, function.__module__
+    Py_INCREF(target)
+    fields.m_ml, fields.m_self = method, <PyObject*>target
     fields.vectorcall = NULL

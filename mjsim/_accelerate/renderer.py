@@ -6,9 +6,9 @@ import mujoco
 
 from mjsim._accelerate.context import Context
 from mjsim._accelerate.framebuffer import Array
+from mjsim._accelerate.recording import COLOR, IDENTITY, METRES
 from mjsim._core.checks import MAX_SIDE, read_cameras, whole
 from mjsim._core.looks import INSTALLED, check_look
-from mjsim.gl._cpu.backend import COLOR, IDENTITY, METRES
 from mjsim.gl._scene import adapt_to_look
 
 _FIXED = int(mujoco.mjtCamera.mjCAMERA_FIXED)
@@ -41,8 +41,8 @@ def _camera(model: mujoco.MjModel, key: int | str) -> mujoco.MjvCamera:
 class Renderer:
     """`mujoco.Renderer` on the CPU renderer, with its arguments, methods and results.
 
-    It needs no OpenGL, and the model's `offwidth` and `offheight` do not limit it. Text has one
-    size, whatever `font_scale` is. `look` names the release of MuJoCo whose picture is drawn.
+    It needs no OpenGL, and the model's `offwidth` and `offheight` do not limit it. `look` names
+    the release of MuJoCo whose picture is drawn.
     """
 
     __module__ = "mjsim"
@@ -60,7 +60,7 @@ class Renderer:
         self._height = whole("height", height, 1, MAX_SIDE)
         self._width = whole("width", width, 1, MAX_SIDE)
         self._look = check_look(look)
-        self._context: Context | None = Context(model, "mjsim.Renderer", self._look)
+        self._context: Context | None = Context(model, "mjsim.Renderer", self._look, font_scale)
         self._model = model
         room = 10000 if max_geom is None else whole("max_geom", max_geom, 0, 1 << 20)
         self._scene = mujoco.MjvScene(model, maxgeom=room)

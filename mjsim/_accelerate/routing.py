@@ -4,10 +4,10 @@ The class and the functions stay the same objects, so it does not matter who imp
 Each call goes to OpenGL or to `mjr.py`, according to the `MjrContext` that it is given.
 """
 
+from __future__ import annotations
+
 import functools
-import operator
 import sys
-import threading
 import time
 import warnings
 import weakref
@@ -17,30 +17,34 @@ from typing import Any
 import mujoco
 from mujoco import MjrContext
 
-from mjsim._accelerate import frontends, mjr, report, surfaces
+from mjsim._accelerate import frontends, mjr, report, settings, state, surfaces
+from mjsim._accelerate.arguments import integer
 from mjsim._accelerate.context import CONTEXTS, check_model
 from mjsim._accelerate.redirect import duplicate, redirect
 from mjsim._core.errors import MujocoWarning
+from mjsim._core.looks import check_look
 
 # These neither take a context nor need OpenGL.
 _UNTOUCHED = ("mjr_findRect", "mjr_defaultRendererInfo", "mjr_getRendererInfo")
 # These act on whichever context is current.
 _IMPLICIT = ("mjr_rectangle", "mjr_finish", "mjr_getError")
 
-
-class _Latest(threading.local):
-    """What this thread last drew with."""
-
-    con: Callable[[], MjrContext | None] = staticmethod(lambda: None)
-
-
 _on_opengl: weakref.WeakSet[MjrContext] = weakref.WeakSet()
-_latest = _Latest()
+
+
+def _accelerate(con: MjrContext, model: Any, frontend: str, fontscale: int | None = None) -> None:
+    """A new context has a `fontscale`. One that is taken over from OpenGL keeps its fields."""
+    look = check_look(settings.current.look)
+    context = CONTEXTS[con] = state.Accelerated(con, model, frontend, look)
+    if fontscale is not None:
+        context.describe(con, model, fontscale)
+    if context.sampler:
+        context.sampler.follow(con)
 
 
 def _adopt(con: MjrContext) -> None:
     """Takes over an offscreen context made before `accelerate()`, if its model is known."""
-    if con.currentBuffer == mjr.WINDOW and surfaces.window_is_current():
+    if con.currentBuffer == state.WINDOW and surfaces.window_is_current():
         _on_opengl.add(con)
         return
     frontend, model = frontends.caller(sys._getframe())
@@ -53,7 +57,7 @@ def _adopt(con: MjrContext) -> None:
             stacklevel=3,
         )
     else:
-        CONTEXTS[con] = mjr.Accelerated(con, model, frontend)
+        _accelerate(con, model, frontend)
 
 
 def _router(name: str, original: Callable[..., Any]) -> Callable[..., Any]:
@@ -61,7 +65,7 @@ def _router(name: str, original: Callable[..., Any]) -> Callable[..., Any]:
     implicit = name in _IMPLICIT
 
     def route(*arguments: Any, **keywords: Any) -> Any:
-        con = _latest.con() if implicit else keywords.get("con")
+        con = surfaces.target().con() if implicit else keywords.get("con")
         for argument in arguments:
             if isinstance(argument, MjrContext):
                 con = argument
@@ -69,9 +73,11 @@ def _router(name: str, original: Callable[..., Any]) -> Callable[..., Any]:
             if implicit and not surfaces.window_is_current():
                 return provided(None, *arguments, **keywords)  # type: ignore[misc]
             return original(*arguments, **keywords)
-        _latest.con = weakref.ref(con)
 
         context = CONTEXTS.get(con)
+        if context is None and con in _on_opengl:  # the program has made its window current again
+            surfaces.current.stand_in = None
+        surfaces.target().con = weakref.ref(con)
         if context is None:
             if implicit and con in CONTEXTS:
                 return provided(None, *arguments, **keywords)  # type: ignore[misc]
@@ -88,7 +94,7 @@ def _router(name: str, original: Callable[..., Any]) -> Callable[..., Any]:
             if report.FOLDER and name == "mjr_render":
                 report.count(report.OPENGL, 1, time.perf_counter() - start)
             return result
-        if provided is None:
+        if provided is None:  # of a release that is newer than mjsim
             raise NotImplementedError(
                 f"mjsim.accelerate() does not provide {name} for offscreen frames. Do without it, "
                 "or run this program without acceleration."
@@ -108,16 +114,17 @@ def install() -> None:
     def __init__(con: MjrContext, *arguments: Any, **keywords: Any) -> None:
         if keywords or len(arguments) != 2:
             return make(con, *arguments, **keywords)
-        if surfaces.window_is_current():
+        frontend, _ = frontends.caller(sys._getframe())
+        is_offscreen = surfaces.current.stand_in and frontend != frontends.DIRECT
+        if not is_offscreen and surfaces.window_is_current():
             make(con, *arguments)
             _on_opengl.add(con)
+            surfaces.current.stand_in = None
         else:
-            model, fontscale = check_model(arguments[0]), operator.index(arguments[1])
+            model, fontscale = check_model(arguments[0]), integer(arguments[1])
             make(con)
-            frontend, _ = frontends.caller(sys._getframe())
-            context = CONTEXTS[con] = mjr.Accelerated(con, model, frontend)
-            context.describe(con, fontscale)
-        _latest.con = weakref.ref(con)
+            _accelerate(con, model, frontend, fontscale)
+        surfaces.target().con = weakref.ref(con)
 
     @functools.wraps(free)
     def free_either(con: MjrContext, contexts: Any = CONTEXTS) -> None:

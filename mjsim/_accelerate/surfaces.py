@@ -1,4 +1,6 @@
-"""A stand-in for OpenGL contexts, and what each thread has made current."""
+"""What each thread has made current: a stand-in for an OpenGL context, or a real window."""
+
+from __future__ import annotations
 
 import contextlib
 import ctypes
@@ -6,102 +8,164 @@ import functools
 import os
 import sys
 import threading
-from collections.abc import Callable, Iterator
-from types import ModuleType
+from collections.abc import Callable
 from typing import Any
 
-from mjsim._imports import Hook
+_EGL_DRAW = 0x3059
+_LIBRARIES = ("libEGL.so.1", "libGLX.so.0", "libGL.so.1")
+
+
+class Target:
+    """What mjsim knows of one OpenGL context, real or not."""
+
+    # The MjrContext that last drew here, into whose buffer a call without one draws.
+    con: Callable[[], Any] = staticmethod(lambda: None)
+    was_shown = False  # of a GLFW window
+
+
+class StandIn(Target):
+    """`size` is that of the hidden buffer which `mjFB_WINDOW` selects. EGL has none."""
+
+    over: int | None = None  # the real context that it would have displaced
+
+    def __init__(self, size: tuple[int, int] | None) -> None:
+        self.size = size
+
+    @property
+    def is_new(self) -> bool:
+        return "con" not in vars(self)
+
+    def make_current(self) -> None:
+        """A window that is really current stays so."""
+        current.stand_in = self
+        if self.is_new:
+            self.over = _real_context()
 
 
 class _Current(threading.local):
-    size: tuple[int, int] | None = None  # of the stand-in, if that was made current last
+    stand_in: StandIn | None = None  # if that was made current last
+
+    def __init__(self) -> None:
+        self.real = Target()
 
 
 current = _Current()
+_windows: dict[int, Target] = {}  # GLFW's, by address
+_libraries: dict[str, ctypes.CDLL] = {}
 
 
-class GLContext:
-    """Takes the place of an offscreen OpenGL context. A window that is current stays so."""
-
-    def __init__(self, max_width: int = 640, max_height: int = 480, device_id: int = -1) -> None:
-        self._size = (max_width, max_height)
-
-    def make_current(self) -> None:
-        current.size = self._size
-
-    @contextlib.contextmanager
-    def as_current(self) -> Iterator[None]:
-        before = current.size
-        self.make_current()
-        try:
-            yield
-        finally:
-            current.size = before
-
-    def free(self) -> None:
-        if current is not None and current.size is self._size:  # None as Python exits
-            current.size = None
+def target() -> Target:
+    return current.stand_in or current.real
 
 
-def stand_in(name: str) -> Hook:
-    """Returns a hook for a module whose class `name` opens OpenGL. The module is never run."""
+def _window(handle: Any) -> Target:
+    return _windows.setdefault(_address(handle), Target())
 
-    def hook(module: ModuleType, execute: Callable[[], None]) -> None:
-        real = getattr(module, name, GLContext)
-        if real is not GLContext:  # the program may have imported it by name
-            real.__new__ = staticmethod(  # type: ignore[method-assign]
-                lambda cls, *a, **k: GLContext(*a, **k) if cls is real else object.__new__(cls)
-            )
-        setattr(module, name, GLContext)
 
-    return hook
+def _address(handle: Any) -> int:
+    return ctypes.cast(handle, ctypes.c_void_p).value or 0
 
 
 def watch_glfw(glfw: Any, execute: Callable[[], None]) -> None:
-    """Lets a GLFW window displace the stand-in, as it would a real context."""
+    """Lets a GLFW window displace the stand-in, and notes which windows are meant to be seen."""
     execute()
-    original = glfw.make_context_current
+    make_current, create, show = glfw.make_context_current, glfw.create_window, glfw.show_window
 
-    @functools.wraps(original)
+    @functools.wraps(make_current)
     def make_context_current(window: Any) -> None:
-        original(window)
+        make_current(window)
         if window:
-            current.size = None
+            current.stand_in, current.real = None, _window(window)
 
-    glfw.make_context_current = make_context_current
+    @functools.wraps(create)
+    def create_window(*arguments: Any, **keywords: Any) -> Any:
+        window = create(*arguments, **keywords)
+        if window:
+            _windows[_address(window)] = Target()
+            _window(window).was_shown = bool(glfw.get_window_attrib(window, glfw.VISIBLE))
+        return window
+
+    @functools.wraps(show)
+    def show_window(window: Any) -> None:
+        show(window)
+        _window(window).was_shown = True
+
+    for function in (make_context_current, create_window, show_window):
+        setattr(glfw, function.__name__, function)
+
+
+def _find_libraries() -> None:
+    """Takes hold of those that the program has loaded, and loads none."""
+    with open("/proc/self/maps", "rb") as file:
+        maps = file.read()
+    for name in _LIBRARIES:
+        if name not in _libraries and f"/{name}".encode() in maps:
+            with contextlib.suppress(OSError):
+                _libraries[name] = ctypes.CDLL(name, os.RTLD_NOLOAD)
+
+
+def _ask(library: str, name: str, *arguments: int) -> int | None:
+    function = getattr(_libraries.get(library), name, None)
+    if function is None:
+        return None
+    function.restype = ctypes.c_void_p
+    return function(*arguments)
+
+
+def _known_context() -> int | None:
+    egl, *glx = _LIBRARIES
+    if _ask(egl, "eglGetCurrentSurface", _EGL_DRAW):
+        return _ask(egl, "eglGetCurrentContext")
+    return next(filter(None, (_ask(name, "glXGetCurrentContext") for name in glx)), None)
+
+
+def _real_context() -> int | None:
+    """Returns the GLX or EGL context that is current on this thread, if it has a surface."""
+    if context := _known_context():
+        return context
+    _find_libraries()
+    return _known_context()
 
 
 def _glfw_window() -> Any:
+    """Returns GLFW's current window, unless another toolkit's has displaced it."""
     glfw = sys.modules.get("glfw")
-    if glfw is None or current.size is not None:
+    if glfw is None:
         return None
-    # Before glfw.init(), the question is an error.
+    # Before glfw.init(), and for the API that a window does not use, the questions are errors.
     callback = glfw.set_error_callback(lambda *error: None)
     try:
-        return glfw.get_current_context()
+        window = glfw.get_current_context()
+        if not window:
+            return None
+        getters = (getattr(glfw, f"get_{api}_context", None) for api in ("glx", "egl"))
+        real = _real_context()
+        return window if not real or any(get(window) == real for get in getters if get) else None
     finally:
         glfw.set_error_callback(callback)
 
 
-def _glx_is_current() -> bool:
-    for name in ("libGLX.so.0", "libGL.so.1"):
-        with contextlib.suppress(OSError, AttributeError):
-            query = ctypes.CDLL(name, os.RTLD_NOLOAD).glXGetCurrentContext
-            query.restype = ctypes.c_void_p
-            return bool(query())
-    return False
-
-
 def window_is_current() -> bool:
-    """Whether OpenGL would now draw into a visible GLFW window, or one of another toolkit's."""
+    """Whether OpenGL would now draw into a GLFW window that is shown, or another toolkit's."""
+    stand_in = current.stand_in
     if window := _glfw_window():
         glfw = sys.modules["glfw"]
-        return bool(glfw.get_window_attrib(window, glfw.VISIBLE))
-    return current.size is None and _glx_is_current()
+        states = (glfw.get_window_attrib(window, state) for state in (glfw.VISIBLE, glfw.ICONIFIED))
+        return not stand_in and (_window(window).was_shown or any(states))
+    # Other toolkits make their windows current unseen, so a stand-in counts only just after it
+    # was made. A mistake in this direction costs time, and in the other a black window.
+    real = _real_context()
+    return bool(real) and not (stand_in and stand_in.is_new and stand_in.over == real)
+
+
+def in_hidden_window() -> bool:
+    """Whether the current context, for which mjsim is about to draw, is a GLFW window's."""
+    return not current.stand_in and bool(_glfw_window())
 
 
 def default_size() -> tuple[int, int] | None:
-    """Returns the size of the hidden buffer that `mjFB_WINDOW` would select. EGL has none."""
-    if window := _glfw_window():
-        return tuple(sys.modules["glfw"].get_framebuffer_size(window))
-    return None if os.environ.get("MUJOCO_GL") == "egl" else current.size
+    """Returns the size of the hidden buffer that `mjFB_WINDOW` would select, if there is one."""
+    if current.stand_in:
+        return current.stand_in.size
+    window = _glfw_window()
+    return tuple(sys.modules["glfw"].get_framebuffer_size(window)) if window else None

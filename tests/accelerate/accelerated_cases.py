@@ -19,7 +19,7 @@ from memory import resident_bytes
 from mujoco import MjrRect
 
 import mjsim
-from mjsim._accelerate import frontends
+from mjsim._accelerate import frontends, mjr, recording
 from mjsim.gl._cpu import backend
 
 RECT = MjrRect(*WHOLE)
@@ -56,17 +56,16 @@ def test_a_context_is_the_official_class_with_its_fields(program):
     assert np.array_equal(program.render().rgb(), expected)
 
 
-def test_calls_that_are_not_provided_raise_by_name(program):
-    calls = {
-        "mjr_figure": (RECT, mujoco.MjvFigure()),
-        "mjr_addAux": (0, 8, 8, 0),
-        "mjr_setAux": (0,),
-        "mjr_blitAux": (0, RECT, 0, 0),
-        "mjr_blitBuffer": (RECT, RECT, 1, 1),
+def test_every_function_of_the_bindings_is_provided_or_needs_no_opengl():
+    names = {name for name in vars(mujoco) if name.startswith("mjr_")}
+    assert names - set(vars(mjr)) <= {
+        "mjr_findRect",
+        "mjr_defaultRendererInfo",
+        "mjr_getRendererInfo",
     }
-    for name, arguments in calls.items():
-        with pytest.raises(NotImplementedError, match=name):
-            getattr(mujoco, name)(*arguments, program.con)
+
+
+def test_a_pixel_format_that_is_not_provided_raises_by_name(program):
     program.con.readPixelFormat = 0x1908
     with pytest.raises(NotImplementedError, match="readPixelFormat"):
         program.rgb()
@@ -88,7 +87,7 @@ def test_bad_arguments_are_refused(program):
             lambda: mujoco.mjr_drawPixels(small, None, RECT, con),
         ),
         (ValueError, "writable", lambda: mujoco.mjr_readPixels(locked, None, RECT, con)),
-        (TypeError, "NumPy array", lambda: mujoco.mjr_readPixels([], None, RECT, con)),
+        (TypeError, "array of numbers", lambda: mujoco.mjr_readPixels("rgb", None, RECT, con)),
         (TypeError, "MjrRect", lambda: mujoco.mjr_render(WHOLE, scene, con)),
         (TypeError, "MjvScene", lambda: mujoco.mjr_render(RECT, None, con)),
         (TypeError, "incompatible", lambda: mujoco.mjr_render(RECT, scene, "con")),
@@ -96,12 +95,16 @@ def test_bad_arguments_are_refused(program):
         (ValueError, "no texture 9", lambda: mujoco.mjr_uploadTexture(model, con, 9)),
         (TypeError, "MjModel", lambda: mujoco.mjr_uploadMesh(None, con, 0)),
         (TypeError, "MjModel", lambda: mujoco.MjrContext("model", 150)),
+        (mujoco.FatalError, "aux buffer index", lambda: mujoco.mjr_setAux(10, con)),
+        (mujoco.FatalError, "does not exist", lambda: mujoco.mjr_setAux(0, con)),
+        (mujoco.FatalError, "fontscale", lambda: mujoco.mjr_changeFont(123, con)),
+        (TypeError, "MjvFigure", lambda: mujoco.mjr_figure(RECT, None, con)),
         (RuntimeError, "empty", lambda: mujoco.mjr_render(RECT, scene, mujoco.MjrContext())),
     ]:
         with pytest.raises(error, match=words):
             call()
-    scene.geoms[1].dataid = 40
-    with pytest.raises(mjsim.MujocoException, match="geom_dataid"):
+    scene.ngeom = 101
+    with pytest.raises(ValueError, match="maxgeom"):
         program.render()
     con.free(), con.free()
     with pytest.raises(RuntimeError, match=r"mjr_render .* freed"):
@@ -125,23 +128,46 @@ def test_larger_arrays_and_other_types_can_be_read_into(program):
     assert np.array_equal(roomy, [*expected.flat, *[9] * 7])
 
 
-def test_text_lies_where_it_is_asked_for(program):
-    def changed(write, *arguments):
-        plain = program.render().rgb()
-        write(*arguments)
-        rows, columns = np.nonzero((program.rgb() != plain).any(axis=-1))
-        return columns.min(), rows.min(), columns.max(), rows.max()
+def test_what_a_scene_names_in_vain_is_left_out(program):
+    program.scene.geoms[1].dataid, program.scene.geoms[2].dataid = 40, 9
+    program.scene.geoms[3].type = 77
+    vain = program.render().rgb()
+    for geom in program.scene.geoms[1:4]:
+        geom.type = mujoco.mjtGeom.mjGEOM_NONE
+    assert np.array_equal(program.render().rgb(), vain)
 
-    con, corner = program.con, MjrRect(80, 0, 80, 60)
-    left, bottom, right, top = changed(mujoco.mjr_overlay, 0, 0, RECT, "a", b"b", con)
-    assert 0 < left < right < 80 and 60 < bottom < top < 120
-    left, bottom, right, top = changed(mujoco.mjr_overlay, 0, 0, corner, "a", "", con)
-    assert 80 < left < right < 120 and 25 < bottom < top < 60
-    left, bottom, right, top = changed(mujoco.mjr_text, 0, "Hi", con, 0.5, 0.25, 1, 0, 0)
-    assert (left, bottom) == (80, 30) and right < 110 and top < 50
-    left, bottom, right, top = changed(mujoco.mjr_label, corner, 0, "Hi", *[0] * 4, 1, 0, 1, con)
-    assert abs(left + right - 240) <= 2 and abs(bottom + top - 60) <= 2
-    assert [255, 0, 255] in program.rgb().reshape(-1, 3).tolist()
+
+def test_an_edited_shadow_size_draws_as_a_context_made_with_it(program):
+    plain = program.render().rgb()
+    program.con.shadowSize = program.model.vis.quality.shadowsize = 64
+    edited = program.render().rgb()
+    program.con = mujoco.MjrContext(program.model, 150)
+    mujoco.mjr_setBuffer(1, program.con)
+    assert np.array_equal(program.render().rgb(), edited) and not np.array_equal(edited, plain)
+
+
+def test_a_figure_survives_any_numbers(program):
+    figure = mujoco.MjvFigure()
+    figure.linepnt[:3], figure.flg_selection, figure.highlightid = (6, 2000, -1), 1, 0
+    figure.linedata[0, :12] = 0, np.nan, 1, np.inf, 2, 1e38, 3, -1e38, 4, 0, 4, 0
+    for figure.flg_extend, figure.xformat in ((0, "%d%s"), (1, "none")):
+        figure.range[:] = 0, 5
+        plain = program.render().rgb()
+        mujoco.mjr_figure(MjrRect(-30, 20, 900, 90), figure, program.con)
+        assert not np.array_equal(program.rgb(), plain)
+
+
+def test_a_second_context_shares_the_assets_of_the_first():
+    xml = XML.format("").replace('   width="32" height="32"', ' width="3000" height="3000"')
+    model = mujoco.MjModel.from_xml_string(xml)
+    data, renderers, sizes = mujoco.MjData(model), [], []
+    mujoco.mj_forward(model, data)
+    for kind in (mujoco.Renderer, mujoco.Renderer, mjsim.Renderer):
+        renderers.append(kind(model, 48, 64, max_geom=100))
+        renderers[-1].update_scene(data, 0)
+        renderers[-1].render()
+        sizes.append(resident_bytes())
+    assert len(model.tex_data) > 25e6 and sizes[2] - sizes[0] < 2e6
 
 
 def test_a_label_is_that_of_the_moment_of_rendering(program):
@@ -230,9 +256,9 @@ def test_unknown_versions_are_left_unpatched():
 @pytest.mark.parametrize(
     "mode, planes",
     [
-        ("rgb_array", [backend.COLOR]),
-        ("depth_array", [backend.ZERO_NEAR]),
-        ("rgbd_tuple", [backend.COLOR, backend.ZERO_NEAR]),
+        ("rgb_array", [recording.COLOR]),
+        ("depth_array", [recording.ZERO_NEAR]),
+        ("rgbd_tuple", [recording.COLOR, recording.ZERO_NEAR]),
     ],
 )
 def test_gymnasium_has_only_what_it_returns_drawn(mode, planes, monkeypatch):

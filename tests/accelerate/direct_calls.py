@@ -161,6 +161,98 @@ def fields_of_the_context(p):
     yield "rgb", p.render().rgb()
 
 
+def fog_of_the_context(p):
+    p.scene.flags[Flag.mjRND_FOG] = True
+    p.con.fogRGBA[:], p.con.fogStart, p.con.fogEnd = (1, 0, 0, 1), 1, 6
+    p.render()  # OpenGL takes the colour partway through a frame, and never the distances
+    yield "rgb", p.render().rgb()
+
+
+def sizes_of_fonts(p):
+    for scale in range(50, 301, 50):
+        mujoco.mjr_changeFont(scale, p.con)
+        con = p.con
+        sizes = [[con.charHeight, con.charHeightBig, *con.charWidth, *con.charWidthBig]]
+        yield f"{scale} exactly", np.array(sizes)
+    rounded = [MjrContext(p.model, scale).fontScale for scale in (0, 124, 126, 999)]
+    yield "rounded exactly", np.array(rounded)
+
+
+def loose_arguments(p):
+    whole, out = MjrRect(*WHOLE), bytearray(160 * 120 * 3)
+    p.render()
+    mujoco.mjr_overlay(0, 0, whole, "text", None, p.con)
+    mujoco.mjr_label(MjrRect(0, 0, 90, 40), 0, None, 1, 0, 0, 1, 1, 1, 1, p.con)
+    mujoco.mjr_text(np.int64(0), b"bytes", p.con, np.float32(0.1), 0, 1, 1, 0)
+    mujoco.mjr_drawPixels([0, 255, 0] * 400, None, MjrRect(100, 5, 20, 20), p.con)
+    mjr_readPixels(memoryview(out), None, whole, p.con)
+    yield "rgb", np.frombuffer(out, np.uint8).reshape(120, 160, 3)
+    _edit_assets(p.model)
+    # NumPy 1 takes an array of one number for that number.
+    index = np.array([1]) if np.__version__ < "2" else np.array(1)
+    mujoco.mjr_uploadTexture(p.model, p.con, index)
+    yield "uploaded rgb", p.render().rgb()
+
+
+def pickled_function(p):
+    try:
+        render = pickle.loads(pickle.dumps(mjr_render))
+    except TypeError:  # early bindings cannot
+        render = mjr_render
+    render(MjrRect(*WHOLE), p.scene, p.con)
+    yield "rgb", p.rgb()
+
+
+def labels(p):
+    for geom, words in zip(p.scene.geoms[1:4], ("mesh", "Height field", "pane"), strict=False):
+        geom.label = words
+    for scale in (100, 200):
+        mujoco.mjr_changeFont(scale, p.con)
+        yield f"{scale} rgb", p.render().rgb()
+
+
+def scene_of_another_model(p):
+    more = '<body><geom size=".1" pos="0 0 1"/></body>' * 9 + "</worldbody>"
+    floor = '<geom type="plane" size="0 0 .1" material="floor"/>'
+    xml = XML.format("").replace(floor, "").replace("</worldbody>", more)
+    p.model = mujoco.MjModel.from_xml_string(xml.replace("</worldbody>", floor + "</worldbody>"))
+    p.data = mujoco.MjData(p.model)
+    p.update()
+    yield "rgb", p.render().rgb()
+
+
+def plane_as_built(p):
+    p.model.geom_size[0, :2] = 1
+    p.update()
+    yield "rgb", p.render().rgb()
+
+
+def appended_geom_with_a_material(p):
+    geom = p.scene.geoms[p.scene.ngeom]
+    shape = mujoco.mjtGeom.mjGEOM_BOX, [0.3] * 3, [-0.4, -0.6, 0.7], np.eye(3).ravel()
+    mujoco.mjv_initGeom(geom, *shape, np.ones(4, np.float32))
+    p.scene.ngeom += 1
+    for material in (0, 5) if hasattr(geom, "matid") else ():
+        geom.matid = material
+        yield f"{material} rgb", p.render().rgb()
+    yield "rgb", p.render().rgb()
+
+
+def upload_of_a_resized_texture(p):
+    xml = XML.format("").replace('   width="32" height="32"', ' width="8" height="16"')
+    other = mujoco.MjModel.from_xml_string(xml)
+    other.mesh_vert[:] *= 2
+    mujoco.mjr_uploadTexture(other, p.con, 1)
+    yield "rgb", p.render().rgb()
+
+
+def depth_under_wireframe(p):
+    p.scene.flags[Flag.mjRND_WIREFRAME], p.scene.flags[Flag.mjRND_SKYBOX] = True, False
+    p.scene.geoms[0].type = mujoco.mjtGeom.mjGEOM_NONE
+    covered = (p.render().depth() > 0).mean()
+    yield "share exactly", np.array([0.005 < covered < 0.09])
+
+
 def model_freed(p):
     _edit_assets(p.model)
     p.model.vis.quality.shadowsize = p.model.vis.quality.offsamples = 0
@@ -235,6 +327,9 @@ def official_renderer(p):
 PROGRAMS = [
     *(planes, segmentation, flags, scene_edits, uploads, upload_from_another_model),
     *(fields_of_the_context, model_freed, scene_changed_before_reading, viewports),
+    *(fog_of_the_context, sizes_of_fonts, loose_arguments, pickled_function, labels),
+    *(scene_of_another_model, plane_as_built, appended_geom_with_a_material),
+    *(upload_of_a_resized_texture, depth_under_wireframe),
     *(drawing_in_two_dimensions, default_buffer, two_models, official_renderer),
 ]
 

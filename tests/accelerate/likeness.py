@@ -32,6 +32,8 @@ def judge(ours, theirs):
         if name.endswith("rgb"):
             decibels.append(psnr(picture, own))
             assert decibels[-1] >= 35 and own.any(), (name, decibels[-1])
+        elif name.endswith("exactly"):
+            assert np.array_equal(picture, own), name
         elif name.endswith("depth"):
             assert _depth_agreement(picture, own, name) >= 0.995, name
         else:

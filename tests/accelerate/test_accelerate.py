@@ -50,8 +50,8 @@ assert not any(name in maps for name in ("libGL", "libEGL", "libOSMesa", "_dri.s
 
 
 def test_the_cases_in_an_accelerated_process(tmp_path):
-    cases = Path(__file__).with_name("accelerated_cases.py")
-    options = "-q", "-p", "no:cacheprovider", cases
+    cases = sorted(Path(__file__).parent.glob("*_cases.py"))
+    options = "-q", "-p", "no:cacheprovider", *cases
     python("-m", "mjsim", "run", "-m", "pytest", *options, **without_opengl(tmp_path))
 
 

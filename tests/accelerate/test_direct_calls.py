@@ -2,6 +2,7 @@
 
 import direct_calls
 import pytest
+import random_calls
 import stacks
 from likeness import judge
 from support import quick_if
@@ -16,3 +17,20 @@ def test_every_program_draws_what_it_did_with_opengl(environment, subtests):
         with subtests.test(program.__name__):
             ours, theirs = (stacks.arrays(side[program.__name__]) for side in sides)
             assert min(judge(ours, theirs), default=99) >= 42
+
+
+@pytest.mark.parametrize(
+    "case",
+    quick_if(
+        lambda case: case[1] == 0,
+        [(None, 0, 4), (None, 4, 40), ("robosuite-1.4", 40, 48), ("robosuite-1.5", 48, 56)],
+    ),
+    ids=str,
+)
+def test_random_calls_and_edits_draw_what_they_do_with_opengl(case, subtests):
+    environment, first, end = case
+    program = [random_calls.__file__, first, end]
+    sides = [stacks.results_of(program, environment, a) for a in (True, False)]
+    for seed in range(first, end):
+        with subtests.test(seed=seed):
+            judge(*(stacks.arrays(side[seed]) for side in sides))

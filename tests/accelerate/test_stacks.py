@@ -18,6 +18,7 @@ LATER_EPISODES = [
     Stack("hopper_rgbd", None),
     Stack("lift_geometry", "robosuite-1.5"),
     Stack("lift_randomized", "robosuite-1.4"),
+    Stack("lift_geometry", "mujoco-2.3.2"),  # as MimicGen has it
 ]
 RESETS = """
 import gc, sys
@@ -72,8 +73,7 @@ def test_the_rendering_tests_of_dm_control_and_mujoco_pass(tmp_path):
         "mujoco.renderer_test",
         "mujoco.render_test",
     ]
-    known = "not figure_renders and not missing_file_warns"  # the manual says why
-    options = "-q", "--import-mode=importlib", "-k", known, "--pyargs", *modules
+    options = "-q", "--import-mode=importlib", "--pyargs", *modules
     variables = stacks.without_opengl(tmp_path) | {"TEST_TMPDIR": tmp_path}
     done = python("-m", "mjsim", "run", "-m", "pytest", *options, cwd=tmp_path, **variables)
     assert int(re.search(r"(\d+) passed", done.stdout)[1]) > 900

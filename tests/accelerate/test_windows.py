@@ -1,10 +1,51 @@
 """Windows keep real OpenGL, beside accelerated frames."""
 
 import textwrap
+from pathlib import Path
 
+import installs
 import pytest
 import virtual_display
-from support import python
+from support import python, run
+
+# Each MjrContext of the window must be a real one, and each offscreen one mjsim's.
+SDL_WINDOW = """
+import mujoco, numpy, pygame
+from direct_calls import XML
+from dm_control.mujoco import Physics
+from OpenGL import GL
+
+physics = Physics.from_xml_string(XML.format(""))
+model, data, viewport = physics.model.ptr, physics.data.ptr, mujoco.MjrRect(0, 0, 64, 48)
+model.vis.quality.shadowsize = 64
+expected = physics.render(48, 64, 0)
+pygame.display.init()
+pygame.display.set_mode((64, 48), pygame.OPENGL | pygame.DOUBLEBUF)
+
+def show(scene):
+    GL.glClear(GL.GL_COLOR_BUFFER_BIT)
+    con = mujoco.MjrContext(model, 100)
+    mujoco.mjr_render(viewport, scene, con)
+    mujoco.mjr_rectangle(mujoco.MjrRect(0, 0, 1, 1), 1, 0, 1, 1)
+    shown = GL.glReadPixels(0, 0, 64, 48, GL.GL_RGB, GL.GL_UNSIGNED_BYTE)
+    shown = numpy.frombuffer(shown, "u1").reshape(48, 64, 3).astype(int)
+    assert shown[0, 0].tolist() == [255, 0, 255] and abs(shown[::-1] - expected).mean() < 8
+
+scene = mujoco.MjvScene(model, 100)
+camera = mujoco.MjvCamera()
+camera.type, camera.fixedcamid = mujoco.mjtCamera.mjCAMERA_FIXED, 0
+mujoco.mjv_updateScene(model, data, mujoco.MjvOption(), None, camera, 7, scene)
+show(scene)
+renderer = mujoco.Renderer(model, 48, 64)
+renderer.update_scene(data, 0)
+for _ in range(2):
+    assert renderer.render().any() and not renderer._mjr_context.offFBO
+    show(renderer.scene)
+own = mujoco.GLContext(64, 48)
+own.make_current()
+assert not mujoco.MjrContext(model, 100).offFBO
+show(scene)
+"""
 
 
 @pytest.fixture
@@ -59,6 +100,36 @@ def test_a_hidden_window_is_accelerated_and_may_not_be_shown_later(report):
     assert mujoco.MjrContext(program.model, 100).offFBO
     """)
     assert "mjsim drew 1 frames" in said
+
+
+def test_a_window_that_is_minimised_or_hidden_for_a_while_keeps_opengl(report):
+    said = report("""
+    import glfw, mujoco
+    from direct_calls import Program
+
+    program = Program()
+    glfw.init()
+    window = glfw.create_window(200, 100, "", None, None)
+    glfw.make_context_current(window)
+    glfw.iconify_window(window)
+    glfw.hide_window(window)  # as a window manager then does
+    assert not glfw.get_window_attrib(window, glfw.VISIBLE)
+    con = mujoco.MjrContext(program.model, 100)
+    glfw.restore_window(window), glfw.show_window(window)
+    mujoco.mjr_render(mujoco.MjrRect(0, 0, 20, 10), program.scene, con)
+    """)
+    assert "mjsim drew 0 frames" in said and "OpenGL drew 1," in said
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("api", ["glx", "egl"])
+def test_an_sdl_window_keeps_opengl_beside_accelerated_frames(api, tmp_path):
+    requirements = ["pygame==2.6.1", "dm_control==1.0.54", "mujoco==4.2.0"]
+    command = installs.environment("sdl", requirements), "-m", "mjsim", "run", "--report", "-c"
+    variables = {"DISPLAY": virtual_display.name(), "PYTHONPATH": Path(__file__).parent}
+    variables |= {"SDL_VIDEODRIVER": "x11", "SDL_VIDEO_X11_FORCE_EGL": int(api == "egl")}
+    said = run(*command, SDL_WINDOW, cwd=tmp_path, PYOPENGL_PLATFORM=api, **variables).stderr
+    assert "mjsim drew 3 frames" in said and "OpenGL drew 4," in said
 
 
 @pytest.mark.slow

@@ -4,11 +4,13 @@
 
 Each workload is a generator. It yields after each reset and each step, with that moment's
 pictures and data. A picture's name ends in "depth" or "ids", or else it is colour.
+It runs on Python 3.8 too.
 """
 
 import pickle
 import sys
 import time
+from pathlib import Path
 
 import numpy as np
 
@@ -75,7 +77,7 @@ def hopper_rgbd(episodes, steps):
 
     env = gymnasium.make("Hopper-v5", render_mode="rgbd_tuple", width=128, height=96)
     names = "rgb", "buffer depth"
-    return _gymnasium(env, episodes, steps, lambda _: dict(zip(names, env.render(), strict=True)))
+    return _gymnasium(env, episodes, steps, lambda _: dict(zip(names, env.render())))
 
 
 def fetch(episodes, steps):
@@ -128,11 +130,11 @@ def make_lift(size, **options):
     return robosuite.make("Lift", robots="Panda", camera_names=cameras, **sizes, **options)
 
 
-def _robosuite(env, episodes, steps):
+def _robosuite(env, episodes, steps, bounds=None):
     def look(observation):
         names = {"_image": "rgb", "_depth": "buffer depth", "_element": "ids"}
         return {
-            f"{key.removesuffix(ending)} {name}": value
+            f"{key[: -len(ending)]} {name}": value
             for key, value in observation.items()
             for ending, name in names.items()
             if key.endswith(ending)
@@ -140,7 +142,7 @@ def _robosuite(env, episodes, steps):
 
     for _ in range(episodes):
         yield look(env.reset()), env.sim.data
-        for action in _actions(*env.action_spec, steps):
+        for action in _actions(*(bounds or env.action_spec), steps):
             yield look(env.step(action)[0]), env.sim.data
 
 
@@ -170,6 +172,26 @@ def lift_randomized(episodes, steps):
             mujoco.mjr_uploadTexture(
                 env.sim.model._model, env.sim._render_context_offscreen.con, texture
             )
+
+
+def _libero(suite, episodes, steps):
+    """The suite's first task by name, as openpi's client sets it up."""
+    from libero.libero import get_default_path_dict
+    from libero.libero.envs import OffScreenRenderEnv
+
+    task = min(Path(get_default_path_dict()["bddl_files"], suite).glob("*.bddl"))
+    np.random.seed(0)
+    env = OffScreenRenderEnv(bddl_file_name=str(task), camera_heights=256, camera_widths=256)
+    env.seed(0)
+    return _robosuite(env, episodes, steps, env.env.action_spec)
+
+
+def libero_spatial(episodes, steps):
+    return _libero("libero_spatial", episodes, steps)
+
+
+def libero_object(episodes, steps):
+    return _libero("libero_object", episodes, steps)
 
 
 def main(name, episodes, steps, output):

@@ -1,13 +1,10 @@
 """The Ray example against its single-process run. Every Ray here stays on loopback."""
 
-import contextlib
 import re
 import socket
-import subprocess
-import sys
 
 import pytest
-from support import ROOT
+from ray_cluster import two_nodes
 from training_commands import run
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("ray")]
@@ -15,34 +12,9 @@ pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("ray")]
 SCRIPT = "examples/ray_rollouts.py"
 WORK = "--envs", 2, "--rounds", 3, "--steps", 100  # episodes end in the third round
 
-# A head and a second node, with one CPU each, until the standard input closes.
-# The head comes from ray.init, since any other tells Ray's makers that statistics are off.
-TWO_NODES = """
-import pathlib, sys
-import ray_rollouts
-ray_rollouts.keep_ray_private(pathlib.Path(sys.argv[1]))
-import ray, ray.cluster_utils
-ray.init("local", include_dashboard=False, num_cpus=1, object_store_memory=2**27)
-cluster = ray.cluster_utils.Cluster()
-cluster.head_node = ray._private.worker._global_node
-node = cluster.add_node(num_cpus=1)
-print("ready", cluster.address, flush=True)
-sys.stdin.read()
-cluster.remove_node(node)
-ray.shutdown()
-"""
-
 
 def rounds(printed):
     return re.findall(r"^Round \d+: (.*);", printed, re.MULTILINE)
-
-
-@contextlib.contextmanager
-def two_nodes(home):
-    arguments = [sys.executable, "-c", TWO_NODES, home]
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen(arguments, cwd=ROOT / "examples", **pipes) as head:
-        yield next(line.split()[1] for line in head.stdout if line.startswith("ready"))
 
 
 @pytest.fixture(scope="module")

@@ -1,4 +1,4 @@
-"""A file for each library that draws with `mjr_*`. Each has:
+"""A file for each library that draws with `mjr_*`; robosuite's is in its own folder. Each has:
 
 NAME      what `run --report` calls it
 CALLERS   the modules from which it calls `mjr_*`, as prefixes of their names
@@ -6,12 +6,15 @@ HOOKS     what to do as its modules are imported, or at once if they already are
 model_of  the model of an object whose method calls `mjr_render`
 """
 
+from __future__ import annotations
+
 from types import FrameType
 from typing import Any
 
 import mujoco as official
 
-from mjsim._accelerate.frontends import dm_control, gymnasium, mujoco, robosuite
+from mjsim._accelerate.frontends import dm_control, gymnasium, mujoco
+from mjsim._accelerate.robosuite import frontend as robosuite
 
 ALL: tuple[Any, ...] = (mujoco, dm_control, gymnasium, robosuite)
 DIRECT = "mjr_* calls"

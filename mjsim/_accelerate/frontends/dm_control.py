@@ -1,7 +1,8 @@
 """dm_control's `Physics.render`, its cameras and its viewer."""
 
+from __future__ import annotations
+
 import functools
-import os
 import threading
 from collections.abc import Callable
 from typing import Any
@@ -9,9 +10,9 @@ from typing import Any
 import mujoco
 import numpy as np
 
-from mjsim._accelerate import surfaces
+from mjsim._accelerate import forks, platforms, report, surfaces
+from mjsim._accelerate.recording import SceneSettings
 from mjsim._imports import opengl_disabled
-from mjsim.gl._cpu.backend import SceneSettings
 
 NAME = "dm_control"
 CALLERS = ("dm_control.",)
@@ -33,8 +34,13 @@ class Surface:
 
     def __init__(self, max_width: int, max_height: int) -> None:
         self.terminated = False
-        self._size = (max_width, max_height)
-        self._lock = threading.RLock()
+        platform = platforms.chosen()
+        self._stand_in = surfaces.StandIn(None if platform == "egl" else (max_width, max_height))
+        # On these, dm_control draws on a thread of its own, and the caller's context stays current.
+        self._is_aside = platform in ("egl", "osmesa")
+        self._displaced: list[surfaces.StandIn | None] = []
+        self._lock: Any = threading.RLock()
+        forks.replace_if_held(self, "_lock", forks.Refusal)
         self._patients: list[Any] = []
         self._users = 0
 
@@ -42,17 +48,21 @@ class Surface:
     def thread(self) -> threading.Thread | None:
         return None if self.terminated else threading.current_thread()
 
-    def make_current(self) -> "Surface":
+    def make_current(self) -> Surface:
         if self.terminated:
             raise RuntimeError("This rendering context has been freed. Make a new one.")
-        surfaces.current.size = self._size
         return self
 
-    def __enter__(self) -> "Surface":
+    def __enter__(self) -> Surface:
         self._lock.acquire()
+        self._displaced.append(surfaces.current.stand_in)
+        self._stand_in.make_current()
         return self
 
     def __exit__(self, *exception: object) -> None:
+        before = self._displaced.pop()
+        if self._is_aside:
+            surfaces.current.stand_in = before
         self._lock.release()
 
     def call(self, function: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
@@ -81,10 +91,17 @@ class Surface:
 def _patch_platform(module: Any, execute: Callable[[], None]) -> None:
     with opengl_disabled():
         execute()
-    chosen = os.environ.get("MUJOCO_GL")
     # Its viewer opens only under the name "glfw".
-    module.BACKEND = chosen if chosen in ("egl", "osmesa") else "glfw"
+    module.BACKEND = platforms.chosen() or "glfw"
+    report.note_patch(NAME, "Physics opens no OpenGL context", hasattr(module, "Renderer"))
     module.Renderer, module.USING_GPU = Surface, False
+    platforms.import_chosen()
+    platforms.import_on_demand(module)
+
+
+def _patch_pyopengl(package: Any, execute: Callable[[], None]) -> None:
+    execute()
+    platforms.import_on_demand(package)
 
 
 def _is_known(engine: Any) -> bool:
@@ -101,11 +118,8 @@ def _is_known(engine: Any) -> bool:
     )
 
 
-def _patch_engine(engine: Any, execute: Callable[[], None]) -> None:
+def _keep_cameras(engine: Any) -> None:
     """Keeps the cameras of `Physics.render`, each of which allocates a whole `MjvScene`."""
-    execute()
-    if not _is_known(engine):
-        return
 
     @functools.wraps(engine.Physics.render)
     def render(
@@ -150,4 +164,31 @@ def _patch_engine(engine: Any, execute: Callable[[], None]) -> None:
     engine.Physics.render = render
 
 
-HOOKS = {"dm_control._render": _patch_platform, "dm_control.mujoco.engine": _patch_engine}
+def _renew_lock_in_forks(make_contexts: Any) -> Any:
+    """`Physics.contexts` holds a lock while it makes them, which a child can then do again."""
+
+    @functools.wraps(make_contexts)
+    def patched(self: Any) -> None:
+        forks.replace_if_held(self, "_contexts_lock", threading.Lock)
+        make_contexts(self)
+
+    return patched
+
+
+def _patch_engine(engine: Any, execute: Callable[[], None]) -> None:
+    execute()
+    if is_known := _is_known(engine):
+        _keep_cameras(engine)
+    report.note_patch(NAME, "Physics.render keeps its cameras", is_known)
+    physics: Any = getattr(engine, "Physics", None)
+    if hasattr(physics, "_make_rendering_contexts"):
+        physics._make_rendering_contexts = _renew_lock_in_forks(physics._make_rendering_contexts)
+    report.time_methods(NAME, physics, "render")
+    report.time_methods(NAME, getattr(engine, "Camera", None), "__init__", "render")
+
+
+HOOKS = {
+    "dm_control._render": _patch_platform,
+    "dm_control._render.pyopengl": _patch_pyopengl,
+    "dm_control.mujoco.engine": _patch_engine,
+}

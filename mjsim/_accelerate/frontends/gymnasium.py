@@ -1,13 +1,15 @@
 """Gymnasium's `MujocoRenderer`, and the same in gym."""
 
+from __future__ import annotations
+
 import functools
 import os
 from collections.abc import Callable
 from typing import Any
 
+from mjsim._accelerate import platforms, report
 from mjsim._accelerate.context import CONTEXTS
-from mjsim._accelerate.surfaces import GLContext
-from mjsim.gl._cpu.backend import COLOR, ZERO_FAR, ZERO_NEAR
+from mjsim._accelerate.recording import COLOR, ZERO_FAR, ZERO_NEAR
 
 NAME = "Gymnasium"
 CALLERS = ("gymnasium.", "gym.")
@@ -48,17 +50,20 @@ def _skip_unwanted(render: Any) -> Any:
 
 def _open_stand_in(viewer: Any, width: int, height: int) -> None:
     viewer.backend = os.environ.get("MUJOCO_GL", "glfw")
-    viewer.opengl_context = GLContext(width, height)
+    viewer.opengl_context = platforms.context_class(platforms.chosen())(width, height)
 
 
 def _patch_rendering(module: Any, execute: Callable[[], None]) -> None:
     execute()
-    for name in ("OffScreenViewer", "RenderContextOffscreen"):
-        viewer = getattr(module, name, None)
-        if hasattr(viewer, "_get_opengl_backend"):  # which refuses most values of MUJOCO_GL
-            viewer._get_opengl_backend = _open_stand_in  # type: ignore[union-attr]
-        if viewer and _is_known(getattr(viewer, "render", None)):
-            viewer.render = _skip_unwanted(viewer.render)
+    viewer: Any = getattr(module, "OffScreenViewer", None)
+    viewer = viewer or getattr(module, "RenderContextOffscreen", None)
+    if opens := hasattr(viewer, "_get_opengl_backend"):  # which refuses most values of MUJOCO_GL
+        viewer._get_opengl_backend = _open_stand_in
+    report.note_patch(NAME, "the offscreen viewer takes any MUJOCO_GL", opens)
+    if is_known := _is_known(getattr(viewer, "render", None)):
+        viewer.render = _skip_unwanted(viewer.render)
+    report.note_patch(NAME, "render draws only the colour or depth that it returns", is_known)
+    report.time_methods(NAME, viewer, "render", "read_pixels")
 
 
 HOOKS = {

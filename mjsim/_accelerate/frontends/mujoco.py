@@ -1,14 +1,18 @@
 """`mujoco.Renderer`, and the official `GLContext` classes."""
 
+from __future__ import annotations
+
 import functools
+import weakref
 from collections.abc import Callable
 from typing import Any
 
+from mjsim._accelerate import platforms, report, surfaces
 from mjsim._accelerate.context import CONTEXTS
-from mjsim._accelerate.surfaces import GLContext, stand_in
+from mjsim._accelerate.recording import COLOR, IDENTITY
+from mjsim._accelerate.state import GL_RGB
 from mjsim._core.release import NEWEST_TESTED, VERSION
 from mjsim._imports import PLATFORMS
-from mjsim.gl._cpu.backend import COLOR, IDENTITY
 
 NAME = "mujoco.Renderer"
 CALLERS = ("mujoco.renderer", "mujoco.rendering.")
@@ -27,7 +31,7 @@ def model_of(renderer: Any) -> Any:
 
 def _choose_stand_in(module: Any, execute: Callable[[], None]) -> None:
     execute()
-    module.GLContext = GLContext
+    module.GLContext = platforms.context_class(platforms.chosen())
 
 
 def _draw_directly(render: Any) -> Any:
@@ -35,28 +39,34 @@ def _draw_directly(render: Any) -> Any:
 
     @functools.wraps(render)
     def patched(self: Any, *, out: Any = None) -> Any:
-        con = self._mjr_context
-        context = con and CONTEXTS.get(con)
+        con, rect = self._mjr_context, self._rect
+        context: Any = con and CONTEXTS.get(con)
         # Releases differ in how they convert depth, and in what `out` may be.
-        if not context or self._depth_rendering or out is not None:
-            return render(self, out=out)
-        if self._gl_context:
-            self._gl_context.make_current()
+        is_plain = context and not self._depth_rendering and out is None and self._gl_context
+        order = getattr(con, "readPixelFormat", GL_RGB)  # from MuJoCo 2.3.4 on
+        if not is_plain or rect.left or rect.bottom or order != GL_RGB:
+            return render(self) if out is None else render(self, out=out)  # 2.3.2 has no `out`
+        self._gl_context.make_current()
+        surfaces.target().con = weakref.ref(con)
         context.follow(con)
         plane = IDENTITY if self._segmentation_rendering else COLOR
-        return context.picture(self._scene, self._rect.width, self._rect.height, plane, None)
+        return context.picture(self._scene, rect.width, rect.height, plane, None)
 
     return patched
 
 
 def _patch_package(module: Any, execute: Callable[[], None]) -> None:
     _choose_stand_in(module, execute)
-    if hasattr(module, "Renderer") and VERSION <= NEWEST_TESTED:
-        module.Renderer.render = _draw_directly(module.Renderer.render)
+    platforms.import_chosen()
+    if hasattr(module, "Renderer"):
+        if is_known := VERSION <= NEWEST_TESTED:
+            module.Renderer.render = _draw_directly(module.Renderer.render)
+        report.note_patch(NAME, "render draws straight into its result", is_known)
+        report.time_methods(NAME, module.Renderer, "update_scene", "render")
 
 
 HOOKS = {
     "mujoco": _patch_package,
-    **dict.fromkeys(PLATFORMS, stand_in("GLContext")),
+    **{name: platforms.stand_in(name.rpartition(".")[2]) for name in PLATFORMS},
     **dict.fromkeys(_CHOICES, _choose_stand_in),
 }
