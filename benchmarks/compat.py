@@ -1,6 +1,6 @@
 """What mjsim.compat costs over mjsim's own API, and how far its physics is from MuJoCo 2.1's.
 
-Needs the `test` extra. Prints its two tables of docs/performance.md.
+Needs the `test` extra. Prints two tables; docs/performance.md has the second.
 """
 
 import importlib.util

@@ -10,11 +10,14 @@ import scenes
 from scenes.fidelity import (
     EFFECTS,
     SUITE,
+    VIEWS,
     Likeness,
     contact_sheet,
     effect,
     likeness,
+    measure,
     poses,
+    raise_records,
     subject,
 )
 from scenes.reference import Pictures, Reference, psnr
@@ -75,7 +78,8 @@ def _report_releases(options: argparse.Namespace) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--scenes", nargs="+", choices=SUITE, default=SUITE, metavar="NAME")
+    parser.add_argument("--scenes", nargs="+", choices=[*SUITE, *VIEWS], metavar="NAME")
+    parser.add_argument("--record", action="store_true", help="raise the tests' PSNR records")
     parser.add_argument("--frames", type=int, default=4, help="poses of each scene")
     parser.add_argument("--sheet", default="contact_sheet.png", help="the picture to write")
     parser.add_argument(
@@ -85,9 +89,12 @@ def main() -> None:
         help="install other MuJoCos, and compare with those",
     )
     options = parser.parse_args()
+    options.scenes = options.scenes or [*SUITE, *(VIEWS if options.record else ())]
     if options.releases is not None:
         return _report_releases(options)
     with contextlib.closing(Reference()) as reference:
+        if options.record:
+            return raise_records({name: measure(name, reference) for name in options.scenes})
         _report_suite(reference, options)
         _report_effects(reference, options)
 

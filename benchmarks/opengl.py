@@ -1,7 +1,7 @@
 """The OpenGL back ends beside `mujoco.Renderer` on the same platform, and the viewer's pace.
 
-Needs the `test` extra, and starts Xvfb if there is no display. Prints its two tables of
-docs/performance.md. On a machine with a GPU, the `egl` rows are the GPU's.
+Needs the `test` extra, and starts Xvfb if there is no display. Prints a table of each. On a machine
+with a GPU, the `egl` rows are the GPU's.
 """
 
 import argparse

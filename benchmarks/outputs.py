@@ -8,7 +8,7 @@ from functools import partial
 import mujoco
 import numpy as np
 import scenes
-from timing import best_of
+from timing import best_of, shaking
 
 import mjsim
 
@@ -26,8 +26,9 @@ def seconds(sim: mjsim.MjSim, jobs: Sequence[Callable[[], object]]) -> list[floa
         for job, times in zip(jobs, best, strict=True):
             for state, pose in enumerate(poses):
                 sim.data.qpos[:] = pose
+                draw = shaking(sim.model, job)
                 start = time.perf_counter()
-                job()
+                draw()
                 times[state] = min(times[state], time.perf_counter() - start)
     return list(best.mean(axis=1))
 

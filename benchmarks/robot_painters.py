@@ -9,10 +9,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import mujoco
+import numpy as np
 
 import mjsim
 
 _CORES = os.sched_getaffinity(0)
+_RANDOM = np.random.default_rng(0)
 
 
 class Request(NamedTuple):
@@ -24,6 +26,8 @@ class Request(NamedTuple):
     pictures: bool = False  # whether to return them
     outputs: tuple[tuple[str, bool], ...] = ()  # keywords of `render`
     threads: int = 0  # if given, the time is the clock's and not the processor's
+    moving: bool = False  # whether the camera moves in every frame
+    warm: bool = True  # whether an untimed frame comes first
 
 
 @functools.lru_cache(maxsize=1)
@@ -120,14 +124,19 @@ def answer(request: Request) -> tuple[float, list[Any]]:
     # Two processes are compared best on one core.
     os.sched_setaffinity(0, _CORES if request.threads else {min(_CORES)})
     ready = {"mesa": mesa, "warp": warp}.get(request.painter, ours)(request, camera)
-    ready(motion["states"][-1])()
+    if request.warm:
+        ready(motion["states"][-1])()
     clock = time.perf_counter if request.threads else time.process_time
     spent, pictures = 0.0, []
     for frame in request.frames:
+        place = model.cam_pos[camera].copy()
+        if request.moving:  # never to the same place twice
+            model.cam_pos[camera] += 0.002 * model.stat.extent * _RANDOM.uniform(-1, 1, 3)
         draw = ready(motion["states"][frame])
         start = clock()
         picture = draw()
         spent += clock() - start
+        model.cam_pos[camera] = place
         pictures += [picture] * request.pictures
     return spent / len(request.frames), pictures
 

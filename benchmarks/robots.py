@@ -11,21 +11,25 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from robot_export import FRAMES
 from robot_painters import Request
-from robot_scenes import PRIMITIVES, ROBOTS, View, record
 from scenes.reference import psnr
+from scenes.robot_export import FRAMES
+from scenes.robots import CACHE, DENSE, FIXED, MORE_ROBOTS, PRIMITIVES, ROBOTS, View, record
 
 import mjsim
 from mjsim.gl._cpu.backend import simd_targets
 
-BASE_COMMIT = "3fb4714"
+BASE_COMMIT = "754f309"
 Size = tuple[int, int]
+_SIZES = [(84, 84), (224, 224), (640, 480)]
 GROUPS: dict[str, tuple[list[View], list[Size]]] = {
-    "robots": (ROBOTS, [(84, 84), (224, 224), (640, 480)]),
+    "robots": (ROBOTS + MORE_ROBOTS, _SIZES),
+    "fixed": (FIXED, _SIZES),
+    "moving": (ROBOTS + MORE_ROBOTS, _SIZES),  # with the camera shaken in every frame
+    "dense": (DENSE, _SIZES),
     "primitives": (PRIMITIVES, [(84, 84), (256, 256), (640, 480)]),
 }
-_TIMED = range(0, FRAMES, 4)
+_TIMED = range(FRAMES)
 _JUDGED = range(3, FRAMES, 12)  # fewer, since Mesa takes seconds for each
 
 
@@ -59,18 +63,23 @@ class Bench:
     """Each measure returns a cell of a table, and the figure in it that is summed up."""
 
     def __init__(self, options: argparse.Namespace) -> None:
-        self.options = options
+        self.options, self.moving = options, False
         self.base = Worker(options.base or build_base(options.cache))
         self.current = Worker(Path(mjsim.__file__).parent.parent)
 
     def request(self, painter: str, view: View, size: Size, frames: range = _TIMED) -> Request:
-        return Request(painter, record(view.scene, self.options.cache), view.camera, size, frames)
+        path = record(view.scene, self.options.cache)
+        return Request(painter, path, view.camera, size, frames, moving=self.moving)
 
     def speed(self, view: View, size: Size, simd: str) -> tuple[str, float]:
         request, workers = self.request(simd, view, size), (self.base, self.current)
-        count = self.options.rounds * (10 if view in PRIMITIVES else 1)
-        rounds = [[worker.ask(request)[0] for worker in workers] for _ in range(count)]
-        before, now = np.min(rounds, axis=0)
+        for worker in workers:
+            worker.ask(request._replace(frames=range(1)))
+        # Each round plays the motion once, and the two take turns frame by frame.
+        turns = [request._replace(frames=range(i, i + 1), warm=False) for i in _TIMED]
+        count = self.options.rounds * (3 if view in PRIMITIVES else 1)
+        rounds = [[[w.ask(turn)[0] for w in workers] for turn in turns] for _ in range(count)]
+        before, now = np.min(rounds, axis=0)[1:].mean(axis=0)
         return f"{now * 1e3:.3g} / {before * 1e3:.3g} ms, {before / now:.1f}x", before / now
 
     def peer(self, view: View, size: Size, name: str) -> tuple[str, float]:
@@ -131,14 +140,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     measures = ["speed", "likeness", "mesa", "warp", "outputs", "threads"]
     parser.add_argument("measure", nargs="?", choices=measures)
-    parser.add_argument("--groups", nargs="+", choices=GROUPS, default=list(GROUPS))
+    parser.add_argument("--groups", nargs="+", choices=GROUPS, default=["robots", "primitives"])
     parser.add_argument("--only", nargs="+", default=[""], help="parts of the names of scenes")
     parser.add_argument("--widths", nargs="+", type=int, help="of the sizes to keep")
     parser.add_argument("--simd", nargs="+", choices=simd_targets(), help="default: the best two")
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--cache", type=Path, default=Path("build/robots"))
+    parser.add_argument("--cache", type=Path, default=CACHE)
     parser.add_argument("--base", type=Path, help=f"{BASE_COMMIT}, built in place")
     options = parser.parse_args()
+    sys.path += [str(Path(__file__).parents[1] / name) for name in ("tests", "tests/accelerate")]
     options.cache = options.cache.resolve()
     bench, chosen = Bench(options), options.measure or "speed"
     measure, variants = {
@@ -150,6 +160,7 @@ def main() -> None:
 
     for group in options.groups:
         views, sizes = GROUPS[group]
+        bench.moving = group == "moving"
         views = [view for view in views if any(part in str(view) for part in options.only)]
         columns: list[Column] = [
             (f"{width}x{height}, {variant}", measure, (width, height), variant)

@@ -9,7 +9,7 @@ import numpy as np
 import scenes
 from memory import added_memory, resident_bytes
 from scenes.features import Feature
-from timing import best_of
+from timing import best_of, shaking
 
 import mjsim
 
@@ -51,9 +51,13 @@ def _capsules(count: int, x: float = 0, quality: tuple[int, int] = (28, 16)) -> 
     return sim
 
 
+def _frame(sim: mjsim.MjSim, side: int) -> Callable[[], object]:
+    return shaking(sim.model, partial(sim.render, side, side, camera_id=0))
+
+
 def _coarse() -> str:
     sims = [_capsules(900), _capsules(900, quality=(16, 8))]
-    fine, coarse = best_of([partial(s.render, 128, 128, camera_id=0) for s in sims], rounds=50)
+    fine, coarse = best_of([_frame(s, 128) for s in sims], rounds=50)
     return f"{fine * 1e3:.2f} and {coarse * 1e3:.2f} ms"
 
 
@@ -67,7 +71,7 @@ def first_frame(triangles: int) -> str:
 
 def _growth(make: Callable[[int, float], mjsim.MjSim], count: int, x: float) -> str:
     sims = [make(count, x), make(10 * count, x)]
-    few, many = best_of([partial(s.render, 84, 84, camera_id=0) for s in sims], rounds=50)
+    few, many = best_of([_frame(s, 84) for s in sims], rounds=50)
     return f"{few * 1e6:.0f} to {many * 1e6:.0f} µs, {many / few:.1f}x"
 
 

@@ -3,7 +3,7 @@
 from functools import partial
 
 import numpy as np
-from timing import best_of
+from timing import best_of, shaking
 
 import mjsim
 import mjsim.envs
@@ -17,7 +17,9 @@ def main() -> None:
     model = env.batch.get_sim(0).model
     equal, differing = (mjsim.MjSimBatch(model, COUNT, threads=1) for _ in range(2))
     differing.expand("hfield_size")[:, 0, 2] *= np.linspace(1, 1.1, COUNT)
-    frames = [partial(batch.render, SIDE, SIDE, camera_id=0) for batch in (equal, differing)]
+    frames = [
+        shaking(b.model, partial(b.render, SIDE, SIDE, camera_id=0)) for b in (equal, differing)
+    ]
     same, other = best_of(frames, 20)
 
     pools = [mjsim.envs.make_vec(ESCAPE, COUNT, threads=n, pixels=(SIDE, SIDE)) for n in (1, 2)]

@@ -2,6 +2,21 @@
 
 import time
 from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+_RANDOM = np.random.default_rng(0)
+
+
+def shaking(model: Any, draw: Callable[[], object]) -> Callable[[], object]:
+    """Moves the cameras a hair before each frame, so that nothing of the last one can be kept."""
+
+    def job() -> object:
+        model.cam_pos[:] += _RANDOM.uniform(-1e-5, 1e-5)
+        return draw()
+
+    return job
 
 
 def best_of(jobs: Sequence[Callable[[], object]], rounds: int) -> list[float]:

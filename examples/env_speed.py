@@ -5,6 +5,8 @@ One environment, then a batch, from the state and from pixels. Resets are includ
     python examples/env_speed.py --steps 200000 --envs 32 --threads 2
 """
 
+from __future__ import annotations
+
 import argparse
 import importlib.util
 import itertools
@@ -13,9 +15,9 @@ import os
 import sys
 import tempfile
 import time
-from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
-from typing import Any, NamedTuple
+from contextlib import ExitStack
+from typing import Any, Callable, NamedTuple
 
 import numpy as np
 
@@ -135,10 +137,9 @@ def compare(work: Work, steps: float, seconds: float) -> None:
             print(f"  {library:12}is not installed", flush=True)
             continue
         # A process for each, since OpenGL is chosen at import and a bad choice can abort.
-        with (
-            tempfile.TemporaryDirectory() as folder,  # where the others leave MuJoCo's log
-            ProcessPoolExecutor(1, SPAWN, os.chdir, (folder,)) as pool,
-        ):
+        with ExitStack() as stack:
+            folder = stack.enter_context(tempfile.TemporaryDirectory())  # for MuJoCo's log
+            pool = stack.enter_context(ProcessPoolExecutor(1, SPAWN, os.chdir, (folder,)))
             try:
                 rate = pool.submit(measure, library, work, steps, seconds).result()
             except Exception as error:

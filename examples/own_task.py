@@ -6,6 +6,8 @@ and the last pictures of the episodes are saved.
     python examples/own_task.py --envs 16
 """
 
+from __future__ import annotations
+
 import argparse
 import os
 import time

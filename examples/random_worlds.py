@@ -7,6 +7,8 @@ Each world's `intrinsic`, `extrinsic` and its object's `mass` go with them.
     python examples/random_worlds.py --worlds 16 --steps 25
 """
 
+from __future__ import annotations
+
 import argparse
 import collections
 import colorsys
@@ -41,7 +43,7 @@ def turn_on_lathe(radii: Array, heights: Array, sides: int) -> tuple[Array, Arra
     angles = np.linspace(0, 2 * np.pi, sides, endpoint=False)
     rings = [
         np.column_stack([radius * np.cos(angles), radius * np.sin(angles), np.full(sides, height)])
-        for radius, height in zip(radii, heights, strict=True)
+        for radius, height in zip(radii, heights)
     ]
     here = np.arange(len(rings) * sides).reshape(-1, sides)
     beside = np.roll(here, -1, axis=1)

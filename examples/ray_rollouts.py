@@ -3,6 +3,8 @@
 python examples/ray_rollouts.py --actors 4 --address 10.0.0.5:6379
 """
 
+from __future__ import annotations
+
 import argparse
 import contextlib
 import os
@@ -164,7 +166,7 @@ def main() -> None:
         start = time.perf_counter()
         rounds = (run_here if args.no_ray else run_in_actors)(args, checkpoints)
         for number, rollouts in enumerate(rounds, 1):
-            rewards, episodes, checksums = zip(*rollouts, strict=True)
+            rewards, episodes, checksums = zip(*rollouts)
             rate = args.actors * args.envs * args.steps / (time.perf_counter() - start)
             print(
                 f"Round {number}: reward {sum(rewards):.6f}, {sum(episodes)} episodes ended, "

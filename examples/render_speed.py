@@ -5,6 +5,8 @@ It compares every back end that works here and, if there is a display, the viewe
     python examples/render_speed.py --model arm.xml --size 84 84 --cameras front wrist
 """
 
+from __future__ import annotations
+
 import argparse
 import multiprocessing
 import os
@@ -15,7 +17,7 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, List, NamedTuple, TypeVar
 
 import mujoco
 import numpy as np
@@ -28,7 +30,7 @@ TABLETOP = Path(mjsim.__file__).parent / "models/tabletop.xml"
 BACKENDS = ["cpu", "gpu", "egl", "osmesa", "glfw"]
 PICTURE_STEP = 20
 
-Views = list[NDArray[np.uint8]]
+Views = List[NDArray[np.uint8]]
 T = TypeVar("T")
 
 
@@ -148,17 +150,26 @@ def report_viewer(model: mujoco.MjModel, args: argparse.Namespace) -> None:
         print(f"The viewer is left out: {error}")
 
 
+def kinematics(model: mujoco.MjModel, data: mujoco.MjData) -> None:
+    """For the releases that have no `mj_fwdKinematics`."""
+    for stage in (mujoco.mj_kinematics, mujoco.mj_comPos, mujoco.mj_camlight, mujoco.mj_tendon):
+        stage(model, data)
+    if getattr(model, "nflex", 0):
+        mujoco.mj_flex(model, data)
+
+
 def run_mujoco(model: mujoco.MjModel, cameras: list[int], args: argparse.Namespace) -> Result:
     width, height = args.size
     model.vis.global_.offwidth, model.vis.global_.offheight = width, height
     data = mujoco.MjData(model)
     mujoco.mj_forward(model, data)
+    update_poses = getattr(mujoco, "mj_fwdKinematics", kinematics)
 
     def step(action: NDArray[np.float64]) -> None:
         data.ctrl[:] = action
         mujoco.mj_step(model, data, args.substeps)
         # The poses are one substep old until this.
-        mujoco.mj_fwdKinematics(model, data)
+        update_poses(model, data)
 
     with mujoco.Renderer(model, height, width) as renderer:
 

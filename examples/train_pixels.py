@@ -3,6 +3,8 @@
 python examples/train_pixels.py --algorithm rainbow --seed 1
 """
 
+from __future__ import annotations
+
 import argparse
 import time
 from typing import Any
@@ -101,7 +103,7 @@ def make_agent(algorithm: str, actions: Any, steps: int) -> Any:
 
 
 def make_envs(task: str, threads: int) -> BaseVectorEnv:
-    options = CONTROL | PIXELS | {"max_episode_steps": PRACTICE[task]}
+    options = {**CONTROL, **PIXELS, "max_episode_steps": PRACTICE[task]}
     return mjsim.envs.make_tianshou(task, ENVS, threads=threads, **options)
 
 
@@ -181,7 +183,7 @@ def main() -> None:
     agent, log = train(args.algorithm, args.task, envs, args.steps, args.seed)
     log.save(args.out, args.algorithm, drawing_share(args.task))
     torch.save(agent.policy.state_dict(), args.out / "policy.pt")
-    filmed = CONTROL | PIXELS | {"camera_name": "fixed"}
+    filmed = {**CONTROL, **PIXELS, "camera_name": "fixed"}
     training_log.film(args.task, filmed, greedy(agent), args.out / "policy.mp4")
     print(f"Saved curves.png, policy.mp4, policy.pt and results.json in {args.out}.")
 

@@ -1,5 +1,7 @@
 """What train_pixels.py and train_state.py share: options, clocks, progress, a plot and a video."""
 
+from __future__ import annotations
+
 import argparse
 import contextlib
 import json
@@ -7,9 +9,9 @@ import os
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Callable, NamedTuple
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -92,7 +94,7 @@ class Log:
         """Prints and saves the results. `drawing` is rendering's share of the environment."""
         parts = dict(self.parts)
         environment = parts.pop("environment")
-        parts |= {"physics": environment * (1 - drawing), "rendering": environment * drawing}
+        parts.update(physics=environment * (1 - drawing), rendering=environment * drawing)
         order = ("physics", "rendering", "buffer", "learner", "other")
         shares = {part: parts[part] / sum(parts.values()) for part in order}
         last = self.points[-1]
