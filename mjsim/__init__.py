@@ -14,6 +14,7 @@ if not _is_launching():
     from mjsim.cymj import MjSim
     from mjsim.gl._camera import CameraMatrices, depth_to_points
     from mjsim.gl._offscreen import MjRenderContextOffscreen
+    from mjsim.gl._states import render_states
     from mjsim.gl._video.recorder import VideoRecorder
     from mjsim.gl._viewer.viewer import MjViewer
     from mjsim.gl._viewer.window import MjRenderContextWindow
@@ -37,4 +38,5 @@ __all__ = [
     "load_model_from_mjb",
     "load_model_from_path",
     "load_model_from_xml",
+    "render_states",
 ]

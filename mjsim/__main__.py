@@ -7,6 +7,7 @@ import sys
 
 from mjsim import _program
 from mjsim._accelerate import command
+from mjsim._replay import command as replay_command
 
 
 def _info(arguments: argparse.Namespace) -> int:
@@ -44,6 +45,15 @@ def main() -> int:
     )
     options = command.add_options(run)
     run.set_defaults(run=command.run)
+
+    replay = commands.add_parser(
+        "replay",
+        help="draw new images for the demonstrations in an HDF5 file",
+        description="Copies a file of robomimic, MimicGen or LIBERO, and adds an image of each "
+        "recorded state. If it is interrupted, run the same command again to go on.",
+    )
+    replay_command.add_options(replay)
+    replay.set_defaults(run=replay_command.run)
 
     info = commands.add_parser("info", help="try each rendering back end, and say how it fares")
     info.add_argument("--json", action="store_true", help="print JSON instead of text")

@@ -54,6 +54,10 @@ _ENVIRONMENTS = {
         ["mujoco==2.3.2", "numpy<2", "opencv-python-headless<4.12", *_ROBOSUITE],
         ["robosuite==1.4.0"],
     ),
+    "robomimic": (
+        ["mujoco==3.2.3", "numpy<2", "opencv-python-headless<4.12", "imageio", "six", *_ROBOSUITE],
+        ["robosuite==1.4.0", "robomimic==0.3.0"],
+    ),
     "libero-3.8": (["mujoco==3.2.3", "numpy==1.22.4", *_LIBERO], ["robosuite==1.4.0"]),
     "libero-3.11": (["mujoco==3.3.7", "numpy<2", *_LIBERO], ["robosuite==1.4.0", *_LIBERO_FILES]),
 }

@@ -93,3 +93,10 @@ class Gif:
         durations = np.diff(ends).squeeze().tolist()  # a lone frame takes a number
         encoded = self._write("<bytes>", frames, extension=".gif", duration=durations, loop=0)
         self._file.write_bytes(encoded)
+
+
+def format_of(file: Path) -> type[Mp4 | Gif]:
+    formats: dict[str, type[Mp4 | Gif]] = {".mp4": Mp4, ".gif": Gif}
+    if file.suffix.lower() not in formats:
+        raise ValueError(f"A video's name must end in .mp4 or .gif, and {file.name} does not.")
+    return formats[file.suffix.lower()]

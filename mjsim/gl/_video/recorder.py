@@ -12,12 +12,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from mjsim.gl._video import images
-from mjsim.gl._video.files import Gif, Mp4
+from mjsim.gl._video.files import Gif, Mp4, format_of
 from mjsim.gl._video.layouts import open_layout
 
 _MAX_GAP = 1.0  # a longer jump in time is a restored state rather than a step
 _TOLERANCE = 1e-6  # in frames; summed time steps fall just short
-_FORMATS: dict[str, type[Mp4 | Gif]] = {".mp4": Mp4, ".gif": Gif}
 
 
 def _close(video: Mp4 | Gif, owner: int) -> None:
@@ -47,8 +46,7 @@ class VideoRecorder:
         camera = {"camera_name": camera_name, "camera_id": camera_id}
         self._layout = open_layout(source, width, height, camera, ids)
         file = images.destination(path)
-        if (kind := _FORMATS.get(file.suffix.lower())) is None:
-            raise ValueError(f"A video's name must end in .mp4 or .gif, and {file.name} does not.")
+        kind = format_of(file)
         if not isinstance(fps, (float, numbers.Real)):
             raise TypeError(f"fps must be a number, not {fps!r}.")
         if not 1 <= fps <= kind.max_fps:
