@@ -13,6 +13,7 @@ if not _is_launching():
     from mjsim.batch import MjSimBatch
     from mjsim.cymj import MjSim
     from mjsim.gl._camera import CameraMatrices, depth_to_points
+    from mjsim.gl._lens import Lens
     from mjsim.gl._offscreen import MjRenderContextOffscreen
     from mjsim.gl._states import render_states
     from mjsim.gl._video.recorder import VideoRecorder
@@ -23,6 +24,7 @@ __version__ = "0.3.0"
 
 __all__ = [
     "CameraMatrices",
+    "Lens",
     "MjRenderContextOffscreen",
     "MjRenderContextWindow",
     "MjSim",

@@ -1,4 +1,4 @@
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import mujoco
@@ -10,6 +10,7 @@ from mjsim._batch.context import BatchRenderContext
 from mjsim._stored.state import MjSimState
 from mjsim.cymj import MjSim
 from mjsim.gl._camera import CameraMatrices
+from mjsim.gl._lens import Lens, Lenses
 from mjsim.gl._offscreen import _Out
 
 class MjSimBatch:
@@ -24,6 +25,7 @@ class MjSimBatch:
         device_id: int | None = None,
         *,
         look: str | None = None,
+        lenses: Lenses | None = None,
     ) -> None: ...
     def __len__(self) -> int: ...
     def __getattr__(self, name: str) -> NDArray[Any]: ...
@@ -40,6 +42,10 @@ class MjSimBatch:
     def backend(self) -> str: ...
     @property
     def look(self) -> str: ...
+    @property
+    def lenses(self) -> Mapping[int, Lens]: ...
+    @lenses.setter
+    def lenses(self, lenses: Lenses | None) -> None: ...
     @property
     def device_id(self) -> int | None: ...
     @property

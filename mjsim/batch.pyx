@@ -15,6 +15,7 @@ import copy
 import difflib
 import functools
 import operator
+import types
 import weakref
 
 import numpy as np
@@ -54,12 +55,13 @@ cdef class MjSimBatch:
     The fields of `mujoco.MjData` are attributes with a leading axis of `count`: writeable views
     for the state (`qpos`, `qvel`, `ctrl`, ...), read-only ones for derived fields (`xpos`,
     `sensordata`, ...). `threads` defaults to the cores that the process may use. Wherever `ids`
-    is taken, it is a list of distinct indices or a boolean mask, and None means all. `backend` and
-    `look` are as for `MjSim`.
+    is taken, it is a list of distinct indices or a boolean mask, and None means all. `backend`,
+    `look` and `lenses` are as for `MjSim`.
     """
 
     def __init__(
-        self, model, count, nsubsteps=1, threads=None, backend="cpu", device_id=None, *, look=None
+        self, model, count, nsubsteps=1, threads=None, backend="cpu", device_id=None, *, look=None,
+        lenses=None,
     ):
         if self.batch_state is not None:
             raise RuntimeError("This batch has a model already. Make a new MjSimBatch.")
@@ -75,6 +77,8 @@ cdef class MjSimBatch:
             self.views[name] = self.batch_state.state[:, span].reshape(count, *shape)
         for name in fields_shown(model):
             self.bind_output(name)
+        if lenses is not None:
+            self.lenses = lenses
 
     cdef BatchState open(self):
         if self.batch_state is None:
@@ -305,7 +309,7 @@ cdef class MjSimBatch:
         self.batch_state.require_steppable(index)
         model = copy.copy(self.batch_state.variants.model_of(index))
         self._copy_parameters(index, model)
-        sim = MjSim(model, nsubsteps=self.substeps, backend=self.backend, look=self.look)
+        sim = MjSim(model, None, self.substeps, self.backend, look=self.look, lenses=self.lenses)
         sim.set_state(state)
         return sim
 
@@ -327,6 +331,15 @@ cdef class MjSimBatch:
     def render_context(self):
         """The settings of all pictures: `cam`, `vopt`, `flags`, markers, overlays and uploads."""
         return self.get_context()
+
+    @property
+    def lenses(self):
+        """The `lenses` of `render_context`, which all simulations share."""
+        return types.MappingProxyType({} if self.context is None else self.context.view.lenses)
+
+    @lenses.setter
+    def lenses(self, lenses):
+        self.get_context().lenses = lenses
 
     def render(
         self, width, height, *, camera_name=None, camera_id=None, rgb=True, depth=False,

@@ -1,4 +1,4 @@
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import mujoco
@@ -7,6 +7,7 @@ from typing_extensions import Self
 
 from mjsim._stored.state import MjSimState
 from mjsim.gl._camera import CameraMatrices
+from mjsim.gl._lens import Lens, Lenses
 from mjsim.gl._offscreen import MjRenderContextOffscreen, _Out
 
 class MjSim:
@@ -19,6 +20,7 @@ class MjSim:
         backend: str = "cpu",
         *,
         look: str | None = None,
+        lenses: Lenses | None = None,
     ) -> None: ...
     @property
     def model(self) -> mujoco.MjModel: ...
@@ -28,6 +30,10 @@ class MjSim:
     def backend(self) -> str: ...
     @property
     def look(self) -> str: ...
+    @property
+    def lenses(self) -> Mapping[int, Lens]: ...
+    @lenses.setter
+    def lenses(self, lenses: Lenses | None) -> None: ...
     @property
     def render_context(self) -> MjRenderContextOffscreen: ...
     def step(self, action: ArrayLike | None = None) -> None: ...

@@ -10,6 +10,7 @@ from mjsim.gl._scene cimport Scene
 from mjsim.gl._view cimport ViewSettings
 
 import copy
+import types
 
 from mjsim._stored import binary
 from mjsim._core import cpus, names
@@ -18,6 +19,7 @@ from mjsim._core.engine import new_data
 from mjsim._stored.state import MjSimState
 from mjsim._stored.formats import FORMATS, check_format
 from mjsim.gl._choice import check_backend, check_look_for
+from mjsim.gl._lens import read_lenses
 from mjsim.gl._video import notebook
 
 
@@ -66,17 +68,20 @@ cdef class MjSim:
 
     `model` and `data` are the official `mujoco` objects. `step` advances `nsubsteps` physics
     steps. `backend` names the renderer behind `render`, and `look` the release of MuJoCo whose
-    picture it draws, by default the installed one. One thread may use a sim at a time.
+    picture it draws, by default the installed one. `lenses` maps camera names or ids to a `Lens`,
+    which replaces the model's. One thread may use a sim at a time.
     """
 
     def __cinit__(self):
         self._guard = Guard()
         self._guard.closed = True  # until there is a model
 
-    def __init__(self, model, data=None, nsubsteps=1, backend="cpu", *, look=None):
+    def __init__(self, model, data=None, nsubsteps=1, backend="cpu", *, look=None, lenses=None):
         self.bind(model, data, nsubsteps, backend, look)
         cdef Request request = Request(self.m, self.d, 0, NULL)
         call(self._guard, run_refresh, &request, self.d)
+        if read_lenses(model, lenses):
+            self.get_context().lenses = lenses
 
     cdef int bind(self, model, data, nsubsteps, backend, look) except -1:
         if self.model is not None:
@@ -148,6 +153,15 @@ cdef class MjSim:
     def render_context(self):
         """The `MjRenderContextOffscreen` behind `render`: its options, markers and uploads."""
         return self.get_context()
+
+    @property
+    def lenses(self):
+        """The `lenses` of `render_context`."""
+        return types.MappingProxyType({} if self.context is None else self.context.view.lenses)
+
+    @lenses.setter
+    def lenses(self, lenses):
+        self.get_context().lenses = lenses
 
     def render(
         self, width, height, *, camera_name=None, camera_id=None, rgb=True, depth=False,

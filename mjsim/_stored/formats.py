@@ -8,8 +8,8 @@ from typing import Any
 # The version that is written of each format. Every earlier one is read too.
 FORMATS = {
     "MjSimState": 2,
-    "MjSim": 2,
-    "MjSimBatch": 4,
+    "MjSim": 3,
+    "MjSimBatch": 5,
     "environment": 3,
 }
 

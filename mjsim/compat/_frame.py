@@ -56,6 +56,7 @@ class Frame:
         if not depth or self.metres is None:
             return image.copy()
         metres = self.metres[corner]
-        values = (1 - self.near / metres.astype(np.float64)) / (1 - self.near / self.far)
+        ahead = np.maximum(metres, self.near, dtype=np.float64)  # a fisheye also sees behind it
+        values = (1 - self.near / ahead) / (1 - self.near / self.far)
         values[metres >= self.far * (1 - 1e-6)] = 1
         return image.copy(), values.astype(np.float32)

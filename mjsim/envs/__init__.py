@@ -69,6 +69,7 @@ def make(task: str | Task, **options: Any) -> Env:
     - `action_repeat`, and `max_episode_steps`, which counts control steps.
     - `discrete_actions`: numbers for actions, from levels for each actuator or from a table.
     - `backend` and `device_id` choose the renderer, and `look` the MuJoCo release that it imitates.
+    - `lenses` gives cameras a `mjsim.Lens` in place of the model's.
     - `render_mode`, `width`, `height`, `camera_name` and `camera_id` are for `render()`.
     """
     env = Env(task, **options)

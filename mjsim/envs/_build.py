@@ -34,7 +34,7 @@ def build(
     for name in arguments.keys() & _MISPLACED.keys():
         raise TypeError(f"There is no option {name!r} here. {_MISPLACED[name]}.")
     options = _options.Options(**_take(arguments, _options.NAMES))
-    renderer = _take(arguments, ("backend", "device_id", "look"))
+    renderer = _take(arguments, ("backend", "device_id", "look", "lenses"))
     shown = _take(arguments, _display.NAMES)
 
     if isinstance(task, Task):

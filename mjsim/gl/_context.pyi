@@ -1,9 +1,12 @@
+from collections.abc import Mapping
 from typing import Any, Protocol
 
 import mujoco
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from typing_extensions import Self
+
+from mjsim.gl._lens import Lens, Lenses
 
 class _Simulation(Protocol):
     @property
@@ -21,6 +24,10 @@ class RenderContext:
     def data(self) -> mujoco.MjData: ...
     @property
     def look(self) -> str: ...
+    @property
+    def lenses(self) -> Mapping[int, Lens]: ...
+    @lenses.setter
+    def lenses(self, lenses: Lenses | None) -> None: ...
     @property
     def cam(self) -> mujoco.MjvCamera: ...
     @property

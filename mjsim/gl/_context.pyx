@@ -7,6 +7,9 @@ from mjsim._core.engine cimport data_pointer, model_pointer
 from mjsim.gl._frames cimport check_size
 from mjsim.gl._scene cimport Scene
 from mjsim.gl._request cimport Shot
+from mjsim.gl._view cimport NativeLens
+
+import types
 
 import numpy as np
 
@@ -17,22 +20,28 @@ from mjsim.gl._choice import require_feature
 cnp.import_array()
 
 cdef enum:
-    LENS_FIELDS = 16
+    CAMERA_FIELDS = 25
 
 
-cdef void note_lens(void* lenses, void* request, int thread, int row) noexcept nogil:
+cdef void note_camera(void* cameras, void* request, int thread, int row) noexcept nogil:
     """Fills a row for `_camera.matrices`."""
     cdef Shot shot
     (<RenderRequest>request).stage(thread, row, 0, &shot)
     cdef capi.mjvScene* scn = &(<Scene>shot.scene).scn
     cdef capi.mjvGLCamera eye = capi.mjv_averageCamera(&scn.camera[0], &scn.camera[1])
-    cdef double* lens = <double*>lenses + LENS_FIELDS * row
+    cdef const NativeLens* lens = &(<Scene>shot.scene).lens
+    cdef double* out = <double*>cameras + CAMERA_FIELDS * row
     cdef int i
     for i in range(3):
-        lens[i], lens[3 + i], lens[6 + i] = eye.pos[i], eye.forward[i], eye.up[i]
-    lens[9], lens[10] = eye.frustum_center, eye.frustum_width
-    lens[11], lens[12] = eye.frustum_bottom, eye.frustum_top
-    lens[13], lens[14], lens[15] = eye.frustum_near, eye.frustum_far, eye.orthographic
+        out[i], out[3 + i], out[6 + i] = eye.pos[i], eye.forward[i], eye.up[i]
+    out[9], out[10] = eye.frustum_center, eye.frustum_width
+    out[11], out[12] = eye.frustum_bottom, eye.frustum_top
+    for i in range(4 if lens.window[1] else 0):
+        out[9 + i] = <float>(lens.window[i] * eye.frustum_near)
+    out[13], out[14], out[15] = eye.frustum_near, eye.frustum_far, eye.orthographic
+    out[16] = lens.fisheye
+    for i in range(8):
+        out[17 + i] = lens.distortion[i]
 
 
 cdef class RenderContext:
@@ -95,9 +104,9 @@ cdef class RenderContext:
         cdef Frames size
         check_size(width, height, &size)
         cdef RenderRequest request = self.aim(Cameras(&camera, 1), &size)
-        cdef cnp.ndarray lenses = np.empty((request.rows, LENS_FIELDS))
-        request.each(note_lens, cnp.PyArray_DATA(lenses))
-        return _camera.matrices(lenses if batched else lenses[0], size.width, size.height)
+        cdef cnp.ndarray cameras = np.empty((request.rows, CAMERA_FIELDS))
+        request.each(note_camera, cnp.PyArray_DATA(cameras))
+        return _camera.matrices(cameras if batched else cameras[0], size.width, size.height)
 
     cdef void end_frame(self) noexcept:
         """Markers and overlays last one frame, whether it is drawn, skipped or fails."""
@@ -144,6 +153,16 @@ cdef class RenderContext:
     def look(self):
         """The release of MuJoCo whose picture is drawn."""
         return self.settings().look
+
+    @property
+    def lenses(self):
+        """The `Lens` of each camera id whose own is replaced. Assign a dict to change them all."""
+        return types.MappingProxyType(self.settings().lenses)
+
+    @lenses.setter
+    def lenses(self, lenses):
+        with self.claim():
+            self.view.use_lenses(lenses)
 
     @property
     def info(self):
@@ -205,7 +224,7 @@ cdef class RenderContext:
         self.close()
 
     def _settings(self):
-        """Returns the camera, options and flags as plain values, or None when closed."""
+        """Returns the camera, options, flags and lenses as plain values, or None when closed."""
         return None if self.request is None else self.view.save()
 
     def _apply_settings(self, settings):

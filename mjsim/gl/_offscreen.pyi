@@ -6,6 +6,7 @@ from typing_extensions import TypeAlias
 
 from mjsim.gl._camera import CameraMatrices
 from mjsim.gl._context import RenderContext, _Simulation
+from mjsim.gl._lens import Lenses
 
 _Out: TypeAlias = Any  # an array of any library, a tuple of them, or None
 
@@ -21,6 +22,7 @@ class MjRenderContextOffscreen(RenderContext):
         *,
         threads: int = 1,
         look: str | None = None,
+        lenses: Lenses | None = None,
     ) -> None: ...
     def render(
         self,

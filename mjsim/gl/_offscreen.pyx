@@ -17,17 +17,18 @@ cdef class MjRenderContextOffscreen(RenderContext):
     `backend` names the renderer and `device_id` its GPU. `threads` lets the CPU renderer split
     large frames. `shadows` and `reflections` switch those effects. `go_fast` never changes a
     pixel, and offscreen there is nothing to wait for. `look` names the release of MuJoCo whose
-    picture is drawn; by default it is the simulation's.
+    picture is drawn, and `lenses` gives cameras a `Lens`. Both default to the simulation's.
     """
 
     def __init__(
         self, sim, backend="cpu", device_id=None, go_fast=True, shadows=True, reflections=True,
-        *, threads=1, look=None,
+        *, threads=1, look=None, lenses=None,
     ):
         look = getattr(sim, "look", None) if look is None else look
         look = check_look_for(check_backend(backend), look)
         self.bind(sim, RenderRequest(), shadows, reflections)
         self.view.use_look(look)
+        self.view.use_lenses(getattr(sim, "lenses", None) if lenses is None else lenses)
         self.go_fast, self.backend_name = go_fast, str(backend)
         self.backend = make_backend(backend, self.model, device_id, threads, look)
 

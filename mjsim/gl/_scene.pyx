@@ -1,7 +1,8 @@
 """Turns a state into MuJoCo's abstract scene, which every back end draws."""
 
 cimport numpy as cnp
-from libc.string cimport memcpy
+from libc.math cimport isfinite
+from libc.string cimport memcpy, memset
 
 from mjsim._core cimport capi
 from mjsim._core.capi cimport mjvGLCamera
@@ -222,11 +223,34 @@ cdef class Scene:
             self.grow(2 * self.scn.maxgeom + self.view.nmarker)
 
         apply_look(self.view, m, &self.scn, option.flags[<int>capi.mjVIS_ISLAND])
+        self.camera_id = camera.fixedcamid if camera.type == capi.mjCAMERA_FIXED else -1
+        self.choose_lens()
 
         for i in range(self.view.nmarker):
             self.scn.geoms[self.scn.ngeom] = self.view.markers[i]
             self.scn.geoms[self.scn.ngeom].segid = self.scn.ngeom
             self.scn.ngeom += 1
+
+    cdef void choose_lens(self) noexcept nogil:
+        """Takes the keyword's lens, or else the one that MuJoCo has put in the scene."""
+        cdef const mjvGLCamera* eye = &self.scn.camera[0]
+        cdef NativeLens* lens = &self.lens
+        cdef int i
+        if self.view.has_lens and self.view.has_lens[self.camera_id + 1]:
+            lens[0] = self.view.native_lenses[self.camera_id + 1]
+        else:
+            memset(lens, 0, sizeof(NativeLens))
+            lens.in_use = lens.fisheye = eye.projection == capi.mjPROJ_FISHEYE
+            for i in range(4 if lens.fisheye else 8):
+                lens.distortion[i] = eye.distortion[i]
+                lens.in_use |= lens.distortion[i] != 0
+                if not isfinite(lens.distortion[i]):
+                    capi.mju_error("model.cam_distortion[%d] must be finite.", self.camera_id)
+        if lens.in_use and eye.orthographic:
+            capi.mju_error(
+                "Camera %d is orthographic, so it cannot have a lens. Clear its distortion, and "
+                "leave it out of lenses.", self.camera_id,
+            )
 
     cdef void grow(self, int count) noexcept nogil:
         if self.scn.maxgeom >= MAX_GEOMS:

@@ -8,6 +8,12 @@ cdef struct Overlay:  # two columns of text, as `mjr_overlay` takes them
     char left[OVERLAY_CHARS]
     char right[OVERLAY_CHARS]
 
+cdef struct NativeLens:
+    bint in_use  # without it, the picture is that of the `mjvGLCamera`, and all below is 0
+    bint fisheye
+    float distortion[8]
+    float window[4]  # all 0, or the frustum's center, width, bottom and top at a distance of 1
+
 
 cdef class ViewSettings:
     cdef readonly object model
@@ -26,7 +32,11 @@ cdef class ViewSettings:
     cdef int nmarker
     cdef Overlay* overlays
     cdef int noverlay
+    cdef dict lenses  # by camera id: those that replace the model's
+    cdef NativeLens* native_lenses  # NULL, or the same, at each camera's id plus 1
+    cdef char* has_lens  # which of those are set
 
     cdef int use_look(self, str look) except -1
+    cdef int use_lenses(self, lenses) except -1
     cdef void follow_model(self, const mjModel* m) noexcept
     cdef void aim(self, const mjModel* m, int camera_id, mjvCamera* out) noexcept nogil

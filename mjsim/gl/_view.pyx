@@ -1,17 +1,19 @@
-"""What a context's pictures show: the free camera, options, effects, markers and overlays."""
+"""What a context's pictures show: the free camera, options, effects, lenses and annotations."""
 
 from libc.stdint cimport uintptr_t
-from libc.stdlib cimport free, realloc
+from libc.stdlib cimport calloc, free, realloc
 from libc.string cimport strcpy
 
 from mjsim._core cimport capi
 from mjsim._core.engine cimport model_pointer
 
+import dataclasses
+
 import mujoco
 import numpy as np
 
 from mjsim._core import looks
-from mjsim.gl import _annotations
+from mjsim.gl import _annotations, _lens
 
 cdef tuple CAMERA_FIELDS = (
     "type", "fixedcamid", "trackbodyid", "lookat", "distance", "azimuth", "elevation",
@@ -59,7 +61,7 @@ cdef class ViewSettings:
     def __cinit__(self, model):
         cdef mjvCamera camera
         cdef mjvOption option
-        self.model, self.look = model, looks.INSTALLED
+        self.model, self.look, self.lenses = model, looks.INSTALLED, {}
         self.cam, self.vopt = mujoco.MjvCamera(), mujoco.MjvOption()
         self.camera = <mjvCamera*>struct_address(
             self.cam.lookat, <char*>camera.lookat - <char*>&camera
@@ -75,12 +77,30 @@ cdef class ViewSettings:
     def __dealloc__(self):
         free(self.markers)
         free(self.overlays)
+        free(self.native_lenses)
+        free(self.has_lens)
 
     cdef int use_look(self, str look) except -1:
         asked, installed = looks.switches(look), looks.switches(looks.INSTALLED)
         self.look = look
         self.flip_principal = asked["flipped_principal"] != installed["flipped_principal"]
         self.untint_limits = asked["untinted_limits"] and not installed["untinted_limits"]
+        return 0
+
+    cdef int use_lenses(self, lenses) except -1:
+        cdef int count = self.model.ncam + 1
+        lenses = _lens.read_lenses(self.model, lenses)
+        if lenses and not self.has_lens:
+            self.native_lenses = <NativeLens*>extend(self.native_lenses, count, sizeof(NativeLens))
+            self.has_lens = <char*>calloc(count, 1)
+            if not self.has_lens:
+                raise MemoryError()
+        for camera in self.lenses:
+            self.has_lens[camera + 1] = False
+        self.lenses = lenses
+        for camera, lens in lenses.items():
+            self.native_lenses[camera + 1] = _lens.native_fields(lens)
+            self.has_lens[camera + 1] = True
         return 0
 
     cdef void follow_model(self, const mjModel* m) noexcept:
@@ -131,13 +151,14 @@ cdef class ViewSettings:
         strcpy(self.overlays[i].right, right)
 
     def save(self):
-        """Returns the camera, options and effects as plain values."""
+        """Returns the camera, options, effects and lenses as plain values."""
         self.follow_model(model_pointer(self.model))
         return {
             "cam": save_fields(self.cam, CAMERA_FIELDS),
             "vopt": save_fields(self.vopt, OPTION_FIELDS),
             "flags": self.flags.tolist(),
             "flag_names": self._flag_names(),
+            "lenses": {camera: dataclasses.asdict(lens) for camera, lens in self.lenses.items()},
         }
 
     def _flag_names(self):
@@ -145,6 +166,7 @@ cdef class ViewSettings:
         return options, flag_names(mujoco.mjtRndFlag, self.flags)
 
     def load(self, saved):
+        self.use_lenses(saved.get("lenses"))
         for part in ("cam", "vopt"):
             for name, value in saved[part].items():
                 if name != "flags":

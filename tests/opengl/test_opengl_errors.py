@@ -114,3 +114,24 @@ def test_all_detail_at_once_is_capped():
     quality.numslices = quality.numstacks = quality.numquads = 100_000
     sim.render_context.upload_hfield(0)
     assert pictures(sim)[0].std() > 10
+
+
+def test_a_lens_is_refused_by_name(sim):
+    plain = pictures(sim)
+    sim.model.cam_distortion[0, 0] = 0.1
+    with pytest.raises(
+        ValueError, match=f"{sim.backend} back end .* distortion, which camera 'front'"
+    ):
+        pictures(sim)
+    sim.lenses = {"front": mjsim.Lens(), "side": mjsim.Lens("fisheye")}
+    assert_same(pictures(sim), plain)
+    with pytest.raises(ValueError, match=r"fisheye .* 'side'"):
+        sim.render_cameras(8, 8, ["front", "side"])
+
+
+def test_one_simulations_lens_is_refused_too():
+    with mjsim.MjSimBatch(scene().model, 3, backend="egl") as batch:
+        batch.expand("cam_distortion")[2, 0, 0] = 0.1
+        assert batch.render(8, 8, camera_id=0, ids=[0, 1]).any()
+        with pytest.raises(ValueError, match='backend="cpu"'):
+            batch.render(8, 8, camera_id=0)

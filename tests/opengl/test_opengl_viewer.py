@@ -141,6 +141,12 @@ def test_tab_cycles_the_cameras(viewer):
         expect_on_screen(viewer, context.render(WIDTH, HEIGHT, camera_id=camera))
 
 
+def test_a_window_warns_that_it_shows_a_lens_as_a_pinhole(viewer):
+    viewer.lenses = {-1: mjsim.Lens("fisheye")}
+    with pytest.warns(mjsim.MujocoWarning, match="shows a pinhole"):
+        viewer.screenshot()
+
+
 def test_keys_switch_go_fast_and_contacts(viewer):
     for expected in (True, False):
         use(viewer, "key f key c")

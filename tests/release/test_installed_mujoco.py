@@ -120,6 +120,20 @@ def test_a_sim_with_a_plugin_is_copied(clone):
     assert drive(clone(sim), 5) == drive(sim, 5)
 
 
+def test_a_keyword_gives_a_calibrated_lens():
+    intrinsic = [[30, 0, 45], [0, 33, 52], [0, 0, 1]]
+    sim = world('<geom size=".15" pos="1 0 2.1"/>')
+    sim.lenses = {"top": mjsim.Lens("fisheye", [-0.01], intrinsic, (100, 100))}
+    rgb, depth, ids = everything(sim, 100, 100)
+    camera, angle = sim.camera_matrices(100, 100, camera_id=0), np.arctan2(1, -0.1)
+    np.testing.assert_allclose(camera.intrinsic, intrinsic, rtol=1e-5)
+    ball = ids[..., 0] == 0
+    place = [52, 45 + 30 * (angle - 0.01 * angle**3)]
+    assert rgb[ball].any() and np.abs(np.argwhere(ball).mean(0) - place).max() < 0.5
+    radii = np.linalg.norm(mjsim.depth_to_points(depth, camera)[ball] - [1, 0, 2.1], axis=-1)
+    np.testing.assert_allclose(radii, 0.15, atol=0.02)
+
+
 def test_a_state_holds_what_is_asleep():
     if not hasattr(mujoco.mjtEnableBit, "mjENBL_SLEEP"):
         assert RELEASE < (3, 4, 0)

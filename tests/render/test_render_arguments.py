@@ -96,14 +96,6 @@ def test_a_camera_without_a_view_is_an_error(tabletop):
     assert tabletop.render(8, 8, camera_id=1).any()
 
 
-@pytest.mark.parametrize("lens", ['projection="fisheye"', 'distortion=".1"'])
-def test_a_lens_that_the_reference_ignores_is_named(lens, reference):
-    sim = world('<geom type="box" size=".5 .5 .1"/>', camera=f'<camera pos="0 0 2" {lens}/>')
-    with pytest.warns(mjsim.MujocoWarning, match="Fisheye projection and lens distortion"):
-        ours = sim.render(32, 32, camera_id=0)
-    assert np.abs(ours.astype(int) - reference.render(sim, 32, 32, 0).rgb).mean() < 0.5
-
-
 @pytest.mark.parametrize("backend", ["cpu", "egl"])
 def test_without_colour_depth_and_ids_are_the_same(tabletop, backend):
     tabletop.model.vis.quality.shadowsize = 64

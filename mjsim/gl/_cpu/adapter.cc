@@ -1,21 +1,35 @@
 #include "adapter.h"
 
+#include <algorithm>
 #include <cstdio>
 #include <exception>
 #include <new>
 
 #include "false_colors.h"
+#include "lens/lens_renderer.h"
 #include "lettering.h"
 #include "raster/renderer.h"
 #include "scene_reader.h"
 
 namespace {
 
-struct Adapter {
-  Adapter(const raster::Target& target, int threads, raster::Look look, void* views)
-      : views(static_cast<raster::ViewCache*>(views)), renderer(target, threads), reader(look) {}
+// What one thread keeps between frames, whichever renderer draws.
+struct Views {
+  raster::ViewCache pinhole;
+  mjsim::LensRenderer lens;
+};
 
-  raster::ViewCache* const views;
+struct Adapter {
+  Adapter(const raster::Target& target, int threads, raster::Look look, void* views, void* warps)
+      : views(*static_cast<Views*>(views)),
+        warps(*static_cast<mjsim::WarpCache*>(warps)),
+        filter(mjsim::choose_filter(&target != &raster::kBaseline)),
+        renderer(target, threads),
+        reader(look) {}
+
+  Views& views;
+  mjsim::WarpCache& warps;
+  const mjsim::FilterRow filter;
   raster::Renderer renderer;
   mjsim::SceneReader reader;
   char error[1024];
@@ -41,11 +55,18 @@ raster::Picture convert(const mjsim_picture* picture) {
           picture->segmentation, picture->normals, picture->background, picture->bottom_first != 0};
 }
 
-bool is_distorted(const mjvGLCamera* camera) {
-  for (size_t i = 0; i < sizeof camera->distortion / sizeof(float); i++) {
-    if (camera->distortion[i] != 0) return true;
+bool draw_through(Adapter& adapter, const mjsim_lens& lens, raster::Scene& scene,
+                  const raster::Picture& picture) {
+  raster::Camera& camera = scene.camera;
+  if (lens.window[1]) {
+    const float* edge = lens.window;
+    for (float* length : {&camera.center, &camera.half_width, &camera.bottom, &camera.top})
+      *length = *edge++ * camera.near;
   }
-  return camera->projection == mjPROJ_FISHEYE;
+  if (!lens.fisheye && std::count(lens.distortion, lens.distortion + 8, 0) == 8)
+    return adapter.renderer.draw(scene, picture, &adapter.views.pinhole);
+  return adapter.views.lens.draw({adapter.renderer, adapter.warps, adapter.filter}, scene,
+                                 lens.fisheye, lens.distortion, picture);
 }
 
 }  // namespace
@@ -55,20 +76,29 @@ const char* mjsim_raster_target(int index) {
   return target ? target->name : nullptr;
 }
 
-void* mjsim_views_new(void) { return new (std::nothrow) raster::ViewCache; }
+void* mjsim_views_new(void) { return new (std::nothrow) Views; }
 
-void mjsim_views_delete(void* views) { delete static_cast<raster::ViewCache*>(views); }
+void mjsim_views_delete(void* views) { delete static_cast<Views*>(views); }
 
 void mjsim_views_count(const void* views, long long* sums) {
-  const raster::Counters& c = static_cast<const raster::ViewCache*>(views)->counters;
-  for (const int64_t count :
-       {c.frames, c.kept_frames, c.blocks, c.drawn_blocks, c.items, c.casters})
-    *sums++ += count;
+  const auto add = [&](const raster::ViewCache& cache) {
+    const raster::Counters& c = cache.counters;
+    long long* sum = sums;
+    for (const int64_t count :
+         {c.frames, c.kept_frames, c.blocks, c.drawn_blocks, c.items, c.casters})
+      *sum++ += count;
+  };
+  add(static_cast<const Views*>(views)->pinhole);
+  for (const raster::ViewCache& cache : static_cast<const Views*>(views)->lens.views()) add(cache);
 }
 
-void* mjsim_raster_new(int target, int threads, raster::Look look, void* views) {
+void* mjsim_warps_new(void) { return new (std::nothrow) mjsim::WarpCache; }
+
+void mjsim_warps_delete(void* warps) { delete static_cast<mjsim::WarpCache*>(warps); }
+
+void* mjsim_raster_new(int target, int threads, raster::Look look, void* views, void* warps) {
   try {
-    return new Adapter(*raster::find_target(target), threads, look, views);
+    return new Adapter(*raster::find_target(target), threads, look, views, warps);
   } catch (const std::bad_alloc&) {
     return nullptr;
   }
@@ -101,7 +131,7 @@ void mjsim_raster_use_own(void* handle, void* cache, const unsigned char* const*
 }
 
 const char* mjsim_raster_draw(void* handle, const mjModel* model, const mjvScene* scene,
-                              int same_state, const mjsim_picture* picture,
+                              const mjsim_lens* lens, int same_state, const mjsim_picture* picture,
                               const mjsim_framebuffer* framebuffer) {
   return attempt(handle, [&](Adapter& adapter) {
     const auto* snapshot = static_cast<const mjsim::ModelSnapshot*>(framebuffer->snapshot);
@@ -112,15 +142,12 @@ const char* mjsim_raster_draw(void* handle, const mjModel* model, const mjvScene
       target.depth_range = raster::DepthRange(framebuffer->depth_range);
       target.depth_buffer = target.depth;
     }
+    raster::ViewCache* views = &adapter.views.pinhole;
     const bool complete =
-        scene->flags[mjRND_SEGMENT] || scene->flags[mjRND_DEPTH]
-            ? mjsim::draw_false_colors(adapter.renderer, scene, description, target, adapter.views)
-            : adapter.renderer.draw(description, target, adapter.views);
-    if (!snapshot && is_distorted(scene->camera + 0)) {
-      mju_warning(
-          "Fisheye projection and lens distortion are not drawn: as in mujoco.Renderer, the "
-          "picture is a pinhole camera's. Distort it afterwards.");
-    }
+        lens ? draw_through(adapter, *lens, description, target)
+        : scene->flags[mjRND_SEGMENT] || scene->flags[mjRND_DEPTH]
+            ? mjsim::draw_false_colors(adapter.renderer, scene, description, target, views)
+            : adapter.renderer.draw(description, target, views);
     if (!complete) {
       mju_warning(
           "The camera or a geom has a NaN or huge pose or size, so the picture is incomplete. "

@@ -23,6 +23,13 @@ typedef struct {
   int multisample;       // whether the framebuffer can
 } mjsim_framebuffer;
 
+// A fisheye or a distorted lens, as in mjsim/gl/_model/lens.h.
+typedef struct {
+  int fisheye;
+  const float* distortion;  // 8 coefficients
+  const float* window;      // all 0, or the frustum's center, width, bottom and top at a depth of 1
+} mjsim_lens;
+
 // Name of the index-th set of kernels that this processor runs, slowest first; null past the end.
 const char* mjsim_raster_target(int index);
 
@@ -32,9 +39,13 @@ void* mjsim_views_new(void);
 void mjsim_views_delete(void* views);
 void mjsim_views_count(const void* views, long long* sums);
 
+// Keeps the tables of recent lenses, for the renderers of any threads. Null without memory.
+void* mjsim_warps_new(void);
+void mjsim_warps_delete(void* warps);
+
 // A renderer serves one thread at a time, and models with the same assets. Null without memory.
 // Those with one `views` share it, and serve one thread between them.
-void* mjsim_raster_new(int target, int threads, raster::Look look, void* views);
+void* mjsim_raster_new(int target, int threads, raster::Look look, void* views, void* warps);
 void mjsim_raster_delete(void* renderer);
 
 // Has the next picture read a texture, mesh or height field (an mjtObj) from the model again.
@@ -51,9 +62,9 @@ void mjsim_raster_use_own(void* renderer, void* cache, const unsigned char* cons
                           int textures, int height_fields, size_t* read);
 
 // Returns null, or a message that lasts until the next call. same_state promises that skins and
-// flexes are where they were in the last picture.
+// flexes are where they were in the last picture. Without a `lens`, the camera is a pinhole.
 const char* mjsim_raster_draw(void* renderer, const mjModel* model, const mjvScene* scene,
-                              int same_state, const mjsim_picture* picture,
+                              const mjsim_lens* lens, int same_state, const mjsim_picture* picture,
                               const mjsim_framebuffer* framebuffer);
 
 // Writes two columns of text over the colours, at an mjtGridPos. Returns as mjsim_raster_draw does.

@@ -23,6 +23,7 @@ cdef class CpuBackend(Backend):
     cdef int callers
     cdef void** asset_caches  # by simulation, of its own assets; NULL until there are any
     cdef int sims
+    cdef void* warps  # the tables of recent lenses, which all threads share
     cdef int target
     cdef int threads
     cdef Look look

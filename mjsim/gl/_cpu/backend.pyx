@@ -9,7 +9,7 @@ from mjsim._core.checks cimport whole
 from mjsim.gl._frames cimport Frames, background_of, frame_at
 from mjsim.gl._request cimport MjrState
 from mjsim.gl._scene cimport Scene
-from mjsim.gl._view cimport Overlay
+from mjsim.gl._view cimport NativeLens, Overlay
 
 import os
 
@@ -34,11 +34,18 @@ cdef extern from "mjsim/gl/_cpu/adapter.h" nogil:
         int depth_range
         int multisample
 
+    ctypedef struct mjsim_lens:
+        int fisheye
+        const float* distortion
+        const float* window
+
     const char* mjsim_raster_target(int index)
     void* mjsim_views_new()
     void mjsim_views_delete(void* views)
     void mjsim_views_count(const void* views, long long* sums)
-    void* mjsim_raster_new(int target, int threads, Look look, void* views)
+    void* mjsim_warps_new()
+    void mjsim_warps_delete(void* warps)
+    void* mjsim_raster_new(int target, int threads, Look look, void* views, void* warps)
     void mjsim_raster_delete(void* renderer)
     void mjsim_raster_forget(void* renderer, int objtype, int index)
     void* mjsim_asset_cache_new()
@@ -49,8 +56,8 @@ cdef extern from "mjsim/gl/_cpu/adapter.h" nogil:
         size_t* read,
     )
     const char* mjsim_raster_draw(
-        void* renderer, const mjModel* m, const mjvScene* scene, int same_state,
-        const mjsim_picture* picture, const mjsim_framebuffer* framebuffer,
+        void* renderer, const mjModel* m, const mjvScene* scene, const mjsim_lens* lens,
+        int same_state, const mjsim_picture* picture, const mjsim_framebuffer* framebuffer,
     )
     const char* mjsim_raster_overlay(
         void* renderer, const mjsim_picture* picture, int gridpos, const char* left,
@@ -84,7 +91,16 @@ cdef void draw_shot(
         mjr.bottom_first,
     )
     cdef mjsim_framebuffer buffer = [mjr.snapshot, mjr.depth_range, mjr.multisample]
-    fail_on(mjsim_raster_draw(renderer, shot.model, shot.scn, shot.same_state, &picture, &buffer))
+    # Another program's scene keeps the pinhole that `mjr_render` draws.
+    cdef NativeLens* own = &(<Scene>shot.scene).lens if shot.scene else NULL
+    cdef mjsim_lens lens
+    cdef const mjsim_lens* used = NULL
+    if own and own.in_use:
+        lens.fisheye, lens.distortion, lens.window = own.fisheye, own.distortion, own.window
+        used = &lens
+    fail_on(
+        mjsim_raster_draw(renderer, shot.model, shot.scn, used, shot.same_state, &picture, &buffer)
+    )
     cdef const Overlay* text
     cdef int i
     for i in range((<Scene>shot.scene).view.noverlay if shot.scene and out.rgb else 0):
@@ -108,12 +124,16 @@ cdef class CpuBackend(Backend):
                 "Choose one of those, or unset it."
             )
         self.target = targets.index(simd)
+        self.warps = mjsim_warps_new()
+        if not self.warps:
+            raise MemoryError()
 
     def __dealloc__(self):
         self.release()
         for sim in range(self.sims):
             mjsim_asset_cache_delete(self.asset_caches[sim])
         free(self.asset_caches)
+        mjsim_warps_delete(self.warps)
 
     cdef void release(self) noexcept:
         cdef int i
@@ -154,7 +174,9 @@ cdef class CpuBackend(Backend):
         if not self.views[thread]:
             self.views[thread] = mjsim_views_new()
         if not place[0] and self.views[thread]:
-            place[0] = mjsim_raster_new(self.target, self.threads, self.look, self.views[thread])
+            place[0] = mjsim_raster_new(
+                self.target, self.threads, self.look, self.views[thread], self.warps
+            )
         if not place[0]:
             mju_error("There is no memory for the renderers. Use a smaller batch.")
         cdef void* renderer = place[0]

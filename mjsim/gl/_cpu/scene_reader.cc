@@ -169,6 +169,7 @@ void SceneReader::read_effects() {
   effects.haze_color = vec3(m->vis.rgba.haze);
 
   effects.fog = scene_->flags[mjRND_FOG];
+  effects.radial_fog = false;
   effects.fog_start = extent * m->vis.map.fogstart;
   effects.fog_end = extent * m->vis.map.fogend;
   effects.fog_color = vec3(m->vis.rgba.fog);

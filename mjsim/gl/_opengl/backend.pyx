@@ -12,6 +12,9 @@ import time
 import warnings
 import weakref
 
+import mujoco
+
+from mjsim._core.errors import MujocoException
 from mjsim._core.release import require
 from mjsim.gl._opengl.thread import GlThread
 from mjsim.gl._opengl.tuning import OverlapTuner
@@ -46,6 +49,14 @@ cdef void run_paint_window(void* argument) noexcept nogil:
 cdef void run_upload(void* argument) noexcept nogil:
     cdef Arguments* arguments = <Arguments*>argument
     (<Painter>arguments.painter).assets.upload(arguments.model, arguments.objtype, arguments.index)
+
+
+cdef object lens_error(name, RenderRequest request, int camera):
+    key = mujoco.mj_id2name(request.scene.view.model, mujoco.mjtObj.mjOBJ_CAMERA, camera) or camera
+    return ValueError(
+        f"The {name} back end cannot draw a fisheye or lens distortion, which camera {key!r} has. "
+        f'Use backend="cpu", or lenses={{{key!r}: mjsim.Lens()}} for a pinhole.'
+    )
 
 
 cdef class Session:
@@ -161,7 +172,12 @@ cdef class OpenGlBackend(Backend):
             if first:
                 PyErr_CheckSignals()
             rows = min(most, request.rows - first, request.buffered_rows or most)
-            self.render_rows(request, first, rows)
+            try:
+                self.render_rows(request, first, rows)
+            except MujocoException:
+                if self.session.painter.met_lens:
+                    raise lens_error(self.name, request, self.session.painter.lens_camera) from None
+                raise
             for i in range(rows):
                 pictures = request.target(first + i, i)
                 request.deliver(first + i, &pictures)

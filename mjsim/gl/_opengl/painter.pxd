@@ -20,6 +20,9 @@ cdef class Painter:
     cdef Overlay overlays[MAX_OVERLAYS]
     cdef int noverlay
     cdef int samples
+    cdef bint in_window
+    cdef bint met_lens  # the last `stage` stopped at a camera with a lens, which is this one:
+    cdef int lens_camera
     cdef long passes
     cdef long readbacks
 

@@ -109,7 +109,14 @@ cdef class Painter:
         """Reads the model, data and annotations, which drawing then leaves alone."""
         cdef int i
         api.take_errors(&self.gl)  # of a frame that failed, or of the holder of the window
+        self.met_lens = False
         request.stage(0, row, camera, shot)
+        if (<Scene>shot.scene).lens.in_use:
+            # The viewer's keys visit every camera, and an error there would end the user's run.
+            if not self.in_window:
+                self.met_lens, self.lens_camera = True, (<Scene>shot.scene).camera_id
+                capi.mju_error("OpenGL cannot draw a lens.")
+            capi.mju_warning("A window cannot draw a camera's lens, and shows a pinhole instead.")
         cdef const mjModel* m = shot.model
         cdef capi.mjvScene* scn = &(<Scene>shot.scene).scn
         check_scene(m, scn)

@@ -75,6 +75,7 @@ cdef class MjRenderContextWindow(RenderContext):
             "glfw", self.model, partial(Surface, (size.width, size.height), title)
         )
         self.backend, self._surface = backend, backend.session.context
+        backend.session.painter.in_window = True
         self.software = not backend.info()["hardware"]
         self.period = 1.0 / self._surface.refresh_rate
         self.pacer, self.sim_time = Pacer(), self.d.time

@@ -172,6 +172,7 @@ void Composer::compose(const Scene& scene, Parts& parts, Frame& frame) {
   frame.line_width = clamp(effects.line_width, 1, 255);
   frame.ambient = effects.ambient;
   frame.fog = effects.fog;
+  frame.radial_fog = effects.radial_fog;
   frame.fog_end = effects.fog_end;
   frame.fog_scale = 1 / (effects.fog_end - effects.fog_start);
   frame.fog_color = effects.fog_color;

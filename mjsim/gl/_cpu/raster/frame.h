@@ -252,7 +252,7 @@ struct Frame {
   bool sky_in_depth;  // see Picture::depth_buffer
   Vec3 haze_slope;    // for that: the ground's normal, times the haze's run for each unit of rise
 
-  bool multisample, additive, wireframe, wire_depth, fog;
+  bool multisample, additive, wireframe, wire_depth, fog, radial_fog;
   float line_width, fog_end, fog_scale;
   Vec3 fog_color;
 };

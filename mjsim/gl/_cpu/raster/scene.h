@@ -185,6 +185,7 @@ struct Effects {
   Vec3 haze_color;
 
   bool fog;
+  bool radial_fog;  // it thickens with the distance from the eye, and not with depth
   float fog_start, fog_end;
   Vec3 fog_color;
 };

@@ -16,8 +16,9 @@ INLINE U pack(const Vec& color) {
 }
 
 // The share of its own colour that a point keeps.
-INLINE F fog_factor(const Frame& frame, F depth) {
-  return clamp((frame.fog_end - abs(depth)) * frame.fog_scale, 0, 1);
+INLINE F fog_factor(const Frame& frame, const Vec& point) {
+  const F depth = frame.radial_fog ? rough_root(dot(point, point)) : abs(point.z);
+  return clamp((frame.fog_end - depth) * frame.fog_scale, 0, 1);
 }
 
 INLINE Vec fogged(const Frame& frame, const Vec& color, F clear) {
@@ -87,7 +88,7 @@ class Shader {
       if (material.mapping == Mapping::kHaze) alpha *= surface.opacity;
       Vec first = saturate(surface.light[0]) * tint;
       if (frame_.fog) {
-        const F clear = fog_factor(frame_, surface.position.z);
+        const F clear = fog_factor(frame_, surface.position);
         first = fogged(frame_, first, clear);
         tint = tint * clear;
       }
@@ -220,7 +221,8 @@ class SkyShader {
   }
   INLINE U in_fog(const Vec& way, const Texel& texel) const {
     const F depth = (frame_.sky_radius * ahead_) * rough_inverse(sky_extent(frame_, way));
-    return pack(fogged(frame_, texel.color(), fog_factor(frame_, depth)));
+    const Vec point = frame_.to_sky.pull(way) * depth;
+    return pack(fogged(frame_, texel.color(), fog_factor(frame_, {point.x, point.y, depth})));
   }
 
   const Frame& frame_;

@@ -1,0 +1,67 @@
+// The tables that say where each pixel of a lens's image lies in the pinhole images behind it.
+#ifndef MJSIM_CPU_LENS_WARP_H_
+#define MJSIM_CPU_LENS_WARP_H_
+
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "filter.h"
+#include "layout.h"
+
+namespace mjsim {
+
+// Where a pixel finds its depth, id and normal.
+struct Sample {
+  static constexpr float kUnit = 1 << 14;
+
+  uint32_t nearest;  // a pixel of the face, never on its edge
+  int16_t x, y;      // from that pixel's centre, in 1 / kUnit of a pixel
+  // Times the face's depth, these give the lens's depth and the distance. 0 beyond the horizon.
+  float to_depth, to_distance;
+};
+
+// One pinhole image, and the rectangle of the lens's image that is made from it.
+struct Face {
+  PixelRect rect;
+  Axes axes;
+  ImagePoint low, high;  // its corners at a depth of 1
+  int width, height;
+  std::vector<Taps> taps;  // one of these two has an entry for each pixel of `rect`
+  std::vector<Sample> samples;
+};
+
+struct Warp {
+  // It filters colours or, if `sampled`, it samples depth, ids and normals.
+  Warp(const Optics& optics, bool sampled);
+
+  const Optics optics;
+  const bool sampled;
+  const Lens lens;
+  std::vector<Face> faces;
+  bool has_gaps;  // there are pixels in no face
+  size_t bytes;
+};
+
+// The warps that were used last, for any number of threads.
+class WarpCache {
+ public:
+  std::shared_ptr<const Warp> get(const Optics& optics, bool sampled);
+
+ private:
+  static constexpr size_t kMostBytes = 256 << 20, kMostWarps = 4096;
+
+  struct Entry {
+    uint64_t key, last_use;
+    std::shared_ptr<const Warp> warp;
+  };
+
+  std::mutex mutex_;
+  std::vector<Entry> entries_;
+  uint64_t uses_ = 0;
+  size_t bytes_ = 0;
+};
+
+}  // namespace mjsim
+
+#endif  // MJSIM_CPU_LENS_WARP_H_
