@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+import contextlib
 import difflib
 import os
 import xml.etree.ElementTree as ET
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from mjsim._mjcf.loaders import load_model_from_xml
+from mjsim.gl._lens import Lens
 
 _ORIENTATIONS = ("quat", "axisangle", "xyaxes", "zaxis", "euler")
 # These name a body of the demonstrations' model, so the file alone does not compile with them.
@@ -19,6 +24,42 @@ class NewCamera(NamedTuple):
     file: str
     body: str  # "" for the world
     attributes: dict[str, str]
+    lens: Lens | None
+
+
+def _take(attributes: dict[str, str], name: str, default: str, count: int = 2) -> NDArray[Any]:
+    """Removes an attribute, and returns its numbers. A `count` of 0 stands for any."""
+    text = attributes.pop(name, default)
+    with contextlib.suppress(ValueError):
+        if count in (0, len(numbers := np.array(text.split(), float))):
+            return numbers
+    raise ValueError(f"{name} must be {count or 'some'} numbers, not {text!r}.")
+
+
+def _take_lens(attributes: dict[str, str]) -> Lens | None:
+    """Removes the attributes that older MuJoCo versions lack, and returns what they describe."""
+    if attributes.get("projection") == "orthographic" or attributes.get("orthographic") == "true":
+        return None
+    projection = attributes.pop("projection", "perspective")
+    distortion = _take(attributes, "distortion", "", 0)
+    if "resolution" not in attributes and attributes.keys() & {"focalpixel", "principalpixel"}:
+        raise ValueError("focalpixel and principalpixel need the resolution that they are for.")
+    size, sensor = _take(attributes, "resolution", "1 1"), _take(attributes, "sensorsize", "0 0")
+    pixels = {}
+    for name in ("focal", "principal"):
+        length, given = _take(attributes, name, "0 0"), _take(attributes, f"{name}pixel", "0 0")
+        if length.any() and not sensor.all():
+            raise ValueError(f"{name} is a length, so it needs sensorsize. Or use {name}pixel.")
+        pixels[name] = given if given.any() or not length.any() else length * size / sensor
+    if not (sensor.any() or np.any([*pixels.values()])):
+        return Lens(projection, distortion)
+    if "fovy" in attributes or not pixels["focal"].all():
+        raise ValueError(
+            "A camera with sensorsize or a principal point needs focal in place of fovy."
+        )
+    (fx, fy), (cx, cy) = pixels["focal"], (size - 1) / 2 - pixels["principal"]
+    intrinsic = [[fx, 0, cx], [0, fy, cy], [0, 0, 1]]
+    return Lens(projection, distortion, intrinsic, (int(size[0]), int(size[1])))
 
 
 def _cameras_in(root: ET.Element) -> Iterable[tuple[str, ET.Element]]:
@@ -46,7 +87,8 @@ def _read(file: str) -> dict[str, NewCamera]:
         raise ValueError("It has no <camera>.")
     cameras = {}
     for body, element in found:
-        cameras[element.attrib["name"]] = NewCamera(file, body, dict(element.attrib))
+        lens = _take_lens(element.attrib)
+        cameras[element.attrib["name"]] = NewCamera(file, body, dict(element.attrib), lens)
         for name in _TRACKING:
             element.attrib.pop(name, None)
     # Angles are in the file's own units, which need not be the model's.
@@ -54,7 +96,9 @@ def _read(file: str) -> dict[str, NewCamera]:
     for name, camera in cameras.items():
         for orientation in _ORIENTATIONS:
             camera.attributes.pop(orientation, None)
-        camera.attributes["quat"] = " ".join(map(repr, model.camera(name).quat.tolist()))
+        for field in ("pos", "quat", "fovy"):  # which the model's defaults must not change
+            values = getattr(model.camera(name), field)
+            camera.attributes[field] = " ".join(map(repr, values.tolist()))
     return cameras
 
 
@@ -74,11 +118,12 @@ class Cameras:
                 added = _read(word)
             except (ET.ParseError, ValueError) as error:
                 cause = str(error).replace("The XML text, line 1: ", "")
-                raise ValueError(f"{word} is not a file of cameras. {cause}") from None
+                raise ValueError(f"{word} is not a valid file of cameras: {cause}") from None
             for name in added.keys() & self.new.keys():
                 raise ValueError(f"{self.new[name].file} and {word} both have a camera {name!r}.")
             self.new.update(added)
             names += added
+        self.lenses = {name: each.lens for name, each in self.new.items() if each.lens}
         self.names = list(dict.fromkeys(names))
         for name in self.names:
             if "/" in name:

@@ -1,12 +1,10 @@
-"""Draws the demonstrations, one after another, each on all the workers."""
+"""Draws a demonstration on all the workers, in blocks of bounded size."""
 
 from __future__ import annotations
 
-import argparse
 import zlib
-from collections.abc import Generator, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from typing import Any
 
 import mujoco
 import numpy as np
@@ -14,70 +12,39 @@ from numpy.typing import NDArray
 
 from mjsim._replay import matrices, visibility
 from mjsim._replay.layout import Layout
-from mjsim._replay.models import Compiled, Edit, compile_text
 from mjsim._replay.output import Block, Frames
-from mjsim._replay.source import Demo, Source
+from mjsim._replay.source import Demo
 from mjsim.gl._states import PLANES, StateRenderer, new_plane, share
 
 _BLOCK_BYTES = 16 << 20  # of images, unless that leaves workers idle
+_MAX_BLOCK_BYTES = 512 << 20
 _GZIP_LEVEL = 4  # h5py's default
 
 
-class _Prepared(NamedTuple):
-    """What one demonstration needs, made while the one before it is drawn."""
-
-    qpos: NDArray[np.float64]
-    compiled: Compiled
-    change: tuple[list[Edit], mujoco.MjModel] | None = None  # for `compiled.adopt`
-
-
 class Drawing:
+    """`groups` are those of the geoms that the user asks for, and `settings` a context's."""
+
     def __init__(
-        self, source: Source, layout: Layout, options: argparse.Namespace, workers: int
+        self, layout: Layout, workers: int, groups: list[int] | None, **settings: Any
     ) -> None:
-        self._source, self._layout, self._options, self._workers = source, layout, options, workers
-        self._text = b""
-        self._compiled: Compiled | None = None
+        self._layout, self._workers, self._groups, self._settings = (
+            layout,
+            workers,
+            groups,
+            settings,
+        )
         self._renderer: StateRenderer | None = None
-        self.compiles = 0
 
-    def _prepare(self, demo: Demo) -> _Prepared:
-        with self._source.blaming(demo.name):
-            qpos = self._source.states(demo.name)[:, 1 : 1 + demo.nq]
-            text, compiled = self._source.text(demo.name), self._compiled
-            if compiled and text == self._text:
-                return _Prepared(qpos, compiled)
-            self._text, source = text, self._source.model(text)
-            skeleton = compile_text(source.skeleton())
-            if compiled and (edits := compiled.edits_for(source.family(), skeleton)) is not None:
-                return _Prepared(qpos, compiled, (edits, skeleton))
-            self.compiles += 1
-            return _Prepared(qpos, Compiled(source, skeleton))
-
-    def _use(self, prepared: _Prepared) -> StateRenderer:
-        if prepared.change:
-            prepared.compiled.adopt(*prepared.change)
-        if self._renderer is None or prepared.compiled is not self._compiled:
-            self._compiled, model = prepared.compiled, prepared.compiled.model
+    def blocks(self, demo: Demo, model: mujoco.MjModel, states: NDArray[Any]) -> Iterator[Block]:
+        # The last renderer holds the prepared assets until the next one has found them.
+        last = renderer = self._renderer
+        if renderer is None or renderer.model is not model:
             keywords = self._layout.environment.get("env_kwargs", {})
-            vopt = visibility.options_for(model, keywords, self._options.geom_groups)
-            self._renderer = StateRenderer(model, self._workers, vopt, look=self._options.look)
+            vopt = visibility.options_for(model, keywords, self._groups)
+            self._renderer = renderer = StateRenderer(model, self._workers, vopt, **self._settings)
             self._burners = visibility.find_burners(model)
-        return self._renderer
-
-    def blocks(self, demos: list[Demo]) -> Generator[Block, None, None]:
-        if not demos:
-            return
-        with ThreadPoolExecutor(1, "mjsim-models") as ahead:
-            upcoming = ahead.submit(self._prepare, demos[0])
-            for index, demo in enumerate(demos):
-                # The last renderer holds the prepared assets until the next has found them.
-                last, prepared = self._renderer, upcoming.result()
-                renderer = self._use(prepared)
-                if index + 1 < len(demos):
-                    upcoming = ahead.submit(self._prepare, demos[index + 1])
-                yield from self._blocks_of(demo, prepared.qpos, renderer)
-                del last
+        yield from self._blocks_of(demo, states[:, 1 : 1 + model.nq], renderer)
+        del last
 
     def _blocks_of(
         self, demo: Demo, qpos: NDArray[np.float64], renderer: StateRenderer
@@ -91,7 +58,7 @@ class Drawing:
         size = layout.width, layout.height
         info = matrices.camera_info(renderer.first, layout.cameras, *size, shown[0])
         row_bytes = len(layout.cameras) * layout.width * layout.height * 4 * len(layout.planes)
-        step = max(_BLOCK_BYTES // row_bytes, self._workers)
+        step = max(_BLOCK_BYTES // row_bytes, min(self._workers, _MAX_BLOCK_BYTES // row_bytes), 1)
         for start in range(0, len(rows), step):
             part = slice(start, start + step)
             frames = self._draw(renderer, shown[part], lit[part], info)

@@ -7,6 +7,8 @@ import contextlib
 import json
 import os
 import shutil
+import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +21,8 @@ from mjsim._replay.assets import Assets
 from mjsim._replay.cameras import Cameras
 from mjsim._replay.drawing import Drawing
 from mjsim._replay.layout import Layout
-from mjsim._replay.output import Output
+from mjsim._replay.output import Block, Output
+from mjsim._replay.prefetch import Prefetcher
 from mjsim._replay.preview import Preview, draft_of
 from mjsim._replay.source import Demo, Source, open_input
 from mjsim._replay.storage import JournaledFile, companions
@@ -27,6 +30,8 @@ from mjsim.gl._states import count_threads
 from mjsim.gl._video.images import destination
 
 _PIXEL_BYTES = {"rgb": 3, "depth": 4, "segmentation": 4}
+# A worker needs the GIL between two states, and by default would wait 5 ms for it.
+_SWITCH_INTERVAL = 1e-4
 
 
 def _target(name: str) -> Path:
@@ -50,7 +55,9 @@ def _settings(
     options: argparse.Namespace, layout: Layout, cameras: Cameras, assets: Assets
 ) -> dict[str, Any]:
     """All that the output depends on but the input, in JSON's types."""
-    new = {name: camera[1:] for name, camera in cameras.new.items()}
+    new = {
+        name: [each.body, each.attributes, repr(each.lens)] for name, each in cameras.new.items()
+    }
     settings = {
         "mjsim version": mjsim.__version__,
         "MuJoCo version": mujoco.__version__,
@@ -103,18 +110,36 @@ def _announce(layout: Layout, output: Path, left: list[Demo], total: int) -> Non
         )
 
 
+def _blocks(
+    demos: list[Demo], source: Source, models: Prefetcher, drawing: Drawing
+) -> Iterator[Block]:
+    if demos:
+        models.request(demos[0].name)
+    for index, demo in enumerate(demos):
+        model = models.take()
+        if index + 1 < len(demos):
+            models.request(demos[index + 1].name)
+        yield from drawing.blocks(demo, model, source.states(demo.name))
+
+
 def replay(options: argparse.Namespace) -> None:
     path = Path(options.input)
     workers = count_threads(options.workers, "--workers")
     check_look(options.look)
     assets, cameras = Assets(options.assets, path.absolute().parent), Cameras(options.cameras)
     with contextlib.ExitStack() as stack:
+        stack.callback(sys.setswitchinterval, sys.getswitchinterval())
+        sys.setswitchinterval(_SWITCH_INTERVAL)
         source = Source(stack.enter_context(open_input(path)), assets, cameras)
         target, video = _target(options.output), _target(options.video) if options.video else None
         _check_targets(path, target, video, options.overwrite)
-        demos = source.check()
+        source.check(source.names[:1])
         layout = Layout(source, cameras.names, options)
         preview = Preview(video, source, layout) if video else None
+        models = stack.enter_context(contextlib.closing(Prefetcher(source)))
+        models.request(source.names[0])  # which compiles while the others are checked
+        demos = source.check(source.names)
+        models.take()
         settings, stamp = _settings(options, layout, cameras, assets), path.stat()
         attributes = _attributes(source, layout, cameras, demos, settings)
 
@@ -125,18 +150,19 @@ def replay(options: argparse.Namespace) -> None:
         left = [demo for demo in demos if demo.name not in done]
         _announce(layout, target, left, len(demos))
 
-        drawing, total = Drawing(source, layout, options, workers), sum(d.rows for d in demos)
+        settings = {"look": options.look, "lenses": cameras.lenses}
+        drawing = Drawing(layout, workers, options.geom_groups, **settings)
+        total = sum(demo.rows for demo in demos)
         drawn = total - sum(demo.rows for demo in left)
         with progress.bar("Drawing", total, "states", initial=drawn) as bar:
-            for block in stack.enter_context(contextlib.closing(drawing.blocks(left))):
+            for block in _blocks(left, source, models, drawing):
                 output.add(block)
                 count = len(next(iter(block.frames.values())).values)
                 bar.update(min(count, block.demo.rows - block.start))
-        if preview:
-            preview.write(output, demos)
-        output.finish()
+        with preview.written(output, demos) if preview else contextlib.nullcontext():
+            output.finish()
     print(
         f"Wrote {options.output}: {len(demos)} demonstration(s), {total:,} states, "
-        f"{drawing.compiles} model(s) compiled."
+        f"{models.compiles} model(s) compiled."
     )
     print(f"New in {' and '.join(layout.groups)}: {', '.join(layout.keys)}")

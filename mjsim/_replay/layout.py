@@ -46,7 +46,8 @@ def environment_of(attributes: Any) -> dict[str, Any]:
 def _offset_of(source: Source) -> int:
     """LIBERO's converter stores what it sees after an action beside the state before it."""
     for name in source.names:
-        joints, states = source.data[name].get("obs/joint_states"), source.states(name)
+        with source.blaming(name):
+            joints, states = source.data[name].get("obs/joint_states"), source.states(name)
         if getattr(joints, "ndim", 0) != 2 or len(joints) != len(states):
             break
         seen, arm = joints[:-1], states[:, 1 : 1 + joints.shape[1]]

@@ -64,9 +64,12 @@ def camera_info(
             pose = pose @ np.linalg.inv(hand)
         camera = context.camera_matrices(width, height, camera_name=name)
         camera.intrinsic[:2, 2] += 0.5  # robosuite counts from the image's corner
+        projection = "orthographic" if camera.orthographic else "perspective"
         info[name] = {
             "intrinsics": camera.intrinsic.tolist(),
             "extrinsics": pose.tolist(),
+            "projection": "fisheye" if camera.fisheye else projection,
+            "distortion": camera.distortion[: 4 if camera.fisheye else 8].tolist(),
             "near": camera.near,
             "far": camera.far,
         }

@@ -8,6 +8,8 @@ import posixpath
 import re
 import xml.etree.ElementTree as ET
 
+import mujoco
+
 from mjsim._core.release import HEADERS
 from mjsim._replay.assets import Assets
 from mjsim._replay.cameras import Cameras
@@ -35,6 +37,7 @@ _COMPILER_SET = {
 }
 _HAS_COLORSPACE = "tex_colorspace" in HEADERS.members("mjModel")
 _HAS_LIGHT_TYPE = "light_type" in HEADERS.members("mjModel")
+_HAS_SHELLS = hasattr(getattr(mujoco, "mjtMeshInertia", None), "mjMESH_INERTIA_SHELL")
 
 # What a reset or a randomiser varies. Models that differ only in these have one `family`.
 _NUMBERS = {
@@ -84,6 +87,8 @@ def _translate(root: ET.Element) -> None:
     """Rewrites what newer versions save, for an installed one that lacks it."""
     for texture in () if _HAS_COLORSPACE else root.iter("texture"):
         texture.attrib.pop("colorspace", None)
+    for mesh in () if _HAS_SHELLS else root.iter("mesh"):
+        mesh.attrib.pop("inertia", None)
     for light in () if _HAS_LIGHT_TYPE else root.iter("light"):
         if light.get("type") in ("directional", "spot"):
             light.set("directional", str(light.attrib.pop("type") == "directional").lower())

@@ -19,7 +19,7 @@ from mjsim._replay.layout import Layout, read_json
 from mjsim._replay.source import Demo, Source
 from mjsim._replay.storage import JournaledFile
 
-_WAITING_BLOCKS = 3
+_WAITING_BLOCKS, _WAITING_BYTES = 16, 64 << 20  # so that drawing goes on during a commit
 _COMMIT_SHARE = 0.05  # of the time, at most
 _LARGE_ATTRIBUTE = 60_000  # bytes; it needs the newer kind of group
 
@@ -109,7 +109,8 @@ class Output:
 
     def add(self, block: Block) -> None:
         self._waiting.append(self._thread.submit(self._attempt, self._write, block))
-        self._wait(_WAITING_BLOCKS)
+        size = sum(frames.values.nbytes for frames in block.frames.values())
+        self._wait(min(max(_WAITING_BYTES // size, 1), _WAITING_BLOCKS))
 
     def _begin(self, block: Block) -> None:
         demo, layout, data = block.demo, self._layout, self._file["data"]

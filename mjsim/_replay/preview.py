@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -42,7 +43,9 @@ class Preview:
         size = width + width % 2, layout.height + layout.height % 2
         self._video = kind(draft_of(path), *size, min(_rate(source), kind.max_fps))
 
-    def write(self, output: Output, demos: list[Demo]) -> None:
+    @contextlib.contextmanager
+    def written(self, output: Output, demos: list[Demo]) -> Iterator[None]:
+        """The video takes its name after the block, or it would be in the next run's way."""
         layout, left = self._layout, MAX_FRAMES
         rows = {demo.name: demo.rows for demo in demos}
         try:
@@ -56,6 +59,7 @@ class Preview:
                         for frame in np.concatenate([output.read(p, part) for p in paths], 2):
                             upright = frame[::-1] if layout.bottom_first else frame
                             self._video.add(np.pad(upright, self._padding))
+            yield
             os.replace(draft_of(self._path), self._path)
         finally:
             draft_of(self._path).unlink(missing_ok=True)

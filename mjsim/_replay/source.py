@@ -29,7 +29,6 @@ _LAYOUT = (
 class Demo(NamedTuple):
     name: str
     rows: int  # of each observation
-    nq: int
 
 
 def open_input(path: Path) -> h5py.File:
@@ -130,15 +129,15 @@ class Source:
                 raise ValueError(f"Its {key} is not a group, so it cannot take images. Rename it.")
         # Some recorders also keep the state after the last action.
         has_last = getattr(group.get("actions"), "shape", ())[:1] == (len(states) - 1,)
-        return Demo(name, max(len(states) - has_last, 1), nq)
+        return Demo(name, max(len(states) - has_last, 1))
 
-    def check(self) -> list[Demo]:
+    def check(self, chosen: list[str]) -> list[Demo]:
         """Returns the demonstrations, with those of one model, and of one family, together."""
         sizes: dict[bytes, tuple[int, int]] = {}
         family_of: dict[bytes, bytes] = {}
         found: dict[bytes, dict[bytes, list[Demo]]] = {}
-        with progress.bar("Checking", len(self.names), "demos", delay=2) as bar:
-            for name in self.names:
+        with progress.bar("Checking", len(chosen), "demos", delay=2) as bar:
+            for name in chosen:
                 with self.blaming(name):
                     text = self.text(name)
                     digest = hashlib.sha256(text).digest()

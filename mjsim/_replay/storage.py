@@ -86,9 +86,10 @@ class JournaledFile:
             at, rest = at + count, rest[count:]
 
     def _apply(self) -> None:
+        self._committed = self.size
         for patch in self._patches:
             self._put(*patch)
-        self._patches, self._committed = [], self.size
+        self._patches = []
         os.ftruncate(self._descriptor, self.size)
 
     # What h5py calls.
@@ -162,7 +163,11 @@ class JournaledFile:
 
     def close(self) -> None:
         """Leaves what has been committed, and nothing else."""
-        self._next_journal.unlink(missing_ok=True)
-        if not self._journal.exists():
-            self._partial.unlink(missing_ok=True)
-        os.close(self._descriptor)
+        try:
+            self._next_journal.unlink(missing_ok=True)
+            if self._journal.exists():
+                os.ftruncate(self._descriptor, self._committed)
+            else:
+                self._partial.unlink(missing_ok=True)
+        finally:
+            os.close(self._descriptor)

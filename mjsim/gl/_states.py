@@ -17,6 +17,7 @@ from mjsim._core import cpus
 from mjsim._core.arrays import readable, writable
 from mjsim._core.checks import MAX_SIDE, read_cameras, whole
 from mjsim._core.engine import new_data
+from mjsim.gl._lens import Lenses
 from mjsim.gl._offscreen import MjRenderContextOffscreen
 
 MAX_THREADS = 1024
@@ -190,14 +191,16 @@ def render_states(
     shadows: bool = True,
     reflections: bool = True,
     look: str | None = None,
+    lenses: Lenses | None = None,
     threads: int | None = None,
 ) -> Any:
     """Draws each row of `qpos`, `(T, nq)`, through a list of camera names or ids.
 
     The results are those of `MjSim.render`, and begin with the axes `(T, cameras)`. `background`
     may begin with the first of those axes, or with both. `mocap_pos` and `mocap_quat` have a row
-    for each state, or one for all. `vopt` chooses what is drawn, and `threads` defaults to the
-    cores that the process may use. The model and its prepared assets are kept until the next call.
+    for each state, or one for all. `vopt`, `shadows`, `reflections`, `look` and `lenses` are as for
+    a render context. `threads` defaults to the cores that the process may use. The model and its
+    prepared assets stay in memory until the next call.
     """
     global _last_context
     ids = read_cameras(model, cameras).tolist()
@@ -216,9 +219,8 @@ def render_states(
         arrays[name] = writable(result, f"out for {name}", shape + tail, kind, [*arrays.values()])
     if background is not None:
         background = _read_background(background, (*shape, 3), arrays.values())
-    renderer = StateRenderer(
-        model, count_threads(threads), vopt, shadows=shadows, reflections=reflections, look=look
-    )
+    settings = {"shadows": shadows, "reflections": reflections, "look": look, "lenses": lenses}
+    renderer = StateRenderer(model, count_threads(threads), vopt, **settings)
     renderer.draw(states, ids, arrays, background)
     _last_context = renderer.first
     return results[0] if len(results) == 1 else results

@@ -22,6 +22,10 @@ from scenes.reference import Pictures, geometry_agreement, psnr
 from support import TABLETOP, everything, mj_rays, python, same, world
 
 import mjsim
+from mjsim._replay import mjcf
+from mjsim._replay.assets import Assets
+from mjsim._replay.cameras import Cameras
+from mjsim._replay.models import Compiled, compile_text
 
 RELEASE = parse(mujoco.__version__)
 FIELDS = ("qpos", "qvel", "act", "qacc_warmstart", "sensordata")
@@ -40,6 +44,38 @@ def tabletop():
     if RELEASE < (2, 3, 3):
         return mjsim.load_model_from_xml(TABLETOP.read_text().replace("implicitfast", "implicit"))
     return mjsim.load_model_from_path(TABLETOP)
+
+
+def test_render_states_draws_what_a_sim_does():
+    sim = mjsim.MjSim(tabletop())
+    qpos = sim.model.qpos0 + np.linspace(0, 0.3, 4)[:, None]
+    vopt = mujoco.MjvOption()
+    vopt.geomgroup[0] = sim.render_context.vopt.geomgroup[0] = 0
+    drawn = mjsim.render_states(sim.model, qpos, 32, 24, [0, 1], depth=True, vopt=vopt, threads=2)
+    for row, values in enumerate(qpos):
+        sim.data.qpos[:] = values
+        assert same([each[row] for each in drawn], sim.render_cameras(32, 24, [0, 1], depth=True))
+
+
+def test_replay_turns_one_model_into_the_next_as_a_compile_would(tmp_path):
+    (tmp_path / "wedge.obj").write_text(
+        "v 0 0 0\nv .2 0 0\nv 0 .15 0\nv 0 0 .1\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n"
+    )
+    text = """
+    <mujoco><asset><mesh file="wedge.obj"/></asset><worldbody>
+      <light type="directional"/><geom type="plane" size="9 9 1"/>
+      <body pos="{} 0 0"><geom type="mesh" mesh="wedge"/></body>
+      <body pos="0 0 .2"><freejoint/><geom type="box" size="{}"/>
+        <camera mode="trackcom" pos="0 0 {}"/></body>
+    </worldbody></mujoco>"""
+    sources = [
+        mjcf.Model(text.format(*numbers), Assets([], tmp_path), Cameras([]))
+        for numbers in ((0.3, ".1 .1 .1", 2), (4, ".05 .2 .1", 9))
+    ]
+    skeletons = [compile_text(source.skeleton()) for source in sources]
+    first, second = map(Compiled, sources, skeletons)
+    first.adopt(first.edits_for(sources[1].family(), skeletons[1]), skeletons[1])
+    assert same(*(everything(mjsim.MjSim(each.model)) for each in (first, second)))
 
 
 @pytest.mark.parametrize("integrator", INTEGRATORS)

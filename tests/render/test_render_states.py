@@ -35,9 +35,10 @@ def model():
 
 @pytest.mark.parametrize("threads", [1, 3, 64])
 def test_each_state_is_drawn_as_a_simulation_draws_it(model, threads):
-    turn, sim = [[0.6, 0, 0, 0.8]], mjsim.MjSim(model, look="2.3.7")
+    settings = {"look": "2.3.7", "lenses": {"rider": mjsim.Lens("fisheye", [0.1])}}
+    turn, sim = [[0.6, 0, 0, 0.8]], mjsim.MjSim(model, **settings)
     sim.render_context.shadows = False
-    options = {"mocap_pos": POSITIONS, "mocap_quat": turn, "look": "2.3.7", "shadows": False}
+    options = {"mocap_pos": POSITIONS, "mocap_quat": turn, "shadows": False, **settings}
     drawn = mjsim.render_states(
         model, QPOS, 33, 20, CAMERAS, **EVERYTHING, **options, threads=threads
     )

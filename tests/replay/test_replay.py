@@ -11,6 +11,7 @@ import made_up
 import numpy as np
 import pytest
 from made_up import CAMERAS, contents, expected, text, write
+from scenes.reference import psnr
 
 import mjsim
 from mjsim.__main__ import main
@@ -214,6 +215,34 @@ def test_new_cameras_take_their_files_degrees(replay, assets):
         assert np.array_equal(demo()[f"obs/{camera}_image"], images[:, index])
 
 
+@pytest.mark.parametrize(
+    ("optics", "projection"),
+    [
+        ('projection="fisheye" fovy="110" distortion=".05 -.01"', "fisheye"),
+        (
+            'distortion="-.2 .05 .01" resolution="64 48" sensorsize="4 3" focalpixel="50 55" '
+            'principalpixel="3 -2"',
+            "perspective",
+        ),
+        ('sensorsize="4 3" focal="3 3" principal=".2 .1"', "perspective"),
+        ('projection="orthographic" fovy="2"', "orthographic"),
+    ],
+)
+def test_a_new_cameras_lens_is_the_one_that_mujoco_reads(replay, assets, optics, projection):
+    pose = 'name="agentview" pos="0 -1.2 .8" xyaxes="1 0 0 0 .6 1"'
+    replay("--cameras", cameras_file(f"<camera {pose} {optics}/>"), "--size", 40, 30)
+    model = text().replace(pose, f"{pose} {optics}")
+    with h5py.File(write("own.hdf5", [model])) as file:
+        images = expected(file["data/demo_0"], assets, (40, 30))[:, 0]
+    assert psnr(demo()["obs/agentview_image"][()], images) > 60
+    own = mjsim.MjSim(made_up.compiled(model, assets)).camera_matrices(40, 30, camera_id=0)
+    info = json.loads(demo().attrs["camera_info"])["agentview"]
+    own.intrinsic[:2, 2] += 0.5
+    assert info["projection"] == projection
+    assert np.allclose(info["intrinsics"], own.intrinsic, atol=1e-4)
+    assert np.allclose(info["distortion"], own.distortion[: 4 if own.fisheye else 8])
+
+
 def test_the_video_is_upright_with_the_cameras_side_by_side(replay):
     write("in.hdf5", macros_image_convention="opengl")
     replay("--size", 33, 25, "--video", "preview.gif")
@@ -287,9 +316,14 @@ def test_wrong_options_are_refused_before_the_work(replay, options, message):
     ("inside", "message"),
     [
         ("", "no <camera>"),
-        ("<camera", "is not a file of cameras"),
+        ("<camera", "is not a valid file of cameras"),
         ("<camera/>", "needs a name"),
         ('<geom size="1"/>', "not <geom>"),
+        ('<camera name="a" projection="wide"/>', "projection must be"),
+        ('<camera name="a" distortion="k1"/>', "distortion must be some numbers"),
+        ('<camera name="a" focalpixel="9 9"/>', "need the resolution"),
+        ('<camera name="a" focal="9 9"/>', "needs sensorsize"),
+        ('<camera name="a" sensorsize="4 3"/>', "needs focal"),
         ('<camera name="a" fov="3"/>', "fov"),
         ('<body name="hand" pos="0 0 1"><camera name="a"/></body>', "takes only the name"),
         ('<body name="right_hand"><camera name="a"/></body>', "are: robot0_right_hand"),

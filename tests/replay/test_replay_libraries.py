@@ -12,6 +12,12 @@ from scenes.reference import psnr
 pytestmark = pytest.mark.slow
 
 SIZE = 96, 80
+FISHEYE = """
+<mujoco><worldbody><body name="robot0_right_hand">
+  <camera name="wide" pos=".08 0 .02" euler="180 0 90" projection="fisheye" distortion="-.02 .01"
+          resolution="640 480" sensorsize="4 3" focalpixel="200 200" principalpixel="8 -5"/>
+</body></worldbody></mujoco>
+"""
 EVERYTHING = "--size", *SIZE, "--depth", "--segmentation"
 
 
@@ -38,15 +44,20 @@ def check_matrices(demo, row, camera, stem, expected):
 def test_robosuite(environment, task, look, tmp_path):
     call(environment, "record_robosuite", "in.hdf5", task, 2, 12, folder=tmp_path)
     call(environment, "replay_robosuite", "in.hdf5", *SIZE, "own.npz", folder=tmp_path)
-    said = replay(environment, "in.hdf5", "out.hdf5", *EVERYTHING, folder=tmp_path)
+    (tmp_path / "lens.xml").write_text(FISHEYE)  # in attributes that this MuJoCo lacks
+    cameras = "--cameras", *CAMERAS, "lens.xml"
+    said = replay(environment, "in.hdf5", "out.hdf5", *cameras, *EVERYTHING, folder=tmp_path)
     assert "1 model(s) compiled" in said
     # The newest MuJoCo, with another robosuite installed.
     rule = f"/home/author/robosuite/robosuite={package(environment, 'robosuite')}"
-    options = "--size", *SIZE, "--look", look, "--assets", rule
+    options = *cameras, "--size", *SIZE, "--look", look, "--assets", rule
     replay(None, "in.hdf5", "newest.hdf5", *options, folder=tmp_path)
 
     with h5py.File(tmp_path / "out.hdf5") as out, h5py.File(tmp_path / "newest.hdf5") as newest:
         assert len({demo.attrs["model_file"] for demo in out["data"].values()}) == 2
+        assert psnr(*(file["data/demo_2/obs/wide_image"][()] for file in (out, newest))) >= 40
+        lens = json.loads(out["data/demo_2"].attrs["camera_info"])["wide"]
+        assert lens["projection"] == "fisheye" and np.allclose(lens["distortion"][1], 0.01)
         for name, row, camera, expected in moments(tmp_path / "own.npz"):
             for file in (out, newest):
                 image = file[f"data/{name}/obs/{camera}_image"][row]
@@ -59,15 +70,8 @@ def test_robosuite(environment, task, look, tmp_path):
             assert np.mean(ids == expected["segmentation_element"][::-1]) > 0.97
             check_matrices(demo, row, camera, camera, expected)
 
-    loaded = json.loads(call("robomimic", "load_with_robomimic", "out.hdf5", folder=tmp_path))
-    assert loaded.pop("length") == 24
-    for group in ("obs", "next_obs"):
-        assert loaded[f"{group}/agentview_image"] == [2, SIZE[1], SIZE[0], 3]
-        assert loaded[f"{group}/agentview_depth"] == [2, SIZE[1], SIZE[0], 1]
-        assert loaded[f"{group}/robot0_eye_in_hand_extrinsics"] == [2, 4, 4]
 
-
-def test_robomimics_own_converter_stores_the_same_images(tmp_path):
+def test_robomimics_own_converter_stores_the_same_images_and_its_loader_reads_ours(tmp_path):
     """robosuite ships a file of its authors'. The converter needs the attributes that we add."""
     shipped = package("robomimic", "robosuite") / "models/assets/demonstrations/lift/demo.hdf5"
     with h5py.File(shipped) as source, h5py.File(tmp_path / "in.hdf5", "w") as file:
@@ -75,7 +79,7 @@ def test_robomimics_own_converter_stores_the_same_images(tmp_path):
         for key in ("states", "actions"):
             file[f"data/demo_1/{key}"] = source[f"data/demo_1/{key}"][::100]
         file["data/demo_1"].attrs.update(source["data/demo_1"].attrs)
-    replay("robomimic", "in.hdf5", "out.hdf5", folder=tmp_path)
+    replay("robomimic", "in.hdf5", "out.hdf5", "--depth", folder=tmp_path)
     call("robomimic", "convert_with_robomimic", "out.hdf5", "own.hdf5", 84, 1, folder=tmp_path)
     with h5py.File(tmp_path / "out.hdf5") as out, h5py.File(tmp_path / "own.hdf5") as own:
         for camera in CAMERAS:
@@ -84,6 +88,13 @@ def test_robomimics_own_converter_stores_the_same_images(tmp_path):
                 key = f"data/demo_1/{group}/{camera}_image"
                 assert (out[key].shape, out[key].dtype) == (own[key].shape, own[key].dtype)
                 assert min(psnr(out[key][row], own[key][row]) for row in range(count)) >= 40
+
+    loaded = json.loads(call("robomimic", "load_with_robomimic", "out.hdf5", folder=tmp_path))
+    assert loaded.pop("length") == 5
+    for group in ("obs", "next_obs"):
+        assert loaded[f"{group}/agentview_image"] == [2, 84, 84, 3]
+        assert loaded[f"{group}/agentview_depth"] == [2, 84, 84, 1]
+        assert loaded[f"{group}/robot0_eye_in_hand_extrinsics"] == [2, 4, 4]
 
 
 def test_libero(tmp_path):
