@@ -14,8 +14,7 @@ from scenes.robots import View
 import mjsim
 
 GROUPS = {
-    "Primitives": [View(f"dmc/{name}") for name in ("cheetah", "walker", "humanoid")]
-    + [View("gym/ant")],
+    "Primitives": robots.PRIMITIVES,
     "Robots, fixed cameras": [
         *(View("robot/fetch"), View("robot/kitchen"), View("aloha", "top")),
         *(View("lift", "agentview"), View("metaworld", "corner2")),
@@ -38,23 +37,23 @@ def lenses(width: int, height: int) -> list[mjsim.Lens]:
 
 
 def seconds(view: View, size: tuple[int, int], rounds: int, depth: bool) -> np.ndarray:
-    """Each lens's mean processor time for a frame. They take turns at each state."""
+    """Each lens's mean processor time for a frame. They take turns."""
     model, motion, option = load(robots.record(view.scene))
     camera = model.camera(view.camera).id if view.camera else motion["camera"]
-    sim, contexts = mjsim.MjSim(model), []
-    for lens in lenses(*size):
-        contexts.append(mjsim.MjRenderContextOffscreen(sim, lenses={camera: lens}))
-        contexts[-1].vopt.geomgroup[:] = option.geomgroup
-    states = motion["states"][: STATES + 2]
-    best = np.full((len(contexts), len(states)), np.inf)
+    sim, states = mjsim.MjSim(model), motion["states"][: STATES + 2]
+    sim.render(1, 1)  # keeps the prepared assets alive
+    best = np.full((4, len(states)), np.inf)
     for _ in range(rounds):
-        for context, times in zip(contexts, best, strict=True):
-            for index, state in enumerate(states):
-                restore(sim.data, state)
-                start = time.thread_time()
-                context.render(*size, camera_id=camera, depth=depth)
-                times[index] = min(times[index], time.thread_time() - start)
-    return best[:, 2:].mean(axis=1)  # the first frames follow a jump
+        for lens, times in zip(lenses(*size), best, strict=True):
+            # A used context would still have the last round's frames of a moving camera.
+            with mjsim.MjRenderContextOffscreen(sim, lenses={camera: lens}) as context:
+                context.vopt.geomgroup[:] = option.geomgroup
+                for index, state in enumerate(states):
+                    restore(sim.data, state)
+                    start = time.thread_time()
+                    context.render(*size, camera_id=camera, depth=depth)
+                    times[index] = min(times[index], time.thread_time() - start)
+    return best[:, 2:].mean(axis=1)  # the first frames build tables and fill caches
 
 
 def main() -> None:

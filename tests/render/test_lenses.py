@@ -301,6 +301,23 @@ def test_the_bytes_depend_on_neither_threads_nor_earlier_frames(tabletop, name):
     assert used.info["counts"]["kept_frames"]
 
 
+@pytest.mark.parametrize("seed", quick_if(lambda seed: seed == 0, range(6)))
+def test_a_fixed_camera_follows_every_change(tabletop, seed):
+    random = np.random.default_rng(seed)
+    size = random.integers(20, 260, 2)
+    lenses = [fisheye(150, *size), BARREL, FOLDING, mjsim.Lens(distortion=[-0.28, 0.07, 0.004])]
+    used = mjsim.MjRenderContextOffscreen(tabletop)
+    for frame in range(24):
+        if frame % 4 == 0:
+            used.lenses = {0: lenses[random.integers(4)]}
+        wander(tabletop, random.integers(4), frame)
+        tabletop.model.geom_rgba[random.integers(tabletop.model.ngeom), :3] = random.random(3)
+        with mjsim.MjRenderContextOffscreen(tabletop, lenses=used.lenses) as fresh:
+            assert same(*(everything(context, *size) for context in (used, fresh)))
+    counts = used.info["counts"]
+    assert counts["kept_frames"] > counts["frames"] / 2
+
+
 def test_each_instruction_set_filters_alike(monkeypatch):
     # Without shading or multisampling, the faces are the same too.
     feature = Feature(settings=UNSHADED, lights="", floor="", toggle=["SKYBOX"])

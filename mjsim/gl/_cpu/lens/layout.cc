@@ -73,11 +73,12 @@ class Planner {
     if (seen) out.cost += kPassCost + pixels;
   }
 
-  // Sets the region's step for its axes. Returns its pinhole's pixels, or infinity if it is too
+  // Sets the region's step for its axes. Returns its pinhole's cost, or infinity if it is too
   // wide.
   double fit(const Probes& probes, Region& region) const {
     const auto flat = [](const Direction& v) { return ImagePoint{v.x / v.z, v.y / v.z}; };
     ImagePoint low = {INFINITY, INFINITY}, high = {-INFINITY, -INFINITY}, least = low;
+    double area = 0;  // the sum of what one pixel covers
     for (const Probe& probe : probes) {
       const Direction ray = region.axes.local(probe.ray);
       if (lens_.is_fisheye() && ray.z < kLeastCosine) return INFINITY;
@@ -87,6 +88,7 @@ class Planner {
       if (!probe.seen) continue;
       const ImagePoint a = flat(region.axes.local(probe.right));
       const ImagePoint b = flat(region.axes.local(probe.below));
+      area += std::abs((a.x - p.x) * (b.y - p.y) - (a.y - p.y) * (b.x - p.x));
       least = {std::min(least.x, (a.x - p.x) * (a.x - p.x) + (b.x - p.x) * (b.x - p.x)),
                std::min(least.y, (a.y - p.y) * (a.y - p.y) + (b.y - p.y) * (b.y - p.y))};
     }
@@ -96,9 +98,14 @@ class Planner {
     };
     region.step = {step(least.x, optics_.step.x) / fineness_,
                    step(least.y, optics_.step.y) / fineness_};
-    constexpr double kBorder = 5;  // for the filter, and to fill whole blocks
-    return ((high.x - low.x) / region.step.x + kBorder) *
-           ((high.y - low.y) / region.step.y + kBorder);
+    const double width = (high.x - low.x) / region.step.x,
+                 height = (high.y - low.y) / region.step.y;
+    const double covered = area / (kNudge * kNudge * std::size(probes)) * region.rect.width *
+                           region.rect.height / (region.step.x * region.step.y);
+    // The filter reads a border of whole blocks, and blocks that it does not read cost a little.
+    constexpr double kBorder = 6, kUnread = 0.15;
+    return (1 - kUnread) * std::min(covered, width * height) + kUnread * width * height +
+           kBorder * (width + height);
   }
 
   // As `fit`, with the axes that need the fewest pixels.

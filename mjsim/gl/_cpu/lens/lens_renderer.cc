@@ -68,6 +68,28 @@ void filter_row(FilterRow filter, const Face& face, const unsigned char* drawn, 
   filter(drawn, 3 * face.width, &face.taps[size_t(row) * face.rect.width], face.rect.width, out);
 }
 
+// Updates the face's rectangle, whose rows are packed in `kept`, where it reads changed blocks.
+void filter_changes(FilterRow filter, const Face& face, const unsigned char* drawn,
+                    const raster::BlockMask& changed, unsigned char* kept) {
+  const int width = face.rect.width, columns = face.cells_across();
+  const auto has_changed = [&](const BlockRange& r) {
+    return changed.meets(r.left, r.bottom, r.right, r.top);
+  };
+  const BlockRange* cells = face.cells.data();
+  for (int y = 0; y < face.rect.height; y += Face::kCellHeight, cells += columns) {
+    for (int end = 0; end < columns; end++) {
+      const int x = end * Face::kCellWidth;
+      while (end < columns && has_changed(cells[end])) end++;
+      const int count = std::min(end * Face::kCellWidth, width) - x;
+      for (int row = y; count > 0 && row < std::min(y + Face::kCellHeight, face.rect.height);
+           row++) {
+        const size_t first = size_t(row) * width + x;
+        filter(drawn, 3 * face.width, &face.taps[first], count, kept + 3 * first);
+      }
+    }
+  }
+}
+
 }  // namespace
 
 bool LensRenderer::draw(const Tools& tools, raster::Scene& scene, bool fisheye,
@@ -118,24 +140,41 @@ bool LensRenderer::draw_faces(const Tools& tools, raster::Scene& scene, const Wa
     const Face& face = warp.faces[i];
     scene.camera = camera_of(face, camera);
     complete &= warp.sampled ? draw_geometry(tools, scene, face, views_[i], picture)
-                             : draw_colors(tools, scene, face, views_[i], picture);
+                             : draw_colors(tools, scene, warp, face, views_[i], picture);
     scene.same_deformables = true;
   }
   scene.camera = camera;
   return complete;
 }
 
-bool LensRenderer::draw_colors(const Tools& tools, const raster::Scene& scene, const Face& face,
-                               raster::ViewCache& cache, const Picture& picture) {
+bool LensRenderer::draw_colors(const Tools& tools, const raster::Scene& scene, const Warp& warp,
+                               const Face& face, raster::ViewCache& cache, const Picture& picture) {
   const size_t bytes = size_t{3} * face.width * face.height;
   Picture drawn = {face.width, face.height, rgb_.reset(bytes + kFilterSlack)};
+  drawn.wanted = &face.wanted;
   if (picture.background) {
     std::fill_n(backdrop_.reset(bytes), bytes, 0);
     drawn.background = backdrop_.begin();
   }
   const bool complete = tools.renderer.draw(scene, drawn, &cache);
-  for (int row = 0; row < face.rect.height; row++)
-    filter_row(tools.filter, face, drawn.rgb, row, picture.rgb + row_start(face, row, picture));
+  const auto out = [&](int row) { return picture.rgb + row_start(face, row, picture); };
+  const int rows = face.rect.height;
+  const size_t pitch = 3 * face.rect.width;
+  if (raster::KeptView* view = tools.renderer.kept_view()) {
+    raster::KeptView::Derived& kept = view->derived;
+    if (kept.key == warp.serial) {
+      filter_changes(tools.filter, face, view->colors(), view->changed(), kept.rgb.begin());
+    } else {
+      kept.key = 0;
+      kept.rgb.reset(rows * pitch);
+      for (int row = 0; row < rows; row++)
+        filter_row(tools.filter, face, view->colors(), row, &kept.rgb[row * pitch]);
+      kept.key = warp.serial;
+    }
+    for (int row = 0; row < rows; row++) std::memcpy(out(row), &kept.rgb[row * pitch], pitch);
+  } else {
+    for (int row = 0; row < rows; row++) filter_row(tools.filter, face, drawn.rgb, row, out(row));
+  }
   if (picture.background) add_background(tools, scene, face, picture);
   return complete;
 }
@@ -158,6 +197,7 @@ void LensRenderer::add_background(const Tools& tools, const raster::Scene& scene
                                   const Picture& picture) {
   std::fill(backdrop_.begin(), backdrop_.end(), 255);
   Picture drawn = {face.width, face.height, rgb_.begin()};
+  drawn.wanted = &face.wanted;
   drawn.background = backdrop_.begin();
   tools.renderer.draw(scene, drawn);
   unsigned char* over_white = row_.reset(3 * face.rect.width);

@@ -34,8 +34,8 @@ class LensRenderer {
 
   bool draw_faces(const Tools& tools, raster::Scene& scene, const Warp& warp,
                   const raster::Picture& picture);
-  bool draw_colors(const Tools& tools, const raster::Scene& scene, const Face& face,
-                   raster::ViewCache& cache, const raster::Picture& picture);
+  bool draw_colors(const Tools& tools, const raster::Scene& scene, const Warp& warp,
+                   const Face& face, raster::ViewCache& cache, const raster::Picture& picture);
   bool draw_geometry(const Tools& tools, const raster::Scene& scene, const Face& face,
                      raster::ViewCache& cache, const raster::Picture& picture);
   void add_background(const Tools& tools, const raster::Scene& scene, const Face& face,

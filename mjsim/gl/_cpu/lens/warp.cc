@@ -57,6 +57,20 @@ struct Scale {
   double edge(int pixels) const { return origin + (pixels - 0.5) * step; }
 };
 
+// Notes the blocks that one pixel of the rectangle reads. The renderer counts rows from the bottom.
+void note_reads(Face& face, int column, int row, const Taps& taps) {
+  const int first = taps.offset / 3, x = first % face.width,
+            y = face.height - 1 - first / face.width;
+  const int16_t left = x / 4, right = (x + 3) / 4, bottom = (y - 3) / 4, top = y / 4;
+  for (const int block_row : {bottom, top}) {
+    for (const int block : {left, right}) face.wanted.add(block, block_row);
+  }
+  BlockRange& cell =
+      face.cells[row / Face::kCellHeight * face.cells_across() + column / Face::kCellWidth];
+  cell = {std::min(cell.left, left), std::min(cell.bottom, bottom), std::max(cell.right, right),
+          std::max(cell.top, top)};
+}
+
 // Returns false if the region is beyond the horizon.
 bool make_face(const Warp& warp, const Region& region, Face& face) {
   const std::vector<Traced> pixels = trace(warp.lens, warp.optics, region);
@@ -84,7 +98,13 @@ bool make_face(const Warp& warp, const Region& region, Face& face) {
           across.size,
           down.size,
           std::vector<Taps>(warp.sampled ? 0 : pixels.size()),
-          std::vector<Sample>(warp.sampled ? pixels.size() : 0)};
+          std::vector<Sample>(warp.sampled ? pixels.size() : 0),
+          {},
+          {}};
+  if (!warp.sampled) {
+    face.wanted.reset(face.width / 4, face.height / 4);
+    face.cells.resize(face.cells_across() * ((rows + Face::kCellHeight - 1) / Face::kCellHeight));
+  }
 
   for (int row = 0, i = 0; row < rows; row++) {
     for (int column = 0; column < columns; column++, i++) {
@@ -109,6 +129,7 @@ bool make_face(const Warp& warp, const Region& region, Face& face) {
       face.taps[i] =
           taps_at(x, y, std::sqrt(a.x * a.x + b.x * b.x) / across.step,
                   std::sqrt(a.y * a.y + b.y * b.y) / down.step, pixel.coverage, face.width);
+      note_reads(face, column, row, face.taps[i]);
     }
   }
   return true;

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <vector>
 
+#include "../raster/block_mask.h"
 #include "filter.h"
 #include "layout.h"
 
@@ -21,14 +22,25 @@ struct Sample {
   float to_depth, to_distance;
 };
 
+// The blocks of a face that some pixels read, as the renderer counts them. Both ends are included.
+struct BlockRange {
+  int16_t left = INT16_MAX, bottom = INT16_MAX, right = -1, top = -1;
+};
+
 // One pinhole image, and the rectangle of the lens's image that is made from it.
 struct Face {
+  static constexpr int kCellWidth = 16, kCellHeight = 4;
+
+  int cells_across() const { return (rect.width + kCellWidth - 1) / kCellWidth; }
+
   PixelRect rect;
   Axes axes;
   ImagePoint low, high;  // its corners at a depth of 1
   int width, height;
   std::vector<Taps> taps;  // one of these two has an entry for each pixel of `rect`
   std::vector<Sample> samples;
+  raster::BlockMask wanted;       // the blocks that `taps` read
+  std::vector<BlockRange> cells;  // and those that each cell of `rect` reads
 };
 
 struct Warp {
@@ -37,6 +49,7 @@ struct Warp {
 
   const Optics optics;
   const bool sampled;
+  const uint64_t serial = raster::next_serial();
   const Lens lens;
   std::vector<Face> faces;
   bool has_gaps;  // there are pixels in no face

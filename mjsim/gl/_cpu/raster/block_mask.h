@@ -4,6 +4,7 @@
 
 #include <vector>
 
+#include "digest.h"
 #include "workspace.h"
 
 namespace raster {
@@ -31,6 +32,9 @@ class BlockMask {
   void add(const BlockMask& other) {
     for (size_t i = 0; i < words_.size(); i++) words_[i] |= other.words_[i];
   }
+  void keep_only(const BlockMask& other) {
+    for (size_t i = 0; i < words_.size(); i++) words_[i] &= other.words_[i];
+  }
   void add(int column, int row) {
     words_[row * pitch_ + column / 64] |= uint64_t{1} << column % 64;
   }
@@ -54,6 +58,8 @@ class BlockMask {
     for (const uint64_t word : words_) sum += __builtin_popcountll(word);
     return sum;
   }
+
+  uint64_t digest() const { return Digest().add(words_.data(), words_.size()).value(); }
 
   BlockSet within(const Tile& tile) const {
     BlockSet set = BlockSet::covering(tile.width, tile.height);

@@ -55,6 +55,10 @@ void KeptView::allocate(Frame& frame) {
     picture.rgb = room(rgb_, 3 * pixels);
     frame.notes = {columns_, int(blocks), room(texels_, frame.shadow_count * blocks),
                    room(shows_mirror_, blocks)};
+    if (picture.wanted && !valid_) {  // the other blocks' notes are read, and never written
+      std::fill(texels_.begin(), texels_.end(), TexelBox{});
+      std::fill(shows_mirror_.begin(), shows_mirror_.end(), 0);
+    }
   }
   picture_ = picture;
 }
@@ -263,6 +267,7 @@ void KeptView::begin(const Target& target, Frame& frame) {
     if (shows_mirror_[row * columns_ + column]) changed_.add(column, row);
   });
   for (int light = 0; light < frame.shadow_count; light++) compare_casters(frame, light);
+  if (frame.picture.wanted) changed_.keep_only(*frame.picture.wanted);
 }
 
 OpenBlocks KeptView::open_blocks(const Tile& tile) const {
@@ -282,7 +287,7 @@ void KeptView::copy_out(const Tile& tile, const Picture& out) const {
       std::memcpy(to + first, from + first, sizeof *to * channels * tile.width);
     }
   };
-  copy(picture_.rgb, out.rgb, 3);
+  if (!out.wanted) copy(picture_.rgb, out.rgb, 3);
   copy(picture_.depth, out.depth, 1);
   copy(picture_.segmentation, out.segmentation, 2);
 }

@@ -23,6 +23,14 @@ class KeptView {
   void forget() { valid_ = false; }
   bool is_valid() const { return valid_; }
   int changed_blocks() const { return changed_.count(); }
+  const unsigned char* colors() const { return picture_.rgb; }
+  const BlockMask& changed() const { return changed_; }
+
+  // For a caller that makes another image from these colours, and updates it where they change.
+  struct Derived {
+    uint64_t key = 0;
+    Buffer<unsigned char> rgb;
+  } derived;
 
  private:
   // An item or a caster, as it was.

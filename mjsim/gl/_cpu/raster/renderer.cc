@@ -67,6 +67,7 @@ bool Renderer::draw(const Scene& scene, const Picture& picture, ViewCache* cache
   KeptView* kept = cache && composer_.camera_usable ? cache->begin(target_, frame_) : nullptr;
   draw_tiles(picture, kept);
   if (kept) kept->finish();
+  kept_ = kept;
   frame_.picture = picture;
   if (composer_.camera_usable && picture.rgb) draw_labels(scene, composer_.to_eye, frame_);
   return composer_.camera_usable && !parts_.skipped;
@@ -102,8 +103,9 @@ void Renderer::draw_tiles(const Picture& picture, const KeptView* kept) {
     try {
       for (int i; (i = next++) < tiles.count();) {
         const Tile tile = tiles[order.empty() ? i : order[i].second];
-        target_.draw_tile(frame_, tile, kept ? kept->open_blocks(tile) : OpenBlocks::all(tile),
-                          ready(workspace));
+        OpenBlocks open = kept ? kept->open_blocks(tile) : OpenBlocks::all(tile);
+        if (picture.wanted && !kept) open.colors = picture.wanted->within(tile);
+        target_.draw_tile(frame_, tile, open, ready(workspace));
         if (kept) kept->copy_out(tile, picture);
         finish_depth(frame_, picture, tile);
       }

@@ -25,6 +25,10 @@ class Renderer {
   // The cache, if given, spares work and never changes a byte.
   bool draw(const Scene& scene, const Picture& picture, ViewCache* cache = nullptr);
 
+  // The cache's view that the last picture was drawn in, or null. It lasts until the cache's next
+  // use.
+  KeptView* kept_view() const { return kept_; }
+
   // Has the next picture read this asset again.
   void forget(AssetKind kind, int id) { parts_.assets.forget(kind, id); }
 
@@ -38,6 +42,7 @@ class Renderer {
   Parts parts_;
   Composer composer_;
   Frame frame_;
+  KeptView* kept_ = nullptr;
 };
 
 }  // namespace raster

@@ -18,6 +18,8 @@ using mjsim::Attribute, mjsim::HeightFieldView, mjsim::ImageView, mjsim::MeshVie
 // What depth values are: distances along the view, or OpenGL's 0..1 in either sense.
 enum class DepthRange { kMetres, kZeroNear, kZeroFar };
 
+class BlockMask;
+
 // Packed rows. Any of the outputs may be null.
 struct Picture {
   int width, height;
@@ -28,6 +30,9 @@ struct Picture {
   const unsigned char* background = nullptr;  // colours that take the place of the sky
 
   bool bottom_first = false;
+  // For a picture that is only resampled. The colours of other blocks may be anything, and if a
+  // kept view has the colours, they are not copied from there to `rgb`.
+  const BlockMask* wanted = nullptr;
   DepthRange depth_range = DepthRange::kMetres;
   // Depth, which must be the only output, is what OpenGL's buffer holds after drawing colours: the
   // sky is in it, transparent geoms are not, a wireframe is lines, and with multisampling it is

@@ -2,6 +2,7 @@
 
 #include <type_traits>
 
+#include "block_mask.h"
 #include "digest.h"
 
 namespace raster {
@@ -67,6 +68,7 @@ uint64_t view_signature(const Frame& frame) {
        frame.shadow_count, frame.ambient, frame.sky, frame.sky_sides, frame.sky_radius,
        frame.multisample, frame.additive, frame.wireframe, frame.wire_depth, frame.line_width,
        frame.fog);
+  if (p.wanted) pack(p.wanted->digest());
   if (frame.fog) pack(frame.radial_fog, frame.fog_end, frame.fog_scale, frame.fog_color);
   for (int i = 0; p.rgb && i < frame.light_count; i++) pack(frame.direct.lights[i]);
   for (int i = 0; i < frame.shadow_count; i++) {
