@@ -25,10 +25,20 @@ WIDE_KERNELS = {
     "target_avx512.cc": {"x86_64": _AVX512},
     "target_neon.cc": {"aarch64": _FUSED},
 }
+# These checks make the inlined kernels take minutes to compile, so only their baseline build, of
+# the same source, has them.
+_QUICK_SANITIZERS = [
+    "-fno-sanitize-address-use-after-scope",
+    "-fno-sanitize=null,alignment,pointer-overflow,object-size,vptr",
+]
 
 
 def _added(variable: str) -> list[str]:
     return os.environ.get(variable, "").split()
+
+
+def _is_sanitized() -> bool:
+    return any(flag.startswith("-fsanitize") for flag in _added("MJSIM_CFLAGS"))
 
 
 def flags_for(source: Path, processor: str) -> list[str]:
@@ -39,6 +49,7 @@ def flags_for(source: Path, processor: str) -> list[str]:
         *_PROCESSORS.get(processor, []),
         *WIDE_KERNELS.get(source.name, {}).get(processor, []),
         *_added("MJSIM_CFLAGS"),
+        *(_QUICK_SANITIZERS if source.name in WIDE_KERNELS and _is_sanitized() else []),
         *(_added("MJSIM_CYTHON_CFLAGS") if source.suffix == ".cpp" else []),
     ]
 
@@ -49,6 +60,5 @@ def link_flags(has_static_libstdcxx: bool) -> list[str]:
     A process has one shared libstdc++, and conda's is often older than the compiler's. Sanitizers
     keep the shared one, whose functions they intercept.
     """
-    sanitized = any(flag.startswith("-fsanitize") for flag in _added("MJSIM_CFLAGS"))
     private = ["-static-libstdc++", "-Wl,--exclude-libs,ALL", "-Wl,--gc-sections"]
-    return ["-pthread", *(private if has_static_libstdcxx and not sanitized else [])]
+    return ["-pthread", *(private if has_static_libstdcxx and not _is_sanitized() else [])]
