@@ -1,6 +1,7 @@
-"""What a distorted lens and a fisheye cost beside a pinhole, on moving scenes."""
+"""What a distorted lens and a fisheye cost beside a pinhole, and how close they are to OpenGL."""
 
 import argparse
+import contextlib
 import dataclasses
 import statistics
 import time
@@ -8,7 +9,8 @@ import time
 import numpy as np
 from robot_painters import load, restore
 from scenes import robots
-from scenes.lenses import fisheye
+from scenes.lenses import STAGES, fisheye, likeness
+from scenes.reference import Reference
 from scenes.robots import View
 
 import mjsim
@@ -56,13 +58,28 @@ def seconds(view: View, size: tuple[int, int], rounds: int, depth: bool) -> np.n
     return best[:, 2:].mean(axis=1)  # the first frames build tables and fill caches
 
 
+def print_likeness() -> None:
+    print("| Size | Shadows | Pinhole | Distorted | Fisheye |\n|---|---|--:|--:|--:|")
+    with contextlib.closing(Reference()) as reference:
+        for size, fill in (((256, 192), True), ((120, 90), True), ((120, 90), False)):
+            cells = []
+            for lens in lenses(*size)[:3]:
+                scores = [likeness(reference, stage, lens, size, fill) for stage in STAGES]
+                cells.append(f"{min(scores):.1f} to {max(scores):.1f}")
+            shadows = "Grey" if fill else "Black"
+            print(f"| {size[0]}x{size[1]} | {shadows} | {' | '.join(cells)} |", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--widths", nargs="+", type=int, choices=SIZES, default=list(SIZES))
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--depth", action="store_true", help="draw depth beside colour")
     parser.add_argument("--each", action="store_true", help="print a row for each view too")
+    parser.add_argument("--likeness", action="store_true", help="measure PSNR instead of time")
     options = parser.parse_args()
+    if options.likeness:
+        return print_likeness()
     print(f"| Scenes | Size | {' | '.join(COLUMNS)} |\n|---|---|--:|--:|--:|")
     for group, views in GROUPS.items():
         ratios: dict[str, list[list[float]]] = {}

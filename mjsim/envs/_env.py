@@ -110,9 +110,10 @@ class _Environment:
     def _repr_html_(self) -> str:
         task = self._episodes.task
         unnamed = type(task).__name__ if isinstance(task, Task) else task.kind
+        space = vars(self).get("single_observation_space") or vars(self)["observation_space"]
         facts = {
             "Task": self.spec.id if self.spec else unnamed,
-            "Observation": _describe(_spaces.observation_space(self._episodes)),
+            "Observation": _describe(space),
             "Action": _describe(self._actions),
         }
         return notebook.batch_html(self, facts)

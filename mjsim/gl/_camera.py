@@ -1,6 +1,9 @@
 """Camera matrices, and the way back from a depth picture to points."""
 
+from __future__ import annotations
+
 import functools
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,8 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from mjsim._core.arrays import readable, writable
 from mjsim.gl._points import lens_rays, unproject
 
-# Undoing a lens costs far more than a point cloud, and is the same for every frame of a camera.
-_recent_rays = functools.lru_cache(maxsize=4)(lens_rays)
+_KEPT_PIXELS = 1 << 22  # of the lenses of one image size, at 12 bytes each
 
 
 class CameraMatrices(NamedTuple):
@@ -62,6 +64,13 @@ def matrices(rows: NDArray[np.float64], width: int, height: int) -> CameraMatric
     )
 
 
+@functools.lru_cache(maxsize=4)
+def _ray_cache(width: int, height: int) -> Callable[..., NDArray[np.float32]]:
+    """Undoing a lens costs far more than a point cloud, and is the same for every frame."""
+    rays = functools.partial(lens_rays, width=width, height=height)
+    return functools.lru_cache(max(1, _KEPT_PIXELS // max(width * height, 1024)))(rays)
+
+
 def depth_to_points(depth: ArrayLike, camera: CameraMatrices, *, out: Any = None) -> Any:
     """Returns the world point behind each pixel, `(height, width, 3)`, NaN where nothing is hit.
 
@@ -102,6 +111,6 @@ def depth_to_points(depth: ArrayLike, camera: CameraMatrices, *, out: Any = None
         rays = None
         if fisheye[index] or distortion[index].any():
             lens = bool(fisheye[index]), tuple(distortion[index]), tuple(rows[index][:9])
-            rays = _recent_rays(*lens, camera.width, camera.height)
+            rays = _ray_cache(camera.width, camera.height)(*lens)
         unproject(z[index], rows[index], points[index], rays)
     return out

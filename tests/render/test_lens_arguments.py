@@ -123,6 +123,8 @@ def test_an_environment_observes_through_a_lens():
     assert np.array_equal(observed["pixels"][1], sim.render(64, 48, camera_id=0))
     assert observed["depth"].min() < 0 and envs.observation_space.contains(observed)
     assert pickle.loads(pickle.dumps(envs)).batch.lenses == lenses
+    envs.close()
+    assert "depth" in envs._repr_html_()
 
 
 def test_compats_depth_buffer_stays_within_its_range():

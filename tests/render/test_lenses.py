@@ -6,8 +6,18 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scenes.features import FEATURES, Feature, shapes
-from scenes.lenses import BARREL, PINCUSHION, RATIONAL, fisheye, fisheye_radius, from_a_cube, rays
+from scenes.features import FEATURES, Feature
+from scenes.lenses import (
+    BARREL,
+    PINCUSHION,
+    RATIONAL,
+    STAGES,
+    fisheye,
+    fisheye_radius,
+    likeness,
+    rays,
+    staged,
+)
 from scenes.reference import psnr
 from support import everything, quick_if, same, wander, world
 
@@ -23,15 +33,8 @@ LENSES = {
     "calibrated fisheye": fisheye(200, WIDTH, HEIGHT, (-0.02, 0.01, -0.003, 0.0004)),
 }
 each_lens = pytest.mark.parametrize("lens", LENSES.values(), ids=LENSES)
-CLOSE = 'pos=".1 -.9 .7" xyaxes="1 .2 0 -.1 .5 .9" fovy="65"'
 UNSHADED = '<visual><headlight ambient="1 1 1" diffuse="0 0 0" specular="0 0 0"/></visual>'
 FOLDING = mjsim.Lens("fisheye", [-0.12], fisheye(180, WIDTH, HEIGHT).intrinsic, (WIDTH, HEIGHT))
-
-
-def staged(lens, feature=Feature()):  # noqa: B008
-    sim = feature._replace(camera=CLOSE).sim()
-    sim.lenses = {0: lens}
-    return sim
 
 
 def draw(sim, **outputs):
@@ -139,44 +142,23 @@ def test_no_point_floats_between_thin_things_and_what_is_behind_them(lens):
     assert np.all(np.abs(points[hit, 2] - sim.data.geom_xpos[ids[hit], 2]) < 0.002 + 0.013 * reach)
 
 
-MATTE = '<visual><headlight active="0"/></visual>'
-SUN = '<light pos="1 -1 3" dir="-.3 .3 -1" exponent="2" specular="0 0 0"/>'
-FILL = (
-    '<light dir="0 1 -1" directional="true" castshadow="false" diffuse=".3 .3 .3" '
-    'specular="0 0 0"/>'
-)
-STAGES = {
-    "primitives": Feature(),
-    "meshes": FEATURES["meshes_2d"],
-    "glass, a mirror and haze": Feature(
-        shapes() + '<geom type="box" size=".1 .1 .3" pos=".8 -.7 .3" rgba="0 1 1 .4"/>',
-        '<asset><material name="own" texture="tiles" texuniform="true" reflectance=".4"/></asset>',
-        floor='<geom type="plane" size="0 0 .2" material="own"/>',
-    ),
-}
-
-
 @pytest.mark.slow
 @pytest.mark.parametrize("stage", STAGES)
 @pytest.mark.parametrize("lens", ["fisheye", "calibrated fisheye", "barrel"])
 def test_the_picture_is_that_of_a_fine_cube_of_opengls(reference, stage, lens):
-    feature = STAGES[stage]
-    sim = staged(
-        LENSES[lens], feature._replace(settings=feature.settings + MATTE, lights=SUN + FILL)
-    )
-    assert psnr(sim.render(256, 192, camera_id=0), from_a_cube(reference, sim, 256, 192)) > 35
+    assert likeness(reference, stage, LENSES[lens], (256, 192)) > 35
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("stage", STAGES)
-@pytest.mark.parametrize("lights", [SUN, SUN + FILL], ids=["black shadows", "grey shadows"])
-def test_a_small_picture_is_as_close_to_the_cube_as_a_pinholes(reference, stage, lights):
+@pytest.mark.parametrize("fill", [False, True], ids=["black shadows", "grey shadows"])
+def test_a_small_picture_is_as_close_to_the_cube_as_a_pinholes(reference, stage, fill):
     # Here four samples a pixel, and one for shadows, keep even a pinhole from 35 dB.
-    feature, scores = STAGES[stage], []
-    for lens in (mjsim.Lens(), BARREL, LENSES["fisheye"]):
-        sim = staged(lens, feature._replace(settings=feature.settings + MATTE, lights=lights))
-        scores.append(psnr(draw(sim), from_a_cube(reference, sim, WIDTH, HEIGHT)))
-    assert min(scores[1:]) > scores[0] - 1
+    pinhole, *others = (
+        likeness(reference, stage, lens, (WIDTH, HEIGHT), fill)
+        for lens in (mjsim.Lens(), BARREL, LENSES["fisheye"])
+    )
+    assert min(others) > pinhole - 1
 
 
 def test_a_faint_lens_gives_the_pinholes_picture():

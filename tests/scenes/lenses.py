@@ -10,11 +10,35 @@ import mujoco
 import numpy as np
 
 import mjsim
-from scenes.reference import Array, Reference
+from scenes.features import FEATURES, Feature, shapes
+from scenes.reference import Array, Reference, psnr
 
 BARREL = mjsim.Lens(distortion=(-0.28, 0.07, 0.004, -0.003))
 PINCUSHION = mjsim.Lens(distortion=(0.3, 0.05))
 RATIONAL = mjsim.Lens(distortion=(0.5, -2.6, 0.0007, -0.0002, 1.5, 0.38, -2.4, 1.43))
+
+CLOSE = 'pos=".1 -.9 .7" xyaxes="1 .2 0 -.1 .5 .9" fovy="65"'
+MATTE = '<visual><headlight active="0"/></visual>'
+SUN = '<light pos="1 -1 3" dir="-.3 .3 -1" exponent="2" specular="0 0 0"/>'
+FILL = (
+    '<light dir="0 1 -1" directional="true" castshadow="false" diffuse=".3 .3 .3" '
+    'specular="0 0 0"/>'
+)
+STAGES = {
+    "primitives": Feature(),
+    "meshes": FEATURES["meshes_2d"],
+    "glass, a mirror and haze": Feature(
+        shapes() + '<geom type="box" size=".1 .1 .3" pos=".8 -.7 .3" rgba="0 1 1 .4"/>',
+        '<asset><material name="own" texture="tiles" texuniform="true" reflectance=".4"/></asset>',
+        floor='<geom type="plane" size="0 0 .2" material="own"/>',
+    ),
+}
+
+
+def staged(lens: mjsim.Lens, feature: Feature = STAGES["primitives"]) -> mjsim.MjSim:
+    sim = feature._replace(camera=CLOSE).sim()
+    sim.lenses = {0: lens}
+    return sim
 
 
 def fisheye(degrees: float, width: int, height: int, distortion: Any = ()) -> mjsim.Lens:
@@ -75,3 +99,13 @@ def from_a_cube(reference: Reference, sim: mjsim.MjSim, width: int, height: int)
         columns, rows = ((side - 1) / 2 + focal * np.array([-x, y]) / z).astype(np.float32)
         samples[inside] = cv2.remap(picture, columns, rows, cv2.INTER_LINEAR)[inside]
     return samples.reshape(height, 4, width, 4, 3).mean((1, 3)).round().astype(np.uint8)
+
+
+def likeness(
+    reference: Reference, stage: str, lens: mjsim.Lens, size: tuple[int, int], fill: bool = True
+) -> float:
+    """The PSNR against the cube, without highlights. Without a `fill` light, shadows are black."""
+    feature = STAGES[stage]
+    lights = SUN + FILL if fill else SUN
+    sim = staged(lens, feature._replace(settings=feature.settings + MATTE, lights=lights))
+    return psnr(sim.render(*size, camera_id=0), from_a_cube(reference, sim, *size))

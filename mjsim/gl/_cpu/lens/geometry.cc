@@ -5,67 +5,107 @@
 namespace mjsim {
 namespace {
 
-using raster::abs;
+using raster::Float4;
 
-// The slope of inverse depth, which is linear on a plane, from three pixels in a line that show one
-// surface. It is 0 if there are none. `stride` points to the side that is wanted.
-INLINE float slope(const float* at, ptrdiff_t stride) {
-  // Two jumps between thin things may be much alike, but hardly to a thousandth of the depth.
-  const auto agree = [&](float a, float b) {
-    return abs(a - b) <= raster::min(0.1f * abs(a + b), 1e-3f * at[0]);
-  };
-  const float ahead = at[stride] - at[0], behind = at[0] - at[-stride];
-  if (agree(ahead, behind) || agree(ahead, at[2 * stride] - at[stride])) return ahead;
-  return agree(behind, at[-stride] - at[-2 * stride]) ? behind : 0;
-}
+typedef int32_t Bits __attribute__((vector_size(16)));
 
-// Turns depths into their inverses, and the far plane into 0. A face's width is a multiple of 4.
-void invert(float* depth, int width, int height, float far) {
-  const size_t count = size_t(width) * height;
-  for (size_t i = 0; i < count; i += 4) {
-    raster::Float4 z;
-    std::memcpy(&z, depth + i, sizeof z);
-    z = z < far ? 1 / z : 0;
-    std::memcpy(depth + i, &z, sizeof z);
+INLINE Float4 magnitude(Float4 a) { return Float4(Bits(a) & INT32_MAX); }
+INLINE Float4 lesser(Float4 a, Float4 b) { return a < b ? a : b; }
+
+// Four pixels of the image, and the depths around them in the face. Inverse depth is linear on a
+// plane, so a slope that is measured on the surface leads exactly to each pixel's own ray.
+class Four {
+ public:
+  INLINE Four(const float* depth, const Samples& samples, float far)
+      : depth_(depth), samples_(samples), far_(far), center_(inverse_depth(0)) {}
+
+  INLINE Float4 depth(int face_width, bool far_sphere) const {
+    const Float4 change = along(1, samples_.x) + along(face_width, samples_.y);
+    const Float4 depth = samples_.to_depth / (center_ + change * (1 / Samples::kUnit));
+    const Float4 to_distance = samples_.to_distance;
+    // `depth_to_points` knows a hit from none by this margin.
+    const Float4 farthest = far_ * (1 - 2e-6f) - Float4{};
+    const Bits hit = (to_distance > 0) & (center_ * far_ > float(far_sphere) * to_distance);
+    return hit ? lesser(depth, farthest) : far_ - Float4{};
   }
-  std::fill_n(depth - width, width, 0);
-  std::fill_n(depth + count, width, 0);
+
+ private:
+  // It is 0 where nothing is hit.
+  INLINE Float4 inverse_depth(ptrdiff_t offset) const {
+    const float* from = depth_ + offset;
+    const uint32_t* at = samples_.nearest;
+    const Float4 z = {from[at[0]], from[at[1]], from[at[2]], from[at[3]]};
+    return z < far_ ? 1 / z : 0;
+  }
+
+  // Whether two steps are on one surface. Jumps between thin things may be much alike, but they are
+  // large, or differ by more than a thousandth of the depth. Rounding alone gives a millionth.
+  INLINE Bits agree(Float4 a, Float4 b) const {
+    const Float4 sum = magnitude(a + b);
+    return (sum <= 0.5f * center_) &
+           (magnitude(a - b) <= lesser(0.1f * sum, 1e-3f * center_) + 2e-6f * center_);
+  }
+
+  // The change over `offsets`, by three pixels in a line that show one surface, or else 0.
+  INLINE Float4 along(ptrdiff_t stride, Samples::Offsets offsets) const {
+    const Float4 distance = __builtin_convertvector(__builtin_convertvector(offsets, Bits), Float4);
+    const Float4 next = inverse_depth(stride), last = inverse_depth(-stride);
+    const Float4 ahead = next - center_, behind = center_ - last;
+    const auto smooth = agree(ahead, behind), onward = distance > 0;
+    const Float4 nearer = onward ? ahead : behind;
+    if (smooth[0] & smooth[1] & smooth[2] & smooth[3]) return nearer * distance;
+    const auto ahead_fits = smooth | agree(ahead, inverse_depth(2 * stride) - next);
+    const auto behind_fits = smooth | agree(behind, last - inverse_depth(-2 * stride));
+    return ((ahead_fits & behind_fits) ? nearer
+            : ahead_fits               ? ahead
+            : behind_fits              ? behind
+                                       : 0) *
+           distance;
+  }
+
+  const float* const depth_;
+  const Samples& samples_;
+  const float far_;
+  const Float4 center_;
+};
+
+// Copies the nearest value, which has `channels` numbers, to each pixel with a hit.
+template <int channels, class T>
+void copy_nearest(const Samples* samples, const float* depth, int count, float far, const T* from,
+                  T nothing, T* to) {
+  for (int i = 0; i < count; i++, to += channels) {
+    if (depth[i] < far) {
+      std::memcpy(to, from + size_t{channels} * samples[i / 4].nearest[i % 4],
+                  channels * sizeof(T));
+    } else {
+      std::fill_n(to, channels, nothing);
+    }
+  }
 }
 
 }  // namespace
 
 void sample_geometry(const Face& face, const raster::Picture& drawn, float far, bool far_sphere,
                      const raster::Picture& out) {
-  invert(drawn.depth, face.width, face.height, far);
-  const float farthest_hit = far * (1 - 2e-6f);  // by which `depth_to_points` knows it from none
-  const Sample* sample = face.samples.data();
-  for (int y = face.rect.y; y < face.rect.y + face.rect.height; y++) {
-    const size_t first = size_t(y) * out.width + face.rect.x;
-    for (size_t i = first; i < first + face.rect.width; i++, sample++) {
-      const size_t from = sample->nearest;
-      const float* at = drawn.depth + from;
-      const bool hit =
-          sample->to_distance > 0 && *at * far > (far_sphere ? sample->to_distance : 0);
-      if (out.depth) {
-        float depth = far;
-        if (hit) {
-          // The pixel's own ray meets the surface's tangent plane.
-          const float change =
-              slope(at, sample->x < 0 ? -1 : 1) * std::abs(sample->x) +
-              slope(at, sample->y < 0 ? -face.width : face.width) * std::abs(sample->y);
-          const float inverse = raster::max(*at + change * (1 / Sample::kUnit), *at / 2);
-          depth = raster::min(sample->to_depth / inverse, farthest_hit);
-        }
-        out.depth[i] = depth;
+  std::fill_n(drawn.depth - face.width, face.width, far);
+  std::fill_n(drawn.depth + size_t(face.width) * face.height, face.width, far);
+  constexpr int kRun = 256;
+  float depth[kRun];
+  for (int row = 0; row < face.rect.height; row++) {
+    for (int x = 0; x < face.rect.width; x += kRun) {
+      const int count = std::min(kRun, face.rect.width - x);
+      const Samples* samples = &face.samples[size_t(row) * face.samples_across() + x / 4];
+      for (int i = 0; i < count; i += 4) {
+        const Float4 z = Four(drawn.depth, samples[i / 4], far).depth(face.width, far_sphere);
+        std::memcpy(depth + i, &z, sizeof z);
       }
-      static constexpr int kNoId[2] = {-1, -1};
-      static constexpr float kNoNormal[3] = {};
+      const size_t first = size_t(face.rect.y + row) * out.width + face.rect.x + x;
+      if (out.depth) std::copy_n(depth, count, out.depth + first);
       if (out.segmentation)
-        std::memcpy(out.segmentation + 2 * i, hit ? drawn.segmentation + 2 * from : kNoId,
-                    sizeof kNoId);
+        copy_nearest<2>(samples, depth, count, far, drawn.segmentation, -1,
+                        out.segmentation + 2 * first);
       if (out.normals)
-        std::memcpy(out.normals + 3 * i, hit ? drawn.normals + 3 * from : kNoNormal,
-                    sizeof kNoNormal);
+        copy_nearest<3>(samples, depth, count, far, drawn.normals, 0.0f, out.normals + 3 * first);
     }
   }
 }

@@ -8,8 +8,8 @@
 
 namespace mjsim {
 
-// Writes the face's rectangle of `out`. `drawn` has depth, with a spare row before and after it,
-// and that is overwritten. With `far_sphere`, `far` limits the distance instead of the depth.
+// Writes the face's rectangle of `out`. `drawn` has depth, with a spare row before and after it.
+// With `far_sphere`, `far` limits the distance instead of the depth.
 void sample_geometry(const Face& face, const raster::Picture& drawn, float far, bool far_sphere,
                      const raster::Picture& out);
 

@@ -71,6 +71,54 @@ void note_reads(Face& face, int column, int row, const Taps& taps) {
           std::max(cell.top, top)};
 }
 
+void add_taps(const std::vector<Traced>& pixels, const Scale& across, const Scale& down,
+              Face& face) {
+  const int columns = face.rect.width, rows = face.rect.height;
+  face.taps.resize(pixels.size());
+  face.wanted.reset(face.width / 4, face.height / 4);
+  face.cells.resize(face.cells_across() * ((rows + Face::kCellHeight - 1) / Face::kCellHeight));
+  for (int row = 0, i = 0; row < rows; row++) {
+    for (int column = 0; column < columns; column++, i++) {
+      const Traced& pixel = pixels[i];
+      if (!pixel.seen()) continue;
+      const auto change = [&](int stride, bool has_next, bool has_last) {
+        const Traced& other = has_next && pixels[i + stride].seen()   ? pixels[i + stride]
+                              : has_last && pixels[i - stride].seen() ? pixels[i - stride]
+                                                                      : pixel;
+        return ImagePoint{other.at.x - pixel.at.x, other.at.y - pixel.at.y};
+      };
+      const ImagePoint a = change(1, column + 1 < columns, column > 0);
+      const ImagePoint b = change(columns, row + 1 < rows, row > 0);
+      face.taps[i] =
+          taps_at(across.at(pixel.at.x), down.at(pixel.at.y),
+                  std::sqrt(a.x * a.x + b.x * b.x) / across.step,
+                  std::sqrt(a.y * a.y + b.y * b.y) / down.step, pixel.coverage, face.width);
+      note_reads(face, column, row, face.taps[i]);
+    }
+  }
+}
+
+void add_samples(const std::vector<Traced>& pixels, const Scale& across, const Scale& down,
+                 Face& face) {
+  Samples unseen = {};
+  std::fill_n(unseen.nearest, 4, face.width + 1);
+  face.samples.assign(size_t(face.samples_across()) * face.rect.height, unseen);
+  const Traced* pixel = pixels.data();
+  for (int row = 0; row < face.rect.height; row++) {
+    for (int column = 0; column < face.rect.width; column++, pixel++) {
+      if (!pixel->seen()) continue;
+      const double x = across.at(pixel->at.x), y = down.at(pixel->at.y);
+      const int whole_x = x + 0.5, whole_y = y + 0.5, lane = column % 4;
+      Samples& out = face.samples[size_t(row) * face.samples_across() + column / 4];
+      out.nearest[lane] = whole_y * face.width + whole_x;
+      out.x[lane] = (x - whole_x) * Samples::kUnit;
+      out.y[lane] = (y - whole_y) * Samples::kUnit;
+      out.to_depth[lane] = pixel->to_depth;
+      out.to_distance[lane] = pixel->to_distance;
+    }
+  }
+}
+
 // Returns false if the region is beyond the horizon.
 bool make_face(const Warp& warp, const Region& region, Face& face) {
   const std::vector<Traced> pixels = trace(warp.lens, warp.optics, region);
@@ -91,47 +139,13 @@ bool make_face(const Warp& warp, const Region& region, Face& face) {
   const ImagePoint anchor = middle.seen() ? middle.at : low;
   const Scale across(low.x, high.x, anchor.x, region.step.x * coarsen);
   const Scale down(low.y, high.y, anchor.y, region.step.y * coarsen);
-  face = {region.rect,
-          region.axes,
-          {across.edge(0), down.edge(0)},
-          {across.edge(across.size), down.edge(down.size)},
-          across.size,
-          down.size,
-          std::vector<Taps>(warp.sampled ? 0 : pixels.size()),
-          std::vector<Sample>(warp.sampled ? pixels.size() : 0),
-          {},
-          {}};
-  if (!warp.sampled) {
-    face.wanted.reset(face.width / 4, face.height / 4);
-    face.cells.resize(face.cells_across() * ((rows + Face::kCellHeight - 1) / Face::kCellHeight));
-  }
-
-  for (int row = 0, i = 0; row < rows; row++) {
-    for (int column = 0; column < columns; column++, i++) {
-      const Traced& pixel = pixels[i];
-      if (!pixel.seen()) continue;
-      const double x = across.at(pixel.at.x), y = down.at(pixel.at.y);
-      if (warp.sampled) {
-        const int whole_x = x + 0.5, whole_y = y + 0.5;
-        face.samples[i] = {
-            uint32_t(whole_y * face.width + whole_x), int16_t((x - whole_x) * Sample::kUnit),
-            int16_t((y - whole_y) * Sample::kUnit), pixel.to_depth, pixel.to_distance};
-        continue;
-      }
-      const auto change = [&](int stride, bool has_next, bool has_last) {
-        const Traced& other = has_next && pixels[i + stride].seen()   ? pixels[i + stride]
-                              : has_last && pixels[i - stride].seen() ? pixels[i - stride]
-                                                                      : pixel;
-        return ImagePoint{other.at.x - pixel.at.x, other.at.y - pixel.at.y};
-      };
-      const ImagePoint a = change(1, column + 1 < columns, column > 0);
-      const ImagePoint b = change(columns, row + 1 < rows, row > 0);
-      face.taps[i] =
-          taps_at(x, y, std::sqrt(a.x * a.x + b.x * b.x) / across.step,
-                  std::sqrt(a.y * a.y + b.y * b.y) / down.step, pixel.coverage, face.width);
-      note_reads(face, column, row, face.taps[i]);
-    }
-  }
+  face.rect = region.rect;
+  face.axes = region.axes;
+  face.low = {across.edge(0), down.edge(0)};
+  face.high = {across.edge(across.size), down.edge(down.size)};
+  face.width = across.size;
+  face.height = down.size;
+  (warp.sampled ? add_samples : add_taps)(pixels, across, down, face);
   return true;
 }
 
@@ -144,11 +158,11 @@ Warp::Warp(const Optics& optics, bool sampled)
   for (const Region& region : lay_out(lens, optics, fineness)) {
     Face face;
     if (!make_face(*this, region, face)) continue;
-    covered += face.taps.size() + face.samples.size();
+    covered += size_t(face.rect.width) * face.rect.height;
+    bytes += face.taps.size() * sizeof(Taps) + face.samples.size() * sizeof(Samples);
     faces.push_back(std::move(face));
   }
   has_gaps = covered < size_t(optics.width) * optics.height;
-  bytes = sizeof *this + covered * (sampled ? sizeof(Sample) : sizeof(Taps));
 }
 
 std::shared_ptr<const Warp> WarpCache::get(const Optics& optics, bool sampled) {

@@ -12,14 +12,15 @@
 
 namespace mjsim {
 
-// Where a pixel finds its depth, id and normal.
-struct Sample {
+// Where four pixels in a row find their depths, ids and normals.
+struct Samples {
+  typedef int16_t Offsets __attribute__((vector_size(8)));
   static constexpr float kUnit = 1 << 14;
 
-  uint32_t nearest;  // a pixel of the face, never on its edge
-  int16_t x, y;      // from that pixel's centre, in 1 / kUnit of a pixel
+  uint32_t nearest[4];  // a pixel of the face, never on its edge
+  Offsets x, y;         // from that pixel's centre, in 1 / kUnit of a pixel
   // Times the face's depth, these give the lens's depth and the distance. 0 beyond the horizon.
-  float to_depth, to_distance;
+  raster::Float4 to_depth, to_distance;
 };
 
 // The blocks of a face that some pixels read, as the renderer counts them. Both ends are included.
@@ -31,15 +32,16 @@ struct BlockRange {
 struct Face {
   static constexpr int kCellWidth = 16, kCellHeight = 4;
 
+  int samples_across() const { return (rect.width + 3) / 4; }
   int cells_across() const { return (rect.width + kCellWidth - 1) / kCellWidth; }
 
   PixelRect rect;
   Axes axes;
   ImagePoint low, high;  // its corners at a depth of 1
   int width, height;
-  std::vector<Taps> taps;  // one of these two has an entry for each pixel of `rect`
-  std::vector<Sample> samples;
-  raster::BlockMask wanted;       // the blocks that `taps` read
+  std::vector<Samples> samples;   // for each row of `rect`, if the warp is sampled. Otherwise:
+  std::vector<Taps> taps;         // for each of its pixels
+  raster::BlockMask wanted;       // the blocks that they read
   std::vector<BlockRange> cells;  // and those that each cell of `rect` reads
 };
 
@@ -53,7 +55,7 @@ struct Warp {
   const Lens lens;
   std::vector<Face> faces;
   bool has_gaps;  // there are pixels in no face
-  size_t bytes;
+  size_t bytes = sizeof(Warp);
 };
 
 // The warps that were used last, for any number of threads.
