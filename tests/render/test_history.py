@@ -112,6 +112,9 @@ class History:
     def do_change_a_view(self):
         self.views[self.random.integers(2)] = self.view()
 
+    def do_dim_a_mirror(self):
+        self.model.mat_reflectance[:] = self.choice([0.01, 0.02, 0.3])
+
     def do_reset(self):
         self.sim.reset()
 
@@ -194,6 +197,43 @@ def test_the_simulations_of_a_batch_share_their_background():
         sim.data.qpos[:] = qpos
         with mjsim.MjRenderContextOffscreen(sim) as new:
             assert np.array_equal(new.render(160, 120, camera_name="front"), frame)
+
+
+@pytest.mark.parametrize(("size", "threads"), [((61, 47), 1), ((203, 150), 2)])
+@pytest.mark.parametrize("mark", ['mark="random" random=".3" markrgb="1 1 1"', ""])
+def test_a_camera_that_moves_without_turning_keeps_its_sky(simd, size, threads, mark):
+    model = mjsim.load_model_from_xml(f"""
+    <mujoco><asset>
+        <texture type="skybox" builtin="gradient" rgb1=".2 .5 .9" width="128" {mark}/>
+        <material name="floor" reflectance=".3"/></asset>
+      <worldbody><light pos="1 -1 4"/><camera pos="0 -3 1" xyaxes="1 0 0 0 .1 1"/>
+        <geom type="plane" size="0 0 1" material="floor"/><geom size=".4" pos="0 0 1.2"/>
+        <geom type="box" size=".2 .2 .8" pos=".8 0 1" rgba="1 0 0 .5"/>
+      </worldbody></mujoco>""")
+    sim = mjsim.MjSim(model)
+
+    def walk(context, frames):
+        before = context.info["counts"]["kept_skies"]
+        for _ in range(frames):
+            model.cam_pos[0, 0] += 0.01
+            with mjsim.MjRenderContextOffscreen(sim) as new:
+                new._apply_settings(context._settings())
+                assert same(*([each.render(*size, camera_id=0)] for each in (context, new)))
+        return context.info["counts"]["kept_skies"] - before
+
+    edits = [
+        (model.cam_quat, slice(None), [0.8, 0.6, 0, 0]),
+        (model.cam_fovy, 0, 60),
+        (model.tex_data, slice(None, None, 3), 200),
+        (model.vis.rgba.fog, 0, 0.5),
+    ]
+    for array, index, value in edits:
+        context = mjsim.MjRenderContextOffscreen(sim, threads=threads)
+        context.flags[mujoco.mjtRndFlag.mjRND_FOG] = array is edits[-1][0]
+        assert walk(context, 8) >= 2
+        array[index] = value
+        context.upload_texture(0)
+        assert walk(context, 1) == 0 and walk(context, 4) == 1
 
 
 def test_a_hundred_cameras_stay_within_the_limit(tabletop):

@@ -96,6 +96,17 @@ def test_a_transparent_mesh_is_blended_once_along_its_edges(simd, side, size):
     assert 100 < picture.min() == picture.max() < 200
 
 
+@pytest.mark.parametrize(("side", "size"), [(3, 129), (41, 65), (129, 64), (257, 32), (65, 256)])
+@pytest.mark.parametrize("turn", [0, 45, 90, 10])
+def test_no_sample_falls_between_triangles(simd, side, size, turn):
+    """Samples lie right on their edges and corners, and neighbours are drawn in different ways."""
+    sim = world(f'<geom type="mesh" mesh="sheet" euler="0 0 {turn}"/>', sheet(side))
+    sim.model.vis.quality.offsamples = 4
+    middle = slice(size // 4, -size // 4)
+    picture = sim.render(size, size, camera_id=0)[middle, middle]
+    assert 100 < picture.min() == picture.max()
+
+
 @pytest.mark.parametrize("kind", ["spot", "directional"])
 @pytest.mark.parametrize("side", [2, 9])
 def test_no_light_leaks_along_the_edges_of_a_mesh(simd, side, kind):

@@ -159,13 +159,12 @@ struct Item {
   int part;     // what it came from, which never shadows itself unless it is a mesh
   Identity identity;
   bool transparent;
-  bool closed;             // belongs to a convex solid that casts shadows
-  bool past_sky;           // reaches the skybox, which hides what is beyond it
-  int geom;                // its index in the scene
-  bool on_opaque;          // it is transparent, and coincides with an opaque item
-  bool duplicate = false;  // a mesh that differs from an earlier one by rounding alone
-  bool by_blocks = false;  // a face that is wide enough to be shaded a block at a time
-  bool unchanged = false;  // since the kept picture, so that most of it lies in closed blocks
+  bool closed;                    // belongs to a convex solid that casts shadows
+  bool past_sky;                  // reaches the skybox, which hides what is beyond it
+  int geom;                       // its index in the scene
+  bool on_opaque;                 // it is transparent, and coincides with an opaque item
+  bool duplicate = false;         // a mesh that differs from an earlier one by rounding alone
+  bool by_blocks = false;         // a face that is wide enough to be shaded a block at a time
   int first_twin = 0, twins = 0;  // in Frame::twins
 };
 
@@ -236,7 +235,7 @@ struct Frame {
   DrawList direct, mirrored;
   Buffer<Item> twins;  // coincident items that others cover, and that only add light with shadows
   int mirror;          // the direct item that shows `mirrored`, or -1
-  bool faint_mirror;   // so faint that its edges need no smoothing
+  bool faint_mirror;   // so faint that it needs one sample a pixel, and one colour for four
   int haze;            // the direct item that is the haze, or -1
 
   // The last `shadow_count` lights have shadows, and each is clamped and added on its own.
@@ -248,6 +247,7 @@ struct Frame {
   float sky_sides;
   float sky_radius, sky_apothem;  // to its corners, and to the middles of its sides
   Affine to_sky;                  // eye directions to the texture's, whose y is up
+  unsigned char* new_sky;         // if set, it is the picture's background, and gets the sky first
 
   bool sky_in_depth;  // see Picture::depth_buffer
   Vec3 haze_slope;    // for that: the ground's normal, times the haze's run for each unit of rise

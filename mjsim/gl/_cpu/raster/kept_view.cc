@@ -12,15 +12,6 @@ constexpr float kRounding = 0.1f;    // in pixels: more than snapping moves a co
 constexpr float kTexelRounding = 2;  // in texels
 constexpr int kMostCuts = 10;        // in a row, of one box
 
-// Each bit becomes the union of two.
-uint32_t halve(uint32_t bits) {
-  bits = (bits | bits >> 1) & 0x55555555;
-  bits = (bits | bits >> 1) & 0x33333333;
-  bits = (bits | bits >> 2) & 0x0f0f0f0f;
-  bits = (bits | bits >> 4) & 0x00ff00ff;
-  return (bits | bits >> 8) & 0xffff;
-}
-
 // Halves a box across its longest axis for as long as that may cover the window more closely.
 void cover_box(const Affine& to_view, const Projection& projection, const Bounds& window,
                Vec3 center, Vec3 half, float side, int cuts, Buffer<Bounds>& out) {
@@ -155,8 +146,8 @@ void KeptView::compare(Trace& trace, Cover cover, Mark mark) {
   old.swap(current_);
 }
 
-void KeptView::compare_items(const Frame& frame, DrawList& list, uint64_t context, Trace& trace,
-                             BlockMask& mask) {
+void KeptView::compare_items(const Frame& frame, const DrawList& list, uint64_t context,
+                             Trace& trace, BlockMask& mask) {
   const bool direct = &list == &frame.direct;
   const int count = direct || frame.mirror >= 0 ? list.items.size() : 0;
   current_.resize(count);
@@ -183,7 +174,6 @@ void KeptView::compare_items(const Frame& frame, DrawList& list, uint64_t contex
         mask.add((b.x0 - kRounding) / 4, (b.y0 - kRounding) / 4, (b.x1 + kRounding) / 4,
                  (b.y1 + kRounding) / 4);
       });
-  for (int i = 0; valid_ && i < count; i++) list.items[i].unchanged = !trace.records[i].fresh;
 }
 
 void KeptView::compare_casters(const Frame& frame, int light) {
@@ -274,9 +264,7 @@ OpenBlocks KeptView::open_blocks(const Tile& tile) const {
   OpenBlocks open = OpenBlocks::all(tile);
   open.colors = changed_.within(tile);
   if (picture_.normals) return open;  // which are not kept
-  const BlockSet covered = covered_.within(tile);
-  for (int row = 0; row < kAcross / 2; row++)
-    open.geometry.rows[row] = halve(covered.rows[2 * row] | covered.rows[2 * row + 1]);
+  open.geometry = covered_.within(tile).halved();
   return open;
 }
 

@@ -48,7 +48,7 @@ class KeptView {
   void allocate(Frame& frame);
   template <class Cover, class Mark>
   void compare(Trace& trace, Cover cover, Mark mark);
-  void compare_items(const Frame& frame, DrawList& list, uint64_t context, Trace& trace,
+  void compare_items(const Frame& frame, const DrawList& list, uint64_t context, Trace& trace,
                      BlockMask& mask);
   void compare_casters(const Frame& frame, int light);
   void cover_shape(const Geometry& geometry, const Affine& to_view, const Projection& projection,

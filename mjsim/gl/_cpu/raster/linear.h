@@ -104,6 +104,7 @@ struct Affine {
     const Vec3 c = cross(x, y) * scale;
     return from_rows(a, b, c, origin);
   }
+  INLINE Affine transposed() const { return from_rows(x, y, z, {0, 0, 0}); }
   // The map onto three axes that meet at `center`.
   static INLINE Affine from_rows(Vec3 a, Vec3 b, Vec3 c, Vec3 center) {
     return {{a.x, b.x, c.x},

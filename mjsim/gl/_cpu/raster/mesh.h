@@ -20,13 +20,25 @@ struct alignas(64) Meshlet {
   float corner[3][3][kGroup];  // corner, axis, triangle
 };
 
-// The boxes around up to kGroup children, and the cones around their normals.
+// The boxes around up to kGroup children, and the cones around their normals. A dense mesh is drawn
+// as fast as it comes from memory, so they are packed, and rounded outwards.
+//
+//     bit   31    24 23    16 15     8 7      0
+//     box  |    half-extent  |     centre      |
+//     cone |  sine  |   z    |   y    |   x    |
+//
+// Read as a float, a box's whole word is its half-extent. Its centre counts Mesh::step from
+// Mesh::corner. A cone's axis is signed and at most kConeUnit long, and that length scales its
+// sine.
 struct alignas(64) Node {
-  float center[3][kGroup], half[3][kGroup];
-  float axis[3][kGroup], sine[kGroup];  // sine > 1: the normals point every way
-  int first;                            // the index of the first child, which the others follow
-  unsigned children;                    // a bit for each
-  bool leaf;                            // its children are meshlets, not nodes
+  uint32_t box[3][kGroup], cone[kGroup];
+};
+constexpr float kConeUnit = 128;
+
+struct Children {
+  int first;      // the others follow it
+  uint16_t set;   // a bit for each
+  bool meshlets;  // and not nodes
 };
 
 // A corner's normal has three signed numbers, and whether wireframes draw the edge that leaves it.
@@ -48,14 +60,17 @@ struct FacetUv {
 
 struct Mesh {
   Vec3 center, half;
+  Affine turn;          // from the axes that its nodes are aligned with
+  Vec3 corner, step;    // along those, of the grid that the nodes' centres lie on
   uint64_t serial;      // of this build of it
   uint64_t shape = 0;   // of an asset: equal for those that differ only in normals and uv
   bool curved = false;  // it stands for a curved primitive, whose normals are those of its corners
   Buffer<Meshlet> meshlets;
-  Buffer<Node> nodes;      // the root first
-  Buffer<Facet> facets;    // in the meshlets' order
-  Buffer<FacetUv> uvs;     // likewise, or empty
-  Buffer<uint32_t> faces;  // likewise: each triangle's place in the caller's order
+  Buffer<Node> nodes;         // the root first
+  Buffer<Children> children;  // of each node
+  Buffer<Facet> facets;       // in the meshlets' order
+  Buffer<FacetUv> uvs;        // likewise, or empty
+  Buffer<uint32_t> faces;     // likewise: each triangle's place in the caller's order
 };
 
 struct Corner {

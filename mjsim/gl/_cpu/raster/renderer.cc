@@ -62,11 +62,13 @@ bool Renderer::draw(const Scene& scene, const Picture& picture, ViewCache* cache
   const FlushDenormals mode;
   frame_.picture = picture;
   frame_.notes = {};
+  frame_.new_sky = nullptr;
   parts_.gather(scene, picture.height);
   composer_.compose(scene, parts_, frame_);
-  KeptView* kept = cache && composer_.camera_usable ? cache->begin(target_, frame_) : nullptr;
+  if (!composer_.camera_usable) cache = nullptr;
+  KeptView* kept = cache ? cache->begin(target_, frame_) : nullptr;
   draw_tiles(picture, kept);
-  if (kept) kept->finish();
+  if (cache) cache->finish(kept);
   kept_ = kept;
   frame_.picture = picture;
   if (composer_.camera_usable && picture.rgb) draw_labels(scene, composer_.to_eye, frame_);

@@ -30,8 +30,10 @@ void each_member(Texture& texture, Visit visit) {
 
 template <class Visit>
 void each_member(Mesh& mesh, Visit visit) {
-  auto& [center, half, serial, shape, curved, meshlets, nodes, facets, uvs, faces] = mesh;
-  visit(center, half, shape, curved, meshlets, nodes, facets, uvs, faces);
+  auto& [center, half, turn, corner, step, serial, shape, curved, meshlets, nodes, children, facets,
+         uvs, faces] = mesh;
+  visit(center, half, turn, corner, step, shape, curved, meshlets, nodes, children, facets, uvs,
+        faces);
 }
 
 // In a file, each member starts on a cache line. A buffer is its length and then its values, with

@@ -81,6 +81,15 @@ uint64_t view_signature(const Frame& frame) {
   return pack.digest();
 }
 
+uint64_t sky_signature(const Frame& frame) {
+  Packer<64> pack;
+  const Picture& p = frame.picture;
+  pack(p.width, p.height, p.bottom_first, frame.projection, frame.to_sky, frame.sky,
+       frame.sky_sides, frame.sky_radius, frame.fog);
+  if (frame.fog) pack(frame.radial_fog, frame.fog_end, frame.fog_scale, frame.fog_color);
+  return pack.digest();
+}
+
 uint64_t signature(const Frame& frame, const Item& item, uint64_t context) {
   for (int i = 0; i < item.twins; i++) {
     Packer<64> pack;

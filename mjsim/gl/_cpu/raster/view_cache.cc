@@ -61,8 +61,21 @@ KeptView* ViewCache::begin(const Target& target, Frame& frame) {
       frame.direct.items.size() + (frame.mirror < 0 ? 0 : frame.mirrored.items.size());
   for (int i = 0; i < frame.shadow_count; i++)
     counters.casters += frame.shadows[i].solids.size() + frame.shadows[i].meshes.size();
+  has_sky_ = false;
   if (picture.background || picture.width * picture.height > kMostPixels) return nullptr;
+  KeptView* view = choose_view(target, frame, blocks);
+  has_sky_ = !view && frame.sky;
+  if (has_sky_) counters.kept_skies += skies_.begin(frame);
+  return view;
+}
 
+void ViewCache::finish(KeptView* view) {
+  if (view) view->finish();
+  if (has_sky_) skies_.finish();
+}
+
+KeptView* ViewCache::choose_view(const Target& target, Frame& frame, int blocks) {
+  const Picture& picture = frame.picture;
   const uint64_t signature = view_signature(frame);
   Entry* entry = find(signature);
   if (entry && !std::exchange(entry->reused, true)) credit_ = kCredit;

@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "kept_view.h"
+#include "sky_cache.h"
 
 namespace raster {
 
@@ -14,6 +15,7 @@ struct Counters {
   int64_t frames, kept_frames;  // all, and those that started from a kept picture
   int64_t blocks, drawn_blocks;
   int64_t items, casters;
+  int64_t kept_skies;  // frames that were drawn in full, but for a sky that was kept
 };
 
 // Serves one thread at a time, and any scenes: all is recognised by value.
@@ -21,8 +23,10 @@ class ViewCache {
  public:
   static constexpr int kMostViews = 12;
 
-  // Returns the view to draw this frame in, which has begun, or null.
+  // Returns the view to draw this frame in, which has begun. If it is null, the frame may have been
+  // given a kept sky. `finish` follows once the frame is drawn.
   KeptView* begin(const Target& target, Frame& frame);
+  void finish(KeptView* view);
 
   Counters counters = {};
 
@@ -36,10 +40,13 @@ class ViewCache {
     std::unique_ptr<KeptView> view;
   };
 
+  KeptView* choose_view(const Target& target, Frame& frame, int blocks);
   Entry* find(uint64_t signature);
   Entry* admit(uint64_t signature, int pixels);
 
   Entry entries_[kMostViews];
+  SkyCache skies_;
+  bool has_sky_ = false;     // the frame in hand has asked for one
   uint64_t seen_[256] = {};  // signatures of recent views, by their low bits
   int credit_ = 2;           // how many more views are kept at first sight
 };

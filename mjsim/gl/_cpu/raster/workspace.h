@@ -43,6 +43,19 @@ struct BlockSet {
     for (int row = rect.y0 / 4; row <= rect.y1 / 4; row++) columns |= rows[row];
     return columns >> rect.x0 / 4 & ~0u >> (31 - rect.x1 / 4 + rect.x0 / 4);
   }
+  // Those of twice the side that hold one of these.
+  INLINE BlockSet halved() const {
+    BlockSet set = {};
+    for (int row = 0; row < kAcross / 2; row++) {
+      uint32_t bits = rows[2 * row] | rows[2 * row + 1];
+      bits = (bits | bits >> 1) & 0x55555555;
+      bits = (bits | bits >> 1) & 0x33333333;
+      bits = (bits | bits >> 2) & 0x0f0f0f0f;
+      bits = (bits | bits >> 4) & 0x00ff00ff;
+      set.rows[row] = (bits | bits >> 8) & 0xffff;
+    }
+    return set;
+  }
   INLINE bool empty() const { return !meets({0, 0, kTileSide - 1, kTileSide - 1}); }
 };
 

@@ -3,10 +3,13 @@
 // their texels is done once, a block to a lane.
 #pragma once
 
+#include "canvas.h"
 #include "sampler.h"
 
 namespace raster {
 namespace {
+
+using BlockTexels = Texel[kPerQuad];
 
 // The pixels of a block, from its centre.
 INLINE F offset_x(int first) { return to_float(fragment_x((lanes() + first) << 4)) - 1.5f; }
@@ -100,31 +103,48 @@ struct Windows {
     return fits;
   }
 
-  // Where the pixels from `first` on of the block in `lane` fall, in each window.
+  // Where the pixels of the block in `lane` fall, in each window.
   struct Places {
-    I column[2], row[2];
+    I column[2][kPerQuad], row[2][kPerQuad];
   };
-  INLINE Places place(int lane, int first) const {
-    const F x = offset_x(first), y = offset_y(first);
-    const F per = rough_inverse(1 + x * depth_per_x[lane] + y * depth_per_y[lane]);
-    const F s = (x * s_per_x[lane] + y * s_per_y[lane]) * per;
-    const F t = (x * t_per_x[lane] + y * t_per_y[lane]) * per;
-    return {{nearest(s + levels[0].x[lane]), nearest(s * shrink_x[lane] + levels[1].x[lane])},
-            {nearest(t + levels[0].y[lane]), nearest(t * shrink_y[lane] + levels[1].y[lane])}};
+  INLINE void place(int lane, Places& out) const {
+    F s[kPerQuad], t[kPerQuad];
+    unrolled<kPerQuad>([&](int k) {
+      const F x = offset_x(k * N), y = offset_y(k * N);
+      const F per = rough_inverse(1 + x * depth_per_x[lane] + y * depth_per_y[lane]);
+      s[k] = (x * s_per_x[lane] + y * s_per_y[lane]) * per;
+      t[k] = (x * t_per_x[lane] + y * t_per_y[lane]) * per;
+    });
+    const F fine_x = splat(levels[0].x[lane]), fine_y = splat(levels[0].y[lane]);
+    const F coarse_x = splat(levels[1].x[lane]), coarse_y = splat(levels[1].y[lane]);
+    const F across = splat(shrink_x[lane]), up = splat(shrink_y[lane]);
+    unrolled<kPerQuad>([&](int k) {
+      out.column[0][k] = nearest(s[k] + fine_x);
+      out.row[0][k] = nearest(t[k] + fine_y);
+      out.column[1][k] = nearest(s[k] * across + coarse_x);
+      out.row[1][k] = nearest(t[k] * up + coarse_y);
+    });
   }
 
-  INLINE Texel read(const uint32_t* texels, int lane, int first, const Places& at) const {
-    const auto bilinear = [&](int k) {
-      U a, b, c, d;
-      gather_window(texels + levels[k].origin[lane], levels[k].stride[lane], U(at.column[k] >> 8),
-                    U(at.row[k] >> 8), a, b, c, d);
-      const Halves across = weight(at.column[k]);
-      return mix(mix(unpack(a), unpack(b), across), mix(unpack(c), unpack(d), across),
-                 weight(at.row[k]));
+  INLINE void read(const uint32_t* texels, int lane, const Places& at, BlockTexels& out) const {
+    const auto each_bilinear = [&](int level, auto use) {
+      const uint32_t* const origin = texels + levels[level].origin[lane];
+      const size_t stride = levels[level].stride[lane];
+      unrolled<kPerQuad>([&](int k) {
+        const I column = at.column[level][k], row = at.row[level][k];
+        U a, b, c, d;
+        gather_window(origin, stride, U(column >> 8), U(row >> 8), a, b, c, d);
+        const Halves across = weight(column);
+        use(k,
+            mix(mix(unpack(a), unpack(b), across), mix(unpack(c), unpack(d), across), weight(row)));
+      });
     };
-    const Texel fine = bilinear(0);
-    if (!blend[lane]) return fine;
-    return mix(fine, bilinear(1), weight(I(splat(blend[lane]) >> ((lanes() + first) >> 2 << 3))));
+    const uint32_t shares = blend[lane];
+    each_bilinear(0, [&](int k, const Texel& fine) { out[k] = fine; });
+    if (!shares) return;
+    each_bilinear(1, [&](int k, const Texel& coarse) {
+      out[k] = mix(out[k], coarse, weight(I(splat(shares) >> ((lanes() + k * N) >> 2 << 3))));
+    });
   }
 
  private:

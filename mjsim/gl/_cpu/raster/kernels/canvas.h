@@ -190,33 +190,35 @@ class Canvas {
                         multiply_add(load(block_y + first), splat(plane.y), splat(plane.c)));
   }
 
-  // Whether a sample in this rectangle of pixels may be as far as `reversed_z`.
+  // Whether a sample of an open block, within this rectangle of pixels, may be as far as
+  // `reversed_z`.
+  INLINE bool may_show_in(uint32_t block, float x0, float y0, float x1, float y1,
+                          float reversed_z) const {
+    const Samples* samples = blocks.samples[block];
+    if (!samples) {
+      return blocks.reversed_z[block] - 2 * (abs(blocks.per_x[block]) + abs(blocks.per_y[block])) <=
+             reversed_z;
+    }
+    const F x = splat(kBlockCenters[block % kAcross]), y = splat(kBlockCenters[block / kAcross]);
+    const F left = x0 - x, right = x1 - x, low = y0 - y, high = y1 - y;
+    Mask found = {};
+#pragma GCC unroll 16
+    for (int i = 0; i < 64; i += N) {
+      // The pixels share their columns and rows.
+      const F across = load(block_x + (i & 20)), up = load(block_y + (i & 40));
+      found = found | (le(load(samples->reversed_z + i), reversed_z) &
+                       (le(left, across) & le(across, right)) & (le(low, up) & le(up, high)));
+    }
+    return any(found);
+  }
+
+  // The same, in any block.
   INLINE bool may_show(float x0, float y0, float x1, float y1, float reversed_z) const {
     const int first = max(x0, 0.0f) * 0.25f, last = min(x1, width - 1.0f) * 0.25f;
     const int top = min(y1, height - 1.0f) * 0.25f;
     for (int row = max(y0, 0.0f) * 0.25f; row <= top; row++) {
       for (unsigned set = open.rows[row] & ~0u << first & ~0u >> (31 - last); set;) {
-        const int column = pop(set), block = row * kAcross + column;
-        const Samples* samples = blocks.samples[block];
-        if (!samples) {
-          if (blocks.reversed_z[block] -
-                  2 * (abs(blocks.per_x[block]) + abs(blocks.per_y[block])) <=
-              reversed_z)
-            return true;
-          continue;
-        }
-        const float x = 4 * column + 2, y = 4 * row + 2;
-        const F left = splat(x0 - x), right = splat(x1 - x), low = splat(y0 - y),
-                high = splat(y1 - y);
-        Mask found = {};
-#pragma GCC unroll 16
-        for (int i = 0; i < 64; i += N) {
-          // The quads share their columns and rows.
-          const F across = load(block_x + (i & 31)), up = load(block_y + (i & 47));
-          found = found | (le(left, across) & le(across, right) & le(low, up) & le(up, high) &
-                           le(load(samples->reversed_z + i), reversed_z));
-        }
-        if (any(found)) return true;
+        if (may_show_in(row * kAcross + pop(set), x0, y0, x1, y1, reversed_z)) return true;
       }
     }
     return false;
@@ -267,9 +269,10 @@ class Canvas {
     return covered;
   }
 
-  // Draws single samples, by their addresses. Of two at one depth, the greater id wins.
-  INLINE void put_samples(const uint32_t* places, const float* reversed_zs, const uint32_t* ids,
-                          int count) {
+  // Draws single samples, by their addresses. Each has the id that its owner indexes. Of two at one
+  // depth, the greater id wins.
+  INLINE void put_samples(const uint32_t* places, const float* reversed_zs, const uint32_t* owners,
+                          const uint32_t* ids, int count) {
     const uint32_t* const stamps = blocks.stamp;
     Samples* const* const all = blocks.samples;
     const uint32_t own = 2 * stamp_ + 1;
@@ -278,7 +281,7 @@ class Canvas {
       if (__builtin_expect(stamps[block] != own, 0)) touch(block);
       Samples& samples = *all[block];
       const float old = samples.reversed_z[at], reversed_z = reversed_zs[i];
-      const uint32_t old_id = samples.id[at], id = ids[i];
+      const uint32_t old_id = samples.id[at], id = ids[owners[i]];
       uint32_t nearer = -uint32_t(reversed_z > old);
       if (__builtin_expect(!__builtin_islessgreater(reversed_z, old), 0))
         nearer = -uint32_t(reversed_z == old && id > old_id);

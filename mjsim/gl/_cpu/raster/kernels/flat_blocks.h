@@ -55,8 +55,9 @@ class FlatBlocks {
     if (!left.size || canvas.frame.fog) return;
     lattice_ = Lattice::around(listed_);
     sort<false>(planes);
-    each_texel(planes, [&](uint32_t block, int, int first, const Texel& texel) {
-      store(target(canvas, block, first, list), texel.packed());
+    each_texel(planes, [&](uint32_t block, int, const BlockTexels& texels) {
+      uint32_t* const to = target(canvas, block, list);
+      unrolled<kPerQuad>([&](int k) { store(to + k * N, texels[k].packed()); });
     });
   }
 
@@ -72,27 +73,38 @@ class FlatBlocks {
     const int passes = lighting.passes;
     const Lattice lattice = lattice_;
     for (int pass = 1; pass < passes; pass++) pending_[pass - 1].size = 0;
-    each_texel(planes, [&](uint32_t block, int index, int first, const Texel& texel) {
-      const auto lit = [&](int pass) {
-        const Texel light = light_.colors[pass].interpolate(lattice, index, first);
-        return Texel{scale_halves(texel.even, light.even << 2),
-                     scale_halves(texel.odd, light.odd << 2)}
-            .packed();
+    each_texel(planes, [&](uint32_t block, int index, const BlockTexels& texels) {
+      const auto lit = [&](int pass, U(&out)[kPerQuad]) {
+        BlockTexels light;
+        light_.colors[pass].interpolate(lattice, index, light);
+        unrolled<kPerQuad>([&](int k) {
+          out[k] = Texel{scale_halves(texels[k].even, light[k].even << 2),
+                         scale_halves(texels[k].odd, light[k].odd << 2)}
+                       .packed();
+        });
       };
-      uint32_t* const to = target(canvas, block, first, list);
-      U color = lit(0);
+      uint32_t* const to = target(canvas, block, list);
+      U colors[kPerQuad], added[kPerQuad];
+      lit(0, colors);
       for (int pass = 1; pass < passes; pass++) {
-        const U added = select(lt(U(texel.odd), splat(kLeastOpaque << 16)), U{}, lit(pass));
+        lit(pass, added);
+        unrolled<kPerQuad>([&](int k) {
+          added[k] = select(lt(I(texels[k].odd), I(splat(kLeastOpaque << 16))), U{}, added[k]);
+        });
         if (light_.flags[index] >> pass & 1) {
           PendingShadowTests& pending = pending_[pass - 1];
-          pending.added[pending.size] = added;
-          pending.targets[pending.size] = to;
-          pending.places[pending.size++] = 16 * block + first;
+          const int size = pending.size;
+          unrolled<kPerQuad>([&](int k) {
+            pending.added[size + k] = added[k];
+            pending.targets[size + k] = to + k * N;
+            pending.places[size + k] = 16 * block + k * N;
+          });
+          pending.size = size + kPerQuad;
         } else {
-          color = add_bytes(color, added);
+          unrolled<kPerQuad>([&](int k) { colors[k] = add_bytes(colors[k], added[k]); });
         }
       }
-      store(to, color);
+      unrolled<kPerQuad>([&](int k) { store(to + k * N, colors[k]); });
     });
     for (int pass = 1; pass < passes; pass++)
       resolve(pending_[pass - 1], canvas, item, face, pass - 1, shadow_rays[pass - 1]);
@@ -112,14 +124,14 @@ class FlatBlocks {
     int size;
   };
 
-  // Where the colours of a block's pixels from `first` on go.
-  INLINE uint32_t* target(const Canvas& canvas, uint32_t block, int first, Fragments& list) const {
-    if (!canvas.blocks.samples[block]) return canvas.blocks.flat[block] + first;
-    if (!first) list.blocks.commit(1);
+  // Where the colours of a block's pixels go.
+  INLINE uint32_t* target(const Canvas& canvas, uint32_t block, Fragments& list) const {
+    if (!canvas.blocks.samples[block]) return canvas.blocks.flat[block];
+    list.blocks.commit(1);
     BlockColors& colors = list.blocks.end()[-1];
     colors.block = block;
     colors.id = id_;
-    return colors.color + first;
+    return colors.color;
   }
 
   static INLINE TexturePlanes texture_planes(const Canvas& canvas, const Item& item) {
@@ -178,44 +190,50 @@ class FlatBlocks {
   static INLINE uint32_t block_of(uint32_t entry) { return entry & 1023; }
   static INLINE int index_of(uint32_t entry) { return entry >> 10 & 2047; }
 
-  // Calls `use(block, index in the lattice, first pixel, texel)` for each vector of pixels.
+  // Calls `use(block, index in the lattice, texels)` for each block.
   template <class Use>
   INLINE void each_texel(const TexturePlanes& planes, Use use) {
-    const auto each = [&](const BlockList& list, auto texel) {
-      for (int i = 0, size = list.size; i < size; i++) {
-        const uint32_t entry = list.blocks[i];
-        unrolled<kPerQuad>(
-            [&](int k) { use(block_of(entry), index_of(entry), k * N, texel(entry, k * N)); });
+    const auto each_smooth = [&](auto find) {
+      for (int i = 0, size = smooth_.size; i < size; i++) {
+        const uint32_t entry = smooth_.blocks[i];
+        BlockTexels texels;
+        find(index_of(entry), texels);
+        use(block_of(entry), index_of(entry), texels);
       }
     };
-    if (!planes.texture) return each(smooth_, [](uint32_t, int) { return unpack(splat(~0u)); });
+    if (!planes.texture) {
+      return each_smooth([](int, BlockTexels& out) {
+        unrolled<kPerQuad>([&](int k) { out[k] = unpack(splat(~0u)); });
+      });
+    }
 
     const uint32_t* texels = planes.texture->texels.begin();
-    for (int begin = 0, end = rough_.size * kPerQuad; begin < end; begin += kBatch) {
-      const auto each_vector = [&](auto run) {
+    for (int begin = 0, end = rough_.size; begin < end; begin += kBatch) {
+      const auto each_block = [&](auto run) {
         for (int i = 0, size = min(end - begin, kBatch); i < size; i++) {
-          const uint32_t entry = rough_.blocks[(begin + i) / kPerQuad], slot = entry >> 21;
-          run(i, entry, windows_[slot / N], slot % N, i % kPerQuad * N);
+          const uint32_t entry = rough_.blocks[begin + i], slot = entry >> 21;
+          run(i, entry, windows_[slot / N], slot % N);
         }
       };
       Windows::Places places[kBatch];
-      Texel found[kBatch];
-      each_vector([&](int i, uint32_t, const Windows& windows, int lane, int first) {
-        places[i] = windows.place(lane, first);
+      BlockTexels found[kBatch];
+      each_block([&](int i, uint32_t, const Windows& windows, int lane) {
+        windows.place(lane, places[i]);
       });
-      each_vector([&](int i, uint32_t, const Windows& windows, int lane, int first) {
-        found[i] = windows.read(texels, lane, first, places[i]);
+      each_block([&](int i, uint32_t, const Windows& windows, int lane) {
+        windows.read(texels, lane, places[i], found[i]);
       });
-      each_vector([&](int i, uint32_t entry, const Windows&, int, int first) {
-        use(block_of(entry), index_of(entry), first, found[i]);
+      each_block([&](int i, uint32_t entry, const Windows&, int) {
+        use(block_of(entry), index_of(entry), found[i]);
       });
     }
     if (!smooth_.size) return;
     find_tints(planes);
     const Lattice lattice = lattice_;
-    each(smooth_, [&](uint32_t entry, int first) {
-      const Texel fine = tints_.interpolate(lattice, index_of(entry), first);
-      return Texel{(fine.even + 16) >> 5, (fine.odd + 16) >> 5};
+    each_smooth([&](int index, BlockTexels& out) {
+      tints_.interpolate(lattice, index, out);
+      unrolled<kPerQuad>(
+          [&](int k) { out[k] = Texel{(out[k].even + 16) >> 5, (out[k].odd + 16) >> 5}; });
     });
   }
 

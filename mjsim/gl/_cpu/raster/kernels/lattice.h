@@ -74,18 +74,20 @@ struct LatticeColors {
            index;
   }
 
-  // The pixels from `first` on of a block.
-  INLINE Texel interpolate(const Lattice& lattice, int index, int first) const {
-    Texel sum = {};
+  // For the pixels of a block.
+  INLINE void interpolate(const Lattice& lattice, int index, BlockTexels& out) const {
+    unrolled<kPerQuad>([&](int part) { out[part] = Texel{}; });
     unrolled<4>([&](int k) {
-      const F x = offset_x(first) * (k & 1 ? 0.25f : -0.25f) + 0.5f;
-      const F y = offset_y(first) * (k & 2 ? 0.25f : -0.25f) + 0.5f;
-      const Halves share = Halves(U(truncate(x * y * 32768)) * 0x10001);
-      const int at = index + (k & 1) + (k >> 1) * lattice.stride;
-      sum.even += scale_halves(Halves(splat(even[at])), share);
-      sum.odd += scale_halves(Halves(splat(odd[at])), share);
+      const size_t at = size_t(index) + (k & 1) + size_t(k >> 1) * lattice.stride;
+      const Texel corner = {Halves(splat(even[at])), Halves(splat(odd[at]))};
+      unrolled<kPerQuad>([&](int part) {
+        const F x = offset_x(part * N) * (k & 1 ? 0.25f : -0.25f) + 0.5f;
+        const F y = offset_y(part * N) * (k & 2 ? 0.25f : -0.25f) + 0.5f;
+        const Halves share = Halves(U(truncate(x * y * 32768)) * 0x10001);
+        out[part].even += scale_halves(corner.even, share);
+        out[part].odd += scale_halves(corner.odd, share);
+      });
     });
-    return sum;
   }
 };
 

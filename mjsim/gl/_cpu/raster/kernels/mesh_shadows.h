@@ -29,7 +29,7 @@ class MeshShadows {
         reversed_z_(rays.reversed_z.begin()),
         count_(rays.x.size() / kGroup),
         packets_(workspace.ray_packets.reset(count_)),
-        slab_terms_(workspace.slab_terms.reset(3 * kGroup * count_)),
+        terms_(three_rows(workspace.slab_terms, kGroup * count_)),
         marks_(workspace.marks.reset(list_room() + size_t{3 * kGroup * kGroup} * (count_ + 1))),
         lists_(workspace.lists.reset(list_room())),
         workspace_(workspace) {
@@ -53,14 +53,14 @@ class MeshShadows {
           outlines, all, [](uint32_t) { return 0u; }, [](int) {},
           [&](int child, List& list) {
             begin(view_.meshes[group * kGroup + child]);
-            descend(caster_->geometry.mesh->nodes[0], outlines, child, list);
+            descend(0, outlines, child, list);
           });
     }
   }
 
  private:
   // A packet falls apart in a node whose longer side is less than this many times its own.
-  static constexpr float kLeastRoom = 8;
+  static constexpr float kLeastRoom = 6;
   static constexpr int kVectors = kGroup / N;
 
   struct List {
@@ -89,24 +89,31 @@ class MeshShadows {
     }
   };
 
-  // Boxes as single rays meet them. A ray's parameter is the depth, and `terms` holds what turns a
+  // Boxes as single rays meet them. A ray's parameter is the depth, and `ray` holds what turns a
   // side of a box into the depth at which the ray crosses it: a term if orthographic, else a
   // factor.
   struct Slabs {
-    Vec low, high;
+    Vec first, second;  // the two sides if orthographic, and else the centre and the half-extent
 
-    INLINE Mask met(const float* terms, float depth) const {
-      F enter[3], exit[3];
-      const F lows[3] = {low.x, low.y, low.z}, highs[3] = {high.x, high.y, high.z};
+    INLINE Mask met(const Vec3& ray, float depth) const {
+      // Positive depths are ordered as their bits are, which more of a processor's units compare.
+      I enter = {}, exit = I(splat(depth));
+      const F firsts[3] = {first.x, first.y, first.z}, seconds[3] = {second.x, second.y, second.z};
       unrolled<3>([&](int k) {
-        const float term = terms[k * kGroup];
-        enter[k] = orthographic ? lows[k] - term : min(lows[k] * term, highs[k] * term);
-        exit[k] = orthographic ? highs[k] - term : max(lows[k] * term, highs[k] * term);
+        const F term = splat(k == 0 ? ray.x : k == 1 ? ray.y : ray.z), middle = firsts[k] * term;
+        const I in = I(orthographic ? firsts[k] - term : middle - seconds[k] * abs(term));
+        const I out = I(orthographic ? seconds[k] - term : middle + seconds[k] * abs(term));
+        enter = !k ? in : in > enter ? in : enter;
+        exit = out < exit ? out : exit;
       });
-      const F first = max(enter[0], enter[1], orthographic ? enter[2] : max(enter[2], 0));
-      return lt(first, min(min(exit[0], exit[1], exit[2]), depth));
+      return lt(enter, exit);
     }
   };
+
+  static INLINE V3<float*> three_rows(Buffer<float>& buffer, size_t length) {
+    float* const first = buffer.reset(3 * length);
+    return {first, first + length, first + 2 * length};
+  }
 
   // Each level of the tree holds a list of packets and one of rays. Few pages are ever touched.
   INLINE size_t list_room() const {
@@ -146,7 +153,9 @@ class MeshShadows {
     caster_ = &caster;
     cut_ = caster.bounds.z0 < view_.projection.near;
     const Projection& projection = view_.projection;
-    const Affine& m = caster.to_local;
+    const Affine m = caster.geometry.mesh->turn.transposed() * caster.to_local;
+    to_texels_ = caster.to_texels * caster.geometry.mesh->turn;
+    light_ = m.origin;
     from_texels_ = {m.x * projection.sx, m.y * projection.sy, m.z,
                     m.x * projection.ox + m.y * projection.oy + (orthographic ? m.origin : m.z)};
     const Vec per = {inverse(slanted(splat(m.z.x))), inverse(slanted(splat(m.z.y))),
@@ -161,19 +170,14 @@ class MeshShadows {
     margin_ = m.spread(Vec3{1, 1, 1}) * (1e-6f * farthest);
   }
 
-  INLINE const float* terms_of(uint32_t ray) const {
-    return slab_terms_ + (ray & -kGroup) * 2 + ray;
-  }
+  INLINE Vec3 terms_of(size_t ray) const { return {terms_.x[ray], terms_.y[ray], terms_.z[ray]}; }
   INLINE float depth_of(uint32_t ray) const {
     return orthographic ? -reversed_z_[ray] : 1 / reversed_z_[ray];
   }
 
-  INLINE Slabs slabs_of(const Node& node, int lane) const {
-    const Vec center = load(node.center, lane), half = load(node.half, lane) + margin_;
-    if (!orthographic) {
-      const Vec middle = center - caster_->to_local.origin;
-      return {middle - half, middle + half};
-    }
+  INLINE Slabs slabs_of(const Boxes& boxes) const {
+    const Vec center = boxes.center, half = boxes.half + margin_;
+    if (!orthographic) return {center - light_, half};
     const Vec middle = center * per_depth_, reach = half * abs(per_depth_);
     return {middle - reach, middle + reach};
   }
@@ -238,15 +242,15 @@ class MeshShadows {
           const F x = load(x_ + p), y = load(y_ + p);
           const Mask behind =
               between(x, x0, x1) & between(y, y0, y1) & lt(load(reversed_z_ + p), reversed_z);
-          store(list.rays + rays, compress(behind, lanes() + p));
+          store(list.rays + rays, positions(behind) + p);
           rays += count(behind);
           const Vec v = m.origin + m.x * x + m.y * y;
           const Vec terms = orthographic ? v * per_depth
                                          : Vec{inverse(slanted(v.x)), inverse(slanted(v.y)),
                                                inverse(slanted(v.z))};
-          store(slab_terms_ + 3 * first + lane, terms.x);
-          store(slab_terms_ + 3 * first + lane + kGroup, terms.y);
-          store(slab_terms_ + 3 * first + lane + 2 * kGroup, terms.z);
+          store(terms_.x + p, terms.x);
+          store(terms_.y + p, terms.y);
+          store(terms_.z + p, terms.z);
         }
       }
       store(list.packets + kept, compress(listed & ~large, packets));
@@ -257,58 +261,62 @@ class MeshShadows {
     assert_room(list.rays + rays + N <= workspace_.lists.end());
   }
 
-  // `node` is the one inside box `box` of `outer`, which only packets need.
-  void descend(const Node& node, const Outlines& outer, int box, List& list) {
-    Outlines outlines;
+  // The node is the one inside box `box` of `outer`, which only packets need.
+  void descend(int index, const Outlines& outer, int box, List& list) {
     if (list.packet_count) split_packets(outer, box, list);
     if (!(list.packet_count | list.ray_count)) return;
-    for (int lane = 0; list.packet_count && lane < kGroup; lane += N) {
-      const Rectangles r = project_boxes(node, lane, caster_->to_texels, orthographic);
-      outlines.put(lane, r, mask_of(node.children >> lane) & le(view_.projection.near, r.z1),
-                   view_);
-    }
-    if (node.leaf && cut_) return cast_leaf<true>(node, outlines, list);
-    if (node.leaf) return cast_leaf<false>(node, outlines, list);
+    const Mesh& mesh = *caster_->geometry.mesh;
+    const Children children = mesh.children[index];
+    Outlines outlines;
+    Vec3 anchor;
     Slabs slabs[kVectors];
-    unrolled<kVectors>([&](int k) { slabs[k] = slabs_of(node, k * N); });
-    const Node* nodes = &caster_->geometry.mesh->nodes[node.first];
-    const unsigned children = node.children;
+    unrolled<kVectors>([&](int k) {
+      const Boxes boxes = boxes_of(mesh, mesh.nodes[index], k * N);
+      slabs[k] = slabs_of(boxes);
+      if (!k) anchor = {boxes.center.x[0], boxes.center.y[0], boxes.center.z[0]};
+      if (!list.packet_count) return;
+      const Rectangles r = project_boxes(boxes, to_texels_, orthographic);
+      outlines.put(k * N, r, mask_of(children.set >> k * N) & le(view_.projection.near, r.z1),
+                   view_);
+    });
+    if (children.meshlets && cut_) return cast_leaf<true>(children, anchor, slabs, outlines, list);
+    if (children.meshlets) return cast_leaf<false>(children, anchor, slabs, outlines, list);
     each_child(
         outlines, list,
         [&](uint32_t p) {
-          return children & bits_of_group([&](int lane) {
+          return children.set & bits_of_group([&](int lane) {
                    return slabs[lane / N].met(terms_of(p), depth_of(p));
                  });
         },
         [&](int child) {
-          prefetch(nodes[child].center);
-          prefetch(nodes[child].half);
-          prefetch(nodes[child].first);
+          prefetch(mesh.nodes[children.first + child].box);
+          prefetch(mesh.children[children.first + child]);
         },
-        [&](int child, List& part) { descend(nodes[child], outlines, child, part); });
+        [&](int child, List& part) { descend(children.first + child, outlines, child, part); });
   }
 
   // Lists pairs of a ray or packet and a meshlet, as index * kGroup + meshlet, and then tests
   // them. Each stage is one loop, since a loop for each meshlet would be mispredicted each time.
   template <bool cut>
-  __attribute__((noinline)) void cast_leaf(const Node& node, const Outlines& outlines,
+  __attribute__((noinline)) void cast_leaf(Children children, Vec3 anchor,
+                                           const Slabs (&boxes)[kVectors], const Outlines& outlines,
                                            const List& list) {
     unsigned met = 0;
     uint32_t* end = marks_;
     const auto pair = [&](uint32_t index, int lane, Mask with) {
-      store(end, compress(with, lanes() + (index * kGroup + lane)));
+      store(end, positions(with) + (splat(index) * kGroup + lane));
       end += count(with);
       met |= bits(with) << lane;
     };
-    Slabs slabs[kVectors];
-    unrolled<kVectors>([&](int k) { slabs[k] = slabs_of(node, k * N); });
-    const unsigned children = node.children;
+    Slabs slabs[kVectors];  // which no store can change
+    unrolled<kVectors>([&](int k) { slabs[k] = boxes[k]; });
     for (int i = 0, size = list.ray_count; i < size; i++) {
       const uint32_t p = list.rays[i];
-      const float depth = depth_of(p);
+      Mask with[kVectors];
       unrolled<kVectors>([&](int k) {
-        pair(p, k * N, mask_of(children >> k * N) & slabs[k].met(terms_of(p), depth));
+        with[k] = mask_of(children.set >> k * N) & slabs[k].met(terms_of(p), depth_of(p));
       });
+      unrolled<kVectors>([&](int k) { pair(p, k * N, with[k]); });
     }
     uint32_t* const middle = end;
     for (int i = 0, size = list.packet_count; i < size; i++) {
@@ -319,19 +327,21 @@ class MeshShadows {
     assert_room(end + N <= workspace_.marks.end());
     if (!met) return;
 
-    const Meshlet* meshlets = &caster_->geometry.mesh->meshlets[node.first];
+    const Meshlet* meshlets = &caster_->geometry.mesh->meshlets[children.first];
     for (unsigned set = met; set;) prefetch(meshlets[pop(set)]);
     // Triangles are measured from the middle of the first meshlet.
     Leaf<cut> leaf;
-    const Vec3 center =
-        caster_->to_texels.point(Vec3{node.center[0][0], node.center[1][0], node.center[2][0]});
+    const Vec3 center = to_texels_.point(anchor);
     const float w = orthographic ? 1 : 1 / center.z;
     const float x = leaf.x = clamp(center.x * w, 0, view_.size);
     const float y = leaf.y = clamp(center.y * w, 0, view_.size);
     for (unsigned set = met; set;) {
       const int i = pop(set);
-      for (int k = 0; k < kVectors; k++)
-        leaf.triangles[i][k].set_up(view_, *caster_, meshlets[i], k * N, x, y);
+      for (int lane = 0; lane < kGroup; lane += N) {
+        ShadowTriangles<orthographic, cut> triangles;
+        triangles.set_up(view_, *caster_, meshlets[i], lane, x, y);
+        triangles.each([&](F v, int row) { store(leaf.rows[row] + i * kGroup + lane, v); });
+      }
     }
     cast_on_rays(leaf, marks_, middle);
     if (middle < end) cast_on_packets(leaf, middle, end, list);
@@ -340,22 +350,31 @@ class MeshShadows {
   // The meshlets of a leaf, and the texel that they are measured from.
   template <bool cut>
   struct Leaf {
-    ShadowTriangles<orthographic, cut> triangles[kGroup][kVectors];
+    alignas(64) float rows[cut ? 13 : 10][kGroup * (kGroup + 1)];
     float x, y;
+
+    // A vector of triangles from `first` on, or that one in every lane.
+    template <bool one>
+    INLINE ShadowTriangles<orthographic, cut> at(size_t first) const {
+      ShadowTriangles<orthographic, cut> triangles;
+      triangles.each(
+          [&](F& v, int row) { v = one ? splat(rows[row][first]) : load(rows[row] + first); });
+      return triangles;
+    }
   };
 
   // A ray's pairs follow each other, and a load that had to wait for each store would be slow.
   template <bool cut>
   INLINE void cast_on_rays(const Leaf<cut>& leaf, uint32_t* const begin, const uint32_t* end) {
     const F leaf_x = splat(leaf.x), leaf_y = splat(leaf.y);
+    const float *const xs = x_, *const ys = y_, *const zs = reversed_z_;
     uint32_t* hidden = begin;
     for (const uint32_t* pair = begin; pair < end; pair++) {
-      const uint32_t p = *pair / kGroup, meshlet = *pair % kGroup;
-      const F x = splat(x_[p]) - leaf_x, y = splat(y_[p]) - leaf_y;
+      const size_t p = *pair / kGroup, meshlet = *pair % kGroup;
+      const F x = splat(xs[p]) - leaf_x, y = splat(ys[p]) - leaf_y;
       Mask hit = {};
       unrolled<kVectors>([&](int k) {
-        hit = hit |
-              leaf.triangles[meshlet][k].hide([](F v) { return v; }, x, y, splat(reversed_z_[p]));
+        hit = hit | leaf.template at<false>(meshlet * kGroup + k * N).hide(x, y, splat(zs[p]));
       });
       *hidden = p;
       hidden += any(hit);
@@ -368,28 +387,32 @@ class MeshShadows {
   INLINE void cast_on_packets(const Leaf<cut>& leaf, const uint32_t* pair,
                               uint32_t* const pairs_end, const List& list) {
     const F leaf_x = splat(leaf.x), leaf_y = splat(leaf.y);
+    const float *const xs = x_, *const ys = y_, *const zs = reversed_z_;
+    RayPacket* const packets = packets_;
     uint32_t* const begin = pairs_end;
     uint32_t* end = begin;
     for (; pair < pairs_end; pair++) {
-      const RayPacket& b = packets_[*pair / kGroup];
-      const uint32_t meshlet = *pair % kGroup, first = *pair * kGroup;
+      const RayPacket& b = packets[*pair / kGroup];
+      const size_t first = *pair % kGroup * kGroup;
       const F x = splat(b.x) - leaf_x, y = splat(b.y) - leaf_y;
+      const U entry = splat(*pair) * kGroup;
+      Mask reaches[kVectors];
       unrolled<kVectors>([&](int k) {
-        const Mask reaches =
-            leaf.triangles[meshlet][k].reach(x, y, b.half_x, b.half_y, b.reversed_z);
-        store(end, compress(reaches, lanes() + (first + k * N)));
-        end += count(reaches);
+        reaches[k] =
+            leaf.template at<false>(first + k * N).reach(x, y, b.half_x, b.half_y, b.reversed_z);
+      });
+      unrolled<kVectors>([&](int k) {
+        store(end, positions(reaches[k]) + (entry + k * N));
+        end += count(reaches[k]);
       });
     }
     assert_room(end + N <= workspace_.marks.end());
     for (const uint32_t* entry = begin; entry < end; entry++) {
-      const uint32_t index = *entry / (kGroup * kGroup), meshlet = *entry / kGroup % kGroup;
-      const uint32_t triangle = *entry % kGroup;
-      const auto get = [lane = triangle % N](const F& v) { return splat(v[lane]); };
-      packets_[index].occluded |= bits_of_group([&](int lane) {
-        const uint32_t p = index * kGroup + lane;
-        return leaf.triangles[meshlet][triangle / N].hide(
-            get, load(x_ + p) - leaf_x, load(y_ + p) - leaf_y, load(reversed_z_ + p));
+      const size_t index = *entry / (kGroup * kGroup);
+      const auto triangle = leaf.template at<true>(*entry % (kGroup * kGroup));
+      packets[index].occluded |= bits_of_group([&](int lane) {
+        const size_t p = index * kGroup + lane;
+        return triangle.hide(load(xs + p) - leaf_x, load(ys + p) - leaf_y, load(zs + p));
       });
     }
     for (int i = 0; end > begin && i < list.packet_count; i++) {
@@ -411,15 +434,17 @@ class MeshShadows {
   float* const reversed_z_;
   const int count_;  // of packets
   RayPacket* const packets_;
-  float* const slab_terms_;  // for each packet that has fallen apart, three rows of kGroup
-  uint32_t* marks_;          // a stack: for each entry of a list, the children that it is behind
+  const V3<float*> terms_;  // for the rays of the packets that have fallen apart
+  uint32_t* marks_;         // a stack: for each entry of a list, the children that it is behind
   uint32_t* const lists_;
   const Workspace& workspace_;
   float spare_;  // takes the stores that would else need a branch
 
   const Caster* caster_ = nullptr;
+  // These are along the axes of its boxes.
+  Affine to_texels_;
   Affine from_texels_;  // to a ray's origin if orthographic, and else to its direction
-  Vec3 per_depth_, margin_;
+  Vec3 light_, per_depth_, margin_;
   bool cut_;  // by the near plane
 };
 

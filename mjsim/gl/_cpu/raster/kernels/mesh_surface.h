@@ -36,7 +36,7 @@ class MeshSurface {
       const U own = load(ids[i]);
       if (size && all(eq(own, splat(triangles[size - 1] + item_.id)))) {
         firsts_[i] = size - 1;
-        slots_[i] = U{};
+        alike_[i] = true;
         continue;
       }
       // Each lane finds the first that has its triangle.
@@ -48,6 +48,7 @@ class MeshSurface {
       store(lanes_at(triangles, size), compress(leads, own - item_.id));
       slots_[i] = count_bits(bits(leads) & ((splat(1u) << first) - 1));
       firsts_[i] = size;
+      alike_[i] = false;
       size += count(leads);
     }
     // A large triangle fills batch after batch.
@@ -63,10 +64,27 @@ class MeshSurface {
 
   INLINE Interpolants place(int vector, const Pixels& pixels, const uint32_t*, Surface& out,
                             TexCoords& texel) const {
-    const Material& material = item_.material;
     const int first = firsts_[vector];
-    const U slots = slots_[vector];
-    const Varying position = position_.read(first, slots);
+    if (alike_[vector]) {
+      place(pixels, out, texel, [&](const float* row) { return splat(row[first]); });
+    } else {
+      const U slots = slots_[vector];
+      place(pixels, out, texel,
+            [&](const float* row) { return permute(load(row + first), slots); });
+    }
+    return {};
+  }
+
+  INLINE void illuminate(Interpolants, Mask, Surface&) const {}
+
+ private:
+  static constexpr int kRoom = (kBatch + 1) * N;
+
+  // `pick` gives each lane its triangle's value in a row of a table.
+  template <class Pick>
+  INLINE void place(const Pixels& pixels, Surface& out, TexCoords& texel, Pick pick) const {
+    const Material& material = item_.material;
+    const Varying position = position_.read(pick);
     F s, t;
     locate(position, pixels.x, pixels.y, s, t);
     if (canvas_.frame.wireframe && material.lit) {
@@ -76,13 +94,13 @@ class MeshSurface {
     out.position = position.at(s, t);
     out.normal = cross(position.b, position.a) * handedness_;
     for (int pass = 0; pass < lighting_.passes; pass++)
-      out.light[pass] = light_[pass].read(first, slots).at(s, t);
-    if (material.mapping == Mapping::kNone) return {};
+      out.light[pass] = light_[pass].read(pick).at(s, t);
+    if (material.mapping == Mapping::kNone) return;
 
-    const Varying texture = texture_.read(first, slots);
+    const Varying texture = texture_.read(pick);
     if (material.mapping == Mapping::kHaze) {
       out.opacity = clamp(texture.at(s, t).x, 0, 1);
-      return {};
+      return;
     }
     // The level of detail comes from the first pixel of the quad and its two neighbours.
     const F x = to_float(fragment_x(pixels.fragment) & ~1u) + 0.5f;
@@ -93,13 +111,7 @@ class MeshSurface {
     locate(position, x, y + 1, s2, t2);
     texel = on_texture(*material.texture, {texture.at(s, t), texture.step(s1 - s0, t1 - t0),
                                            texture.step(s2 - s0, t2 - t0)});
-    return {};
   }
-
-  INLINE void illuminate(Interpolants, Mask, Surface&) const {}
-
- private:
-  static constexpr int kRoom = (kBatch + 1) * N;
 
   // A value at each triangle's first corner, and its changes to the other two.
   struct Varying {
@@ -121,18 +133,11 @@ class MeshSurface {
       for (int k = 0; k < 9; k++) store(lanes_at(rows[k], first), values[k]);
     }
     template <class Pick>
-    INLINE Varying pick(int first, Pick lanes_of) const {
+    INLINE Varying read(Pick pick) const {
       const auto at = [&](int k) {
-        return Vec{lanes_of(load(lanes_at(rows[k], first))), lanes_of(load(rows[k + 1] + first)),
-                   lanes_of(load(rows[k + 2] + first))};
+        return Vec{pick(rows[k]), pick(rows[k + 1]), pick(rows[k + 2])};
       };
       return {at(0), at(3), at(6)};
-    }
-    INLINE Varying read(int first) const {
-      return pick(first, [](F v) { return v; });
-    }
-    INLINE Varying read(int first, U slots) const {
-      return pick(first, [&](F v) { return permute(v, slots); });
     }
   };
 
@@ -162,7 +167,7 @@ class MeshSurface {
         light_[0].write(i, {splat(material.color), Vec{}, Vec{}});
         continue;
       }
-      const Varying eye = position_.read(i);
+      const Varying eye = position_.read([&](const float* row) { return load(row + i); });
       const Vec corners[3] = {eye.base, eye.base + eye.a, eye.base + eye.b};
       lighting_.at<3>(material, corners, normals[i / N], nullptr, [&](int pass, const Vec* lit) {
         light_[pass].write(i, {lit[0], lit[1] - lit[0], lit[2] - lit[0]});
@@ -198,6 +203,7 @@ class MeshSurface {
   // For each vector: where its triangles start in the tables, and each lane's place from there.
   int firsts_[kBatch];
   U slots_[kBatch];
+  bool alike_[kBatch];  // all its lanes have the first triangle, and it has no slots
   Table position_, texture_, light_[kMaxPasses];
 };
 

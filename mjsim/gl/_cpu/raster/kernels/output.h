@@ -51,11 +51,11 @@ void read_background(const Canvas& canvas) {
   });
 }
 
-void write_colors(const Canvas& canvas) {
+void write_colors(const Canvas& canvas, unsigned char* picture) {
   const Blocks& blocks = canvas.blocks;
   const ptrdiff_t pitch = 3 * canvas.frame.picture.row_stride();
   const int width = canvas.width, height = canvas.height;
-  unsigned char* const corner = canvas.frame.picture.rgb + 3 * pixel_index(canvas, 0, 0);
+  unsigned char* const corner = picture + 3 * pixel_index(canvas, 0, 0);
   canvas.each_block([&](int block) {
     alignas(64) uint32_t means[16];
     const uint32_t* pixels = blocks.flat[block];

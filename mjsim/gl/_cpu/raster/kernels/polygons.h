@@ -31,9 +31,9 @@ INLINE void draw_in_block(Canvas& canvas, const Linear (&edges)[corners], Linear
     const Linear edge = {edges[k].x, edges[k].y, edges[k].at(x, y)};
 #pragma GCC unroll 16
     for (int i = 0; i < 64 / N; i++) {
-      // The quads share their columns and rows.
+      // The pixels share their columns and rows.
       const F side =
-          edge.at(load(canvas.block_x + (i * N & 31)), load(canvas.block_y + (i * N & 47)));
+          edge.at(load(canvas.block_x + (i * N & 20)), load(canvas.block_y + (i * N & 40)));
       sides[i] = k ? min(sides[i], side) : side;
     }
   }

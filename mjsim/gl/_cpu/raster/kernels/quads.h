@@ -1,7 +1,7 @@
 // Draws triangles of a few pixels, and transparent ones, a quad of 16 samples at a time.
 #pragma once
 
-#include "canvas.h"
+#include "polygons.h"
 #include "projected.h"
 
 namespace raster {
@@ -73,7 +73,10 @@ class Quads {
     Projected t = queue_.at(size_);
     swap_corners(t, 1, 2, lt(signed_area(t), 0));
     const U ids = t.id;
-    const Edges edges = edges_of(t);
+    Edges edges = edges_of(t);
+    // A smaller neighbour may leave a sample on their edge to this one, whose rounding might miss
+    // it.
+    for (Vec& e : edges.side) e.z += (abs(e.x) + abs(e.y)) * (canvas_.overlay ? 0 : kSeam);
     // Samples lie at least an eighth of a pixel from the sides of their quad.
     const auto quad = [](F v, int size) { return U(truncate(clamp(v, 0, size - 1))) >> 1; };
     const U x0 = quad(min(t.x[0], t.x[1], t.x[2]) + 0.125f, canvas_.width);

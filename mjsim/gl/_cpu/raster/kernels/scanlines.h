@@ -1,14 +1,13 @@
-// Draws thin and tiny triangles, which most of a robot's are, with work that follows their rows of
-// samples and not their boxes. Each of a pixel's four samples counts as a row of its own.
+// Draws thin and tiny triangles, which most of a robot's are, with work that follows their lines of
+// samples and not their boxes. Each of a pixel's four samples counts as a line of its own. Lines
+// are rows, or columns for an upright triangle, whose x and y are exchanged while it is scanned.
 //
-// Triangles become rows, rows become spans of samples, and each pass over the spans draws the first
-// sample of each. So every stage runs on full vectors, and without a branch.
+// Most triangles end within a pixel, so the first four lines are scanned a triangle to a lane, and
+// the rest a line to a lane. Few lines hold a sample. Those that do are listed as spans, and only
+// their samples get a depth.
 //
-//     bit        31    30      16 15   13 12        6 5      4 3    0
-//     row   | padding | outlines |   0   | pixel row | sample | lane |
-//
-//     bit    31    16 15        9 8      7 6      0
-//     span  | length | pixel row | sample | column |
+//     bit    31    25     24      23    22 21    14 13    7 6     0
+//     span  | plane  | upright | sample  | length | line  | start |
 #pragma once
 
 #include "polygons.h"
@@ -23,164 +22,222 @@ class Scanlines {
   INLINE Scanlines(Canvas& canvas, F depth_offset, bool careful)
       : canvas_(canvas), depth_offset_(depth_offset), careful_(careful) {}
 
-  INLINE void add(Projected t, Mask present) {
-    swap_corners(t, 0, 1, lt(t.y[1], t.y[0]));
-    swap_corners(t, 1, 2, lt(t.y[2], t.y[1]));
-    swap_corners(t, 0, 1, lt(t.y[1], t.y[0]));
-    const float levels = canvas_.pattern.levels;
-    const auto row_from = [&](F y) {
-      return clamp(ceil(y * levels - 0.5f) * (4 / levels), 0, 4 * canvas_.height);
+  INLINE void add(const Projected& t, Mask present, Mask upright) {
+    F x[3], y[3];
+    unrolled<3>([&](int k) {
+      x[k] = select(upright, t.y[k], t.x[k]);
+      y[k] = select(upright, t.x[k], t.y[k]);
+    });
+    keep_planes(x, y, t, upright);
+    const auto sort = [&](int a, int b) {
+      const Mask falls = lt(y[b], y[a]);
+      const F first_x = x[a], first_y = y[a];
+      x[a] = select(falls, x[b], first_x);
+      x[b] = select(falls, first_x, x[b]);
+      y[a] = min(y[b], first_y);
+      y[b] = max(y[b], first_y);
     };
-    const F first = row_from(t.y[0]);
-    const F height = select(present, max(row_from(t.y[2]) - first, 0), F{});
-    const int at = outline_count_ * N;
-    store(lanes_at(firsts_, at), U(truncate(first)) << 4 | (lanes() + (outline_count_ << 16)));
-    store(lanes_at(heights_, at), U(truncate(height)));
-    store(lanes_at(shorter_, at), U(truncate(min(height, kShort))));
-    store(lanes_at(tall_, tall_count_), compress(lt(kShort, height), lanes() + at));
-    tall_count_ += count(lt(kShort, height));
+    sort(0, 1);
+    sort(1, 2);
+    sort(0, 1);
 
-    // The long edge runs from corner 0 to corner 2, and the two short ones meet at corner 1.
-    const F per_height = inverse(t.y[2] - t.y[0]), rise = t.y[1] - t.y[0];
-    const F long_slope = (t.x[2] - t.x[0]) * per_height;
-    const F z_per_y = (t.reversed_z[2] - t.reversed_z[0]) * per_height;
-    const F width = t.x[1] - t.x[0] - rise * long_slope;
-    outlines_[outline_count_++] = {t.x[0],
-                                   t.y[0],
-                                   t.x[1],
-                                   t.y[1],
-                                   long_slope,
-                                   (t.x[1] - t.x[0]) * inverse(rise),
-                                   (t.x[2] - t.x[1]) * inverse(t.y[2] - t.y[1]),
-                                   t.reversed_z[0],
-                                   (t.reversed_z[1] - t.reversed_z[0] - rise * z_per_y) *
-                                       inverse(flip_by_sign(max(abs(width), kLeastWidth), width)),
-                                   z_per_y,
-                                   F(t.id)};
-    if (outline_count_ == kOutlines) trace_rows();
+    const F width = splat(float(canvas_.width)), height = splat(float(canvas_.height));
+    const F origin = floor(x[0]), x0 = x[0] - origin, x1 = x[1] - origin;
+    const F long_slope = (x[2] - x[0]) * inverse(y[2] - y[0]);
+    const F low_slope = (x[1] - x[0]) * inverse(y[1] - y[0]);
+    const F high_slope = (x[2] - x[1]) * inverse(y[2] - y[1]);
+
+    // As in OpenGL, a sample on an edge belongs to the triangle on its right, or else above it.
+    // That takes a nudge that is more than rounding, and less than the snapped corners let a sample
+    // miss an edge by. A triangle that is too large to have one is widened instead.
+    const F size = max(x[0], x[1], x[2]) - min(x[0], x[1], x[2]) + 1;
+    const Mask exact = lt(size * (y[2] - y[0]), canvas_.pattern.zoom == 1 ? kLargestExact : 0);
+    const F nudge = size * kNudge;
+    const F seam = flip_by_sign(splat(kSeam), x1 - x0 - (y[1] - y[0]) * long_slope);
+    const auto shift = [&](F slope, F outwards) {
+      return select(exact, select(upright & lt(0, slope), nudge, -nudge), outwards);
+    };
+    const U plane = (lanes() & 3) * (N / 4) + lanes() / 4 + size_;
+    const Outlines& o = outlines_[size_ / N] = {
+        y[0],
+        y[1],
+        x0 + shift(long_slope, -seam),
+        x0 + shift(low_slope, seam),
+        x1 + shift(high_slope, seam),
+        long_slope,
+        low_slope,
+        high_slope,
+        -origin,
+        select(upright, height, width) - origin,
+        max(y[0], 0),
+        select(present, min(y[2], select(upright, width, height)), F{}),
+        F((plane << 25 | select(upright, splat(kUpright), U{})) + U(truncate(origin)))};
+    int spans = span_count_;
+    unrolled<4>([&](int sample) {
+      const F across = splat(canvas_.pattern.x[sample]), up = splat(canvas_.pattern.y[sample]);
+      spans = scan(
+          o, [](F v) { return v; }, select(upright, up, across), select(upright, across, up), F{},
+          splat(uint32_t(sample) << 22), spans);
+    });
+    span_count_ = spans;
+
+    const F strips = ceil((o.top - o.bottom - 1) * (1.0f / kStrip));
+    const Mask tall = present & lt(0, strips);
+    const U triangle = (lanes() + size_) | select(upright, splat(128u), U{});
+    store(lanes_at(tall_, tall_count_), compress(tall, U(truncate(strips)) << 8 | triangle));
+    tall_count_ += count(tall);
+    if ((size_ += N) == kTriangles) flush();
   }
 
   INLINE void flush() {
-    if (outline_count_) trace_rows();
-    while (span_count_) span_count_ = draw_firsts(span_count_);
+    if (tall_count_) scan_tall();
+    if (span_count_) draw_spans(span_count_);
+    size_ = tall_count_ = span_count_ = 0;
   }
 
  private:
-  static constexpr int kTriangles = 128, kOutlines = kTriangles / N, kSpans = 256;
-  static constexpr int kShort = 16, kRows = kTriangles * (kShort + 1);
-  static constexpr uint32_t kLength = 1 << 16, kPadding = 1u << 31;
+  static constexpr int kTriangles = 128, kSpans = 4 * kTriangles, kStrips = 256, kSamples = 256;
+  static constexpr int kStrip = N / 4;  // the pixels whose lines fill a vector
+  static constexpr float kNudge = 5e-7f, kLargestExact = 12;  // for each pixel; in square pixels
+  static constexpr uint32_t kUpright = 1 << 24;
   static constexpr float kLeastWidth = 5 * kSeam;  // keeps a sliver's depth near its corners'
 
+  // The long edge runs from corner 0 to corner 2, and the two short ones meet at corner 1. Each has
+  // an x at its lower end, measured from a column that the tag adds to a span's start.
   struct Outlines {
-    F x0, y0, x1, y1, long_slope, low_slope, high_slope, reversed_z, z_per_x, z_per_y, id;
+    F y0, y1, long_x, low_x, high_x, long_slope, low_slope, high_slope;
+    F left, right, bottom, top;  // keep spans within the tile
+    F tag;
   };
 
-  // Lists the first kShort rows of each triangle, and then the rest of the few that have more. The
-  // list is padded so that each of its vectors reads one vector of outlines.
-  __attribute__((noinline)) void trace_rows() {
-    const U steps = lanes() << 4;
-    size_t size = 0;
-    for (int at = 0; at < outline_count_ * N; at += N) {
+  // A plane is the reversed depth's two slopes, its value at the origin, and its greatest value.
+  INLINE void keep_planes(const F (&x)[3], const F (&y)[3], const Projected& t, Mask upright) {
+    const Vec a = {x[1] - x[0], y[1] - y[0], t.reversed_z[1] - t.reversed_z[0]};
+    const Vec b = {x[2] - x[0], y[2] - y[0], t.reversed_z[2] - t.reversed_z[0]};
+    const F area = a.x * b.y - a.y * b.x, least = (abs(a.x) + abs(b.x)) * kLeastWidth;
+    const F across = (a.x * b.z - b.x * a.z) * inverse(flip_by_sign(max(abs(area), least), area));
+    // This fits both edges, even if the other slope has been limited.
+    const F along =
+        (a.x * (a.z - across * a.y) + b.x * (b.z - across * b.y)) * inverse(a.x * a.x + b.x * b.x);
+    const F fields[4] = {select(upright, across, along), select(upright, along, across),
+                         t.reversed_z[0] - along * x[0] - across * y[0],
+                         max(t.reversed_z[0], t.reversed_z[1], t.reversed_z[2])};
+    const float* rows[N];
 #pragma GCC unroll 16
-      for (int i = at; i < at + N; i++) {
-        unrolled<kShort / N>(
-            [&](int k) { store(lanes_at(rows_, size + k * N), steps + 16 * k * N + firsts_[i]); });
-        size += shorter_[i];
-      }
-      store(lanes_at(rows_, size), splat(kPadding));
-      size = (size + N - 1) & -N;
-    }
-    for (int i = 0; i < tall_count_; i++) {
-      const int height = heights_[tall_[i]];
-      for (int row = kShort; row < height; row += N, size += N) {
-        store(lanes_at(rows_, size),
-              select(first_lanes(height - row), steps + (firsts_[tall_[i]] + 16 * row),
-                     splat(kPadding)));
-      }
-      if (size < kRows) continue;
-      make_spans(size);
-      size = 0;
-    }
-    make_spans(size);
-    outline_count_ = tall_count_ = 0;
+    for (int lane = 0; lane < N; lane++)
+      rows[lane] = reinterpret_cast<const float*>(&fields[lane % 4]) + lane / 4 * 4;
+    gather_fours(rows, 0, planes_ + size_ / N * 4);
+    store(lanes_at(ids_, size_), U(permute(F(t.id), lanes() / (N / 4) + lanes() % (N / 4) * 4)));
   }
 
-  __attribute__((noinline)) void make_spans(int size) {
-    const F sample_x = load(canvas_.pattern.xs), sample_y = load(canvas_.pattern.ys);
-    const F columns = splat(float(canvas_.width)), depth_offset = depth_offset_;
+  // Lists the spans on the lines that are `skipped` pixels past each sample's first, and returns
+  // their new number. `get` turns a member of `o` into the lanes to use.
+  template <class Get>
+  INLINE int scan(const Outlines& o, Get get, F sample_x, F sample_y, F skipped, U sample,
+                  int spans) {
+    const F line = ceil(get(o.bottom) - sample_y) + skipped, y = line + sample_y;
+    const F up = y - get(o.y0), past = y - get(o.y1);
+    const F one = multiply_add(up, get(o.long_slope), get(o.long_x));
+    const F other = select_by_sign(past, multiply_add(up, get(o.low_slope), get(o.low_x)),
+                                   multiply_add(past, get(o.high_slope), get(o.high_x)));
+    const F start = max(ceil(min(one, other) - sample_x), get(o.left));
+    const F length = min(get(o.right), ceil(max(one, other) - sample_x)) - start;
+    const Mask keep = lt(y, get(o.top)) & lt(0, length);
+    const U span = U(truncate((length * 128 + line) * 128 + start)) + sample + U(get(o.tag));
+    store(lanes_at(spans_, spans), compress(keep, span));
+    return spans + count(keep);
+  }
+
+  // Lists strips as their number << 8 | upright << 7 | triangle, so that scanning them is one loop.
+  __attribute__((noinline)) void scan_tall() {
+    uint32_t strips[kStrips + kTileSide + N];
+    const float* const offsets[2] = {canvas_.pattern.xs, canvas_.pattern.ys};
+    const F firsts = to_float(lanes() / 4 + 1);
     int spans = span_count_;
-    for (int i = 0; i < size; i += N) {
-      const Outlines& o = outlines_[rows_[i] >> 16];
-      const U entry = load(rows_ + i), row = entry >> 4 & 511;
-      const auto of = [&](F v) { return permute(v, entry); };
-      const F y = to_float(row >> 2) + permute(sample_y, row), shift = permute(sample_x, row);
-      const F up = y - of(o.y0), past = y - of(o.y1), x0 = of(o.x0) - shift;
-      const F one = multiply_add(up, of(o.long_slope), x0);
-      const F other = select(lt(past, 0), multiply_add(up, of(o.low_slope), x0),
-                             multiply_add(past, of(o.high_slope), of(o.x1) - shift));
-      const F first = max(ceil(min(one, other) - kSeam), 0);
-      const F length = min(columns, ceil(max(one, other) + kSeam)) - first;
-      const Mask keep = lt(entry, splat(kPadding)) & lt(0, length);
-      const F step = of(o.z_per_x);
-      const F reversed_z =
-          multiply_add(first - one, step, multiply_add(up, of(o.z_per_y), of(o.reversed_z)));
-      store(lanes_at(spans_, spans),
-            compress(keep, U(truncate(length * kLength + first)) | row << 7));
-      store(lanes_at(reversed_zs_, spans), compress(keep, reversed_z * permute(depth_offset, row)));
-      store(lanes_at(steps_, spans), compress(keep, step));
-      store(lanes_at(ids_, spans), compress(keep, U(of(o.id))));
-      spans += count(keep);
-      while (spans > kSpans) spans = draw_firsts(spans);
+    for (int next = 0; next < tall_count_;) {
+      int size = 0;
+      for (; next < tall_count_ && size <= kStrips; next++) {
+        const int count = tall_[next] >> 8;
+        int k = 0;
+        do {
+          store(lanes_at(strips, size + k), (lanes() + k) << 8 | (tall_[next] & 255));
+        } while ((k += N) < count);
+        size += count;
+      }
+      for (int i = 0; i < size; i++) {
+        if (spans > kSpans) {
+          draw_spans(spans);
+          spans = 0;
+        }
+        const uint32_t triangle = strips[i] & 127, lane = triangle % N;
+        const Outlines& o = outlines_[triangle / N];
+        const bool upright = strips[i] & 128;
+        spans = scan(
+            o, [lane](const F& v) { return splat(v[lane]); }, load(offsets[upright]),
+            load(offsets[!upright]), to_float(splat(strips[i]) >> 8) * float(kStrip) + firsts,
+            (lanes() & 3) << 22, spans);
+      }
     }
     span_count_ = spans;
   }
 
-  // Returns how many spans go on.
-  __attribute__((noinline)) int draw_firsts(int size) {
+  __attribute__((noinline)) void draw_spans(int spans) {
+    constexpr int kRoom = kSamples + kTileSide + N;
+    alignas(64) uint32_t samples[kRoom], places[kRoom], planes[kRoom];
+    alignas(64) float reversed_zs[kRoom];
     Canvas& canvas = canvas_;
-    alignas(64) uint32_t places[kSpans + 2 * N], ids[kSpans + 2 * N];
-    alignas(64) float reversed_zs[kSpans + 2 * N];
-    int kept = 0, hits = 0;
-    for (int i = 0; i < size; i += N) {
-      const U span = load(spans_ + i), id = load(ids_ + i);
-      const F reversed_z = load(reversed_zs_ + i), step = load(steps_ + i);
-      const U column = span & 127, sample = span >> 7 & 3, row = span >> 9 & 127;
-      const U place = sample_address(column, row) | sample;
-      const Mask listed = first_lanes(size - i);
-      if (careful_) {
+    for (int next = 0; next < spans;) {
+      int size = 0, kept = 0;
+      for (; next < spans && size <= kSamples; next++) {
+        const int length = spans_[next] >> 14 & 255;
+        int k = 0;
+        do {
+          store(lanes_at(samples, size + k), lanes() + k + spans_[next]);
+        } while ((k += N) < length);
+        size += length;
+      }
+      store(lanes_at(samples, size), splat(samples[0]));
+      for (int i = 0; i < size; i += N) {
+        const U entry = load(samples + i), sample = entry >> 22 & 3, plane = entry >> 25;
+        const float* rows[N];
+        F fields[4];
+#pragma GCC unroll 16
+        for (int lane = 0; lane < N; lane++)
+          rows[lane] = reinterpret_cast<const float*>(planes_) + 4 * (samples[i + lane] >> 25);
+        gather_fours(rows, 0, fields);
+        const F upright = F(entry << 7), start = F(entry & 127), line = F(entry >> 7 & 127);
+        const U column = U(select_by_sign(upright, line, start));
+        const U row = U(select_by_sign(upright, start, line));
         const F x = to_float(column) + permute(load(canvas.pattern.xs), sample);
         const F y = to_float(row) + permute(load(canvas.pattern.ys), sample);
-        const Mask shown = canvas.admit(listed, x, y, reversed_z);
-        store(lanes_at(places, hits), compress(shown, place));
-        store(lanes_at(reversed_zs, hits), compress(shown, reversed_z));
-        store(lanes_at(ids, hits), compress(shown, id));
-        hits += count(shown);
-      } else {
-        store(lanes_at(places, i), place);
-        store(lanes_at(reversed_zs, i), reversed_z);
-        store(lanes_at(ids, i), id);
-        hits = size;
+        const F reversed_z =
+            min(multiply_add(x, fields[0], multiply_add(y, fields[1], fields[2])), fields[3]) *
+            permute(depth_offset_, sample);
+        const U place = sample_address(column, row) | sample;
+        if (careful_) {
+          const Mask shown = canvas.admit(first_lanes(size - i), x, y, reversed_z);
+          store(lanes_at(places, kept), compress(shown, place));
+          store(lanes_at(reversed_zs, kept), compress(shown, reversed_z));
+          store(lanes_at(planes, kept), compress(shown, plane));
+          kept += count(shown);
+        } else {
+          store(lanes_at(places, i), place);
+          store(lanes_at(reversed_zs, i), reversed_z);
+          store(lanes_at(planes, i), plane);
+          kept = size;
+        }
       }
-      const Mask more = listed & lt(splat(2 * kLength - 1), span);
-      store(lanes_at(spans_, kept), compress(more, span + (1 - kLength)));
-      store(lanes_at(reversed_zs_, kept), compress(more, reversed_z + step));
-      store(lanes_at(steps_, kept), compress(more, step));
-      store(lanes_at(ids_, kept), compress(more, id));
-      kept += count(more);
+      canvas.put_samples(places, reversed_zs, planes, ids_, kept);
     }
-    canvas.put_samples(places, reversed_zs, ids, hits);
-    return kept;
   }
 
   Canvas& canvas_;
   const F depth_offset_;
   const bool careful_;
-  int outline_count_ = 0, tall_count_ = 0, span_count_ = 0;
-  Outlines outlines_[kOutlines];
-  alignas(64) uint32_t spans_[kSpans + 2 * N], ids_[kSpans + 2 * N];
-  alignas(64) float reversed_zs_[kSpans + 2 * N], steps_[kSpans + 2 * N];
-  alignas(64) uint32_t firsts_[kTriangles], heights_[kTriangles], shorter_[kTriangles];
-  alignas(64) uint32_t tall_[kTriangles + N], rows_[kRows + 4 * kTileSide + 2 * kShort];
+  int size_ = 0, tall_count_ = 0, span_count_ = 0;
+  Outlines outlines_[kTriangles / N];
+  F planes_[4 * kTriangles / N];  // four floats for each, in the order that transposing leaves
+  alignas(64) uint32_t ids_[kTriangles], tall_[kTriangles + N], spans_[kSpans + 2 * N];
 };
 
 }  // namespace

@@ -17,8 +17,10 @@ INLINE void shade_list(Fragments& list, int first, Shade& shade, FragmentBatch& 
   const uint32_t* const colors = list.color.begin();
   list.color.room(size - first + N);
   assert_room(!list.pinned || list.color.begin() == colors);
-  for (int i = first; i < size; i += N)
+  for (int i = first; i < size; i += N) {
+    if (i + kBatch * N < size) shade.expect(&list.id[i + kBatch * N]);
     batch.add(shade, load(&list.fragment[i]), load(&list.id[i]), &list.color[i]);
+  }
   batch.flush(shade);
   list.color.commit(size - first);
 }
@@ -34,6 +36,9 @@ INLINE void clear(Fragments& list) {
 // Lists each id that shows in a pixel once, with the samples that it has there.
 INLINE void list_by_id(Fragments& list, const Samples& samples, int block, uint64_t wanted,
                        uint32_t first, uint32_t size) {
+  uint32_t *const fragments = list.fragment.room(64 + N), *const ids = list.id.room(64 + N);
+  int kept = 0;
+#pragma GCC unroll 8
   for (int i = 0; i < 64; i += N) {
     if (!(wanted >> i & kAllLanes)) continue;
     const U id = load(samples.id + i), own = splat(1u) << (lanes() & 3);
@@ -44,9 +49,12 @@ INLINE void list_by_id(Fragments& list, const Samples& samples, int block, uint6
         same(within_fours<0, 0, 0, 0>(F(id)), 1) | same(within_fours<1, 1, 1, 1>(F(id)), 2) |
         same(within_fours<2, 2, 2, 2>(F(id)), 4) | same(within_fours<3, 3, 3, 3>(F(id)), 8);
     const Mask leads = lt(id - first, splat(size)) & eq(covered & (own - 1), U{});
-    append(list.fragment, leads, make_fragment(block, (lanes() + i) >> 2, covered));
-    append(list.id, leads, id);
+    store(fragments + kept, compress(leads, make_fragment(block, (lanes() + i) >> 2, covered)));
+    store(ids + kept, compress(leads, id));
+    kept += count(leads);
   }
+  list.fragment.commit(kept);
+  list.id.commit(kept);
 }
 
 // Lists the pixels of a block that have a bit in `wanted`, or their whole quads.

@@ -106,6 +106,19 @@ class Shader {
     }
   }
 
+  // Hears of a vector of ids that the next batch will have.
+  INLINE void expect(const uint32_t* ids) const {
+    if (item_.geometry.shape != Shape::kMesh) return;
+    const Mesh& mesh = *item_.geometry.mesh;
+    for (int lane = 0; lane < N; lane++) {
+      const Facet* facet = mesh.facets.begin() + (ids[lane] - item_.id);
+      __builtin_prefetch(facet);
+      __builtin_prefetch(&facet->normal[2]);
+    }
+    for (int lane = 0; item_.material.mapping == Mapping::kUv && lane < N; lane++)
+      __builtin_prefetch(mesh.uvs.begin() + (ids[lane] - item_.id));
+  }
+
   INLINE Source& source() { return source_; }
 
  private:
@@ -206,6 +219,8 @@ class SkyShader {
       store(batch.colors[i],
             frame_.fog ? in_fog(way(Pixels(batch.fragments[i])), texels[i]) : texels[i].packed());
   }
+
+  INLINE void expect(const uint32_t*) const {}
 
   INLINE TexturePlanes planes() const {
     return {frame_.sky,

@@ -29,19 +29,27 @@ struct ShadowTriangles {
     if (cut) limit = view.projection.reversed_z(view.projection.near) - bias;
   }
 
-  // One ray against a vector of triangles, or the reverse. `get` picks the lanes of a member.
-  template <class Get>
-  INLINE Mask hide(Get get, F x, F y, F ray_reversed_z) const {
-    const auto at = [&](const Vec& f) {
-      return multiply_add(get(f.x), x, multiply_add(get(f.y), y, get(f.z)));
-    };
+  // One ray against a vector of triangles, or the reverse.
+  INLINE Mask hide(F x, F y, F ray_reversed_z) const {
+    const auto at = [&](const Vec& f) { return multiply_add(f.x, x, multiply_add(f.y, y, f.z)); };
     const F own = at(reversed_z), first = at(weight[0]), second = at(weight[1]);
     if constexpr (cut) {
-      return le(0, min(first, second, at(weight[2]))) & lt(ray_reversed_z, own) &
-             le(own, get(limit));
+      return le(0, min(first, second, at(weight[2]))) & lt(ray_reversed_z, own) & le(own, limit);
     } else {
-      return le(0, min(first, second)) & le(first + second, get(limit)) & lt(ray_reversed_z, own);
+      return le(0, min(first, second, limit - first - second)) & lt(ray_reversed_z, own);
     }
+  }
+
+  // Calls `visit(member, its number)` for each vector.
+  template <class Visit>
+  INLINE void each(Visit visit) {
+    unrolled<cut ? 4 : 3>([&](int k) {
+      Vec& v = k ? weight[k - 1] : reversed_z;
+      visit(v.x, 3 * k + 1);
+      visit(v.y, 3 * k + 2);
+      visit(v.z, 3 * k + 3);
+    });
+    visit(limit, 0);
   }
 
   // Those that may have a part before a box, whose centre is measured from the same texel.

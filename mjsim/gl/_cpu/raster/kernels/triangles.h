@@ -1,6 +1,7 @@
-// Draws a mesh. Its tree is walked from the front, and a node is skipped if it faces away or if no
-// sample in its box is far enough. The meshlets that remain are projected a triangle to a lane, and
-// the few triangles that can hold a sample are queued, so that later stages run full.
+// Draws a mesh. Its tree is walked from the front, and a node or meshlet is skipped if it faces
+// away or if no sample in its box is far enough. The meshlets that remain are projected a triangle
+// to a lane, and the few triangles that can hold a sample are queued, so that later stages run
+// full.
 #pragma once
 
 #include "boxes.h"
@@ -37,6 +38,8 @@ class MeshDrawer {
         mesh_(*item.geometry.mesh),
         rect_(rect),
         to_screen_(canvas.projection.to_pixels(pose_of(canvas, item))),
+        boxes_to_screen_(to_screen_ * mesh_.turn),
+        eye_to_boxes_(mesh_.turn.transposed() * item.to_local),
         facing_(item.to_eye.determinant() < 0 ? 1 : -1),
         wireframe_(canvas.frame.wireframe &&
                    (canvas.pattern.zoom == 1 || canvas.frame.wire_depth) && item.material.lit),
@@ -47,7 +50,7 @@ class MeshDrawer {
         quads_(canvas, depth_offset(), cut_ || canvas.restricted) {}
 
   INLINE void draw() {
-    walk(mesh_.nodes[0]);
+    walk(0);
     draw_meshlets(0);
     if (projected_) distribute(projected_);
     scanlines_.flush();
@@ -58,7 +61,7 @@ class MeshDrawer {
   // Triangles wider and higher than this many pixels are drawn by blocks.
   static constexpr float kBig = 24;
   // Those whose doubled area is under kThin * (width + height) + kFew are drawn by rows.
-  static constexpr float kThin = 0.75f, kFew = 8;
+  static constexpr float kThin = 0.75f, kFew = 12;
   static constexpr float kBoxRounding = 0.006f;  // in pixels
   static constexpr int kAhead = 4;               // meshlets on their way from memory
   static constexpr int kRun = 16;  // meshlets that are worth a turn of the later stages
@@ -83,9 +86,9 @@ class MeshDrawer {
   }
 
   // For boxes that reach behind the eye: whether they lie outside a side of the view.
-  INLINE Mask outside(const Node& node, int lane) const {
-    const Affine& m = to_screen_;
-    const Vec center = m.point(load(node.center, lane)), half = load(node.half, lane);
+  INLINE Mask outside(const Boxes& boxes) const {
+    const Affine& m = boxes_to_screen_;
+    const Vec center = m.point(boxes.center), half = boxes.half;
     const Vec3 x = {m.x.x, m.y.x, m.z.x}, y = {m.x.y, m.y.y, m.z.y}, w = {m.x.z, m.y.z, m.z.z};
     const auto beyond = [&](F at, Vec3 per, float edge) {
       return lt(dot(half, abs(per - w * edge)), at - center.z * edge);
@@ -94,19 +97,21 @@ class MeshDrawer {
            beyond(-center.y, -y, margin_) | beyond(center.y, y, canvas_.height + margin_);
   }
 
-  void walk(const Node& node) {
-    prefetch(node);
+  void walk(int index) {
+    const Node& node = mesh_.nodes[index];
+    const Children children = mesh_.children[index];
     alignas(64) float x0[kGroup], y0[kGroup], x1[kGroup], y1[kGroup], reversed_zs[kGroup];
     const float near = canvas_.projection.near;
     unsigned set =
-        node.children & bits_of_group([&](int lane) {
-          Rectangles r = project_boxes(node, lane, to_screen_, orthographic);
+        children.set & bits_of_group([&](int lane) {
+          const Boxes boxes = boxes_of(mesh_, node, lane);
+          Rectangles r = project_boxes(boxes, boxes_to_screen_, orthographic);
           r = {r.x0 - margin_, r.y0 - margin_, r.x1 + margin_, r.y1 + margin_, r.z0, r.z1};
           Mask keep = le(0, r.x1) & le(0, r.y1) & lt(r.x0, canvas_.width) &
                       lt(r.y0, canvas_.height) & le(near, r.z1);
           if (!item_.geometry.two_sided)
-            keep = keep & may_face(node, lane, item_.to_local, orthographic, 1);
-          if (cut_ && !orthographic) keep = keep & ~outside(node, lane);
+            keep = keep & may_face(node, lane, boxes, eye_to_boxes_, orthographic);
+          if (cut_ && !orthographic) keep = keep & ~outside(boxes);
           const F z = max(r.z0, near) * (1 - 4 * kDuplicateOffset);
           store(reversed_zs + lane, orthographic ? -z : inverse(z));
           store(x0 + lane, r.x0);
@@ -119,20 +124,20 @@ class MeshDrawer {
       return canvas_.may_show(x0[i], y0[i], x1[i], y1[i], reversed_zs[i]);
     };
 
-    if (node.leaf) {
-      for (unsigned left = item_.unchanged ? set : 0; left;) {
-        const int i = pop(left);
-        if (!canvas_.open.meets(canvas_.clip(x0[i], y0[i], x1[i], y1[i]))) set ^= 1u << i;
+    if (children.meshlets) {
+      int waits = waits_;
+      while (set) {
+        const int i = pop(set);
+        if (!shows(i)) continue;
+        prefetch(mesh_.meshlets[children.first + i]);
+        waiting_[waits++] = children.first + i;
       }
-      for (int lane = 0; lane < kGroup; lane += N) {
-        const Mask keep = mask_of(set >> lane);
-        store(lanes_at(waiting_, waits_), compress(keep, lanes() + (node.first + lane)));
-        waits_ += count(keep);
-      }
+      waits_ = waits;
       if (waits_ >= kRun + kAhead) draw_meshlets(kAhead);
       return;
     }
-    for (unsigned left = set; left;) prefetch(mesh_.nodes[node.first + pop(left)].center);
+    for (unsigned left = set; left;) prefetch(mesh_.nodes[children.first + pop(left)]);
+    prefetch(mesh_.children[children.first]);
     while (set) {
       F nearest = splat(-kInfinity);
       for (int lane = 0; lane < kGroup; lane += N) {
@@ -142,21 +147,20 @@ class MeshDrawer {
       const int child = __builtin_ctz(
           set & bits_of_group([&](int lane) { return ~lt(load(reversed_zs + lane), reversed_z); }));
       set ^= 1u << child;
-      if (shows(child)) walk(mesh_.nodes[node.first + child]);
+      if (shows(child)) walk(children.first + child);
     }
   }
 
-  // All but the last `left` of those that wait, which are only fetched.
+  // All but the last `left` of those that wait, which may not have come from memory yet.
   __attribute__((noinline)) void draw_meshlets(int left) {
     const int end = waits_ - left;
-    for (int i = fetched_; i < min(kAhead, waits_); i++) prefetch(mesh_.meshlets[waiting_[i]]);
     if (wireframe_) {
       for (int i = 0; i < end; i++) draw_wires(waiting_[i]);
     } else {
       project(end);
     }
     for (int i = 0; i < kAhead; i++) waiting_[i] = waiting_[end + i];
-    waits_ = fetched_ = left;
+    waits_ = left;
     if (!left || projected_ < N) return;
     const int whole = projected_ & -N;
     distribute(whole);
@@ -188,7 +192,6 @@ class MeshDrawer {
     const float snap = snap_;
     for (int i = 0; i < meshlets; i++) {
       const uint32_t index = waiting_[i];
-      prefetch(source[waiting_[min(i + kAhead, waits_ - 1)]]);
       unrolled<kVectors>([&](int part) {
         Projected& t = all[i * kVectors + part];
         unrolled<3>([&](int k) {
@@ -264,7 +267,7 @@ class MeshDrawer {
       others[count] = present & ~scanned;
       firsts[count] = first;
       count += any(others[count]);
-      scanlines_.add(t, scanned);
+      scanlines_.add(t, scanned, lt(r.x1 - r.x0, r.y1 - r.y0));
     }
     for (int i = 0; i < count; i++) {
       Projected t = queue_.at(firsts[i]);
@@ -337,13 +340,13 @@ class MeshDrawer {
   const Item& item_;
   const Mesh& mesh_;
   const Rect rect_;
-  const Affine to_screen_;
+  const Affine to_screen_, boxes_to_screen_, eye_to_boxes_;
   const int facing_;
   const bool wireframe_;
   const bool cut_;  // by the near plane
   const float margin_, snap_;
   uint32_t waiting_[kMostWaiting + kAhead + N];
-  int waits_ = 0, fetched_ = 0, projected_ = 0;
+  int waits_ = 0, projected_ = 0;
   Queue<kMostQueued> queue_;
   Scanlines scanlines_;
   Quads quads_;

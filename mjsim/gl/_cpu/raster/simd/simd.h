@@ -12,7 +12,7 @@ using Vec = V3<F>;
 
 // Shading is a long chain of dependent operations. Each stage of it runs over this many vectors
 // before the next begins, so that the processor can overlap them.
-constexpr int kBatch = 8;
+constexpr int kBatch = N < 16 ? 16 : 8;
 
 constexpr unsigned kAllLanes = (1u << N) - 1;
 alignas(64) constexpr uint32_t kCounting[16] = {0, 1, 2,  3,  4,  5,  6,  7,
@@ -105,6 +105,12 @@ INLINE void append(Buffer<T>& buffer, Mask keep, V values) {
   buffer.commit(count(keep));
 }
 
+// The numbers of the chosen lanes, at the front. A processor may have its own.
+template <class = void>
+INLINE U positions(Mask m) {
+  return compress(m, lanes());
+}
+
 // Writes those of four values whose bits are set. A processor may have its own.
 template <class = void>
 INLINE void store_covered(uint32_t* four, unsigned covered, uint32_t value) {
@@ -118,6 +124,7 @@ INLINE void gather_window(const uint32_t* origin, size_t stride, U column, U row
                           U& d) {
   alignas(64) uint32_t index[N];
   store(index, row * uint32_t(stride) + column);
+  asm("" : "+m"(index));  // loading each index is cheaper than extracting it
   gather_pairs(origin, index, a, b);
   gather_pairs(origin + stride, index, c, d);
 }
