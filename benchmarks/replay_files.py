@@ -15,6 +15,8 @@ import time
 from pathlib import Path
 
 import h5py
+import numpy as np
+from numpy.typing import NDArray
 
 TESTS = Path(__file__).resolve().parent.parent / "tests"
 sys.path += [str(TESTS), str(TESTS / "accelerate"), str(TESTS / "replay")]
@@ -26,6 +28,7 @@ from support import ROOT, run  # noqa: E402
 ENVIRONMENT = "robomimic"
 ACCELERATED = "-m", "mjsim", "run"
 ONE_THREAD = {"OMP_NUM_THREADS": 1, "OPENBLAS_NUM_THREADS": 1}
+Seconds = NDArray[np.float64]  # for one demonstration: on the clock, and on the processors
 
 
 def recordings(demos: int, steps: int) -> dict[str, Path]:
@@ -51,8 +54,7 @@ def recordings(demos: int, steps: int) -> dict[str, Path]:
     return {"One model": shared, "A model for each": own}
 
 
-def time_script(file: Path, demos: int, baseline: Path | None, folder: str) -> float:
-    """Returns the mean seconds for a demonstration."""
+def time_script(file: Path, demos: int, baseline: Path | None, folder: str) -> Seconds:
     arguments = file, Path(folder, "script.hdf5"), 84, demos + 1
     printed = libraries.call(
         ENVIRONMENT,
@@ -63,15 +65,19 @@ def time_script(file: Path, demos: int, baseline: Path | None, folder: str) -> f
         PYTHONPATH=baseline,
         **ONE_THREAD,
     )
-    seconds = json.loads(printed)[1:]  # in the first, Numba compiles
-    return sum(seconds) / len(seconds)
+    return np.mean(json.loads(printed)[1:], axis=0)  # in the first, Numba compiles
 
 
-def time_replay(file: Path, workers: int, folder: str) -> float:
+def now() -> Seconds:
+    times = os.times()
+    return np.array([time.perf_counter(), times.children_user + times.children_system])
+
+
+def time_replay(file: Path, demos: int, workers: int, folder: str) -> Seconds:
     command = stacks.interpreter(ENVIRONMENT), "-m", "mjsim", "replay", file, "out.hdf5"
-    start = time.perf_counter()
+    start = now()
     run(*command, "--workers", workers, cwd=folder)
-    seconds = time.perf_counter() - start
+    seconds = (now() - start) / demos
     Path(folder, "out.hdf5").unlink()
     return seconds
 
@@ -91,23 +97,23 @@ def main() -> None:
     cores, frames = sorted(os.sched_getaffinity(0)), 2 * options.steps
     files = recordings(options.demos, options.steps)
 
-    print(
-        "| Frames a second | robomimic's script | One worker | Ratio | Two workers | Two to one |"
-    )
-    print("|---|--:|--:|--:|--:|--:|")
+    print("| Frames a second | Script | One worker | Ratio | By CPU time | Two workers | Gain |")
+    print("|---|--:|--:|--:|--:|--:|--:|")
     for title, file in files.items():
-        script = one = two = 0.0
+        runs = []
         for _ in range(options.runs):
             with tempfile.TemporaryDirectory(dir=file.parent) as folder:
                 os.sched_setaffinity(0, cores[:1])
                 demos = options.script_demos or options.demos
-                script = max(script, frames / time_script(file, demos, options.baseline, folder))
-                one = max(one, frames * options.demos / time_replay(file, 1, folder))
+                script = time_script(file, demos, options.baseline, folder)
+                one = time_replay(file, options.demos, 1, folder)
                 os.sched_setaffinity(0, cores[:2])
-                two = max(two, frames * options.demos / time_replay(file, 2, folder))
+                runs.append([script, one, time_replay(file, options.demos, 2, folder)])
+        script, one, two = frames / np.min(runs, axis=0)
+        ratio, by_cpu = one / script
         print(
-            f"| {title} | {script:.0f} | {one:.0f} | {one / script:.1f}x | {two:.0f} "
-            f"| {two / one:.2f}x |",
+            f"| {title} | {script[0]:.0f} | {one[0]:.0f} | {ratio:.1f}x | {by_cpu:.1f}x "
+            f"| {two[0]:.0f} | {two[0] / one[0]:.2f}x |",
             flush=True,
         )
 

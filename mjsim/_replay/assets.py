@@ -30,9 +30,9 @@ def _folders_of(package: str) -> list[str]:
 
 
 def _in_packages(path: str) -> Iterator[str]:
-    """Takes each folder of the path for an installed package, from the innermost."""
+    """Takes each folder of the path for an installed package, the longest match first."""
     parts = path.split("/")
-    for index in reversed(range(len(parts) - 1)):
+    for index in range(len(parts) - 1):
         rest = parts[index + 1 :]
         former = _FORMER_NAMES.get(parts[index], "")
         for package, *inside in (parts[index : index + 1], former.split("/")):

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 _SIGNATURE = b"\x89HDF\r\n\x1a\n"
+_LARGE_WRITE = 1 << 18
 
 
 def companions(path: Path) -> tuple[Path, ...]:
@@ -125,6 +126,8 @@ class JournaledFile:
         try:
             if self._error is None:
                 self._put(start + held, data[held:])
+                if len(data) >= _LARGE_WRITE:  # it starts for the disk now, so commits are short
+                    os.posix_fadvise(self._descriptor, start, len(data), os.POSIX_FADV_DONTNEED)
         except OSError as error:
             self._error = error.with_traceback(None)  # whose frames point into HDF5's buffer
         if patch := bytes(data[skipped : None if self._error else held]):

@@ -168,14 +168,17 @@ def import_robomimic():
 
 
 def convert_with_robomimic(path, output_name, size, demos):
-    """Runs robomimic's dataset_states_to_obs.py, and prints the seconds of each demonstration."""
+    """Runs dataset_states_to_obs.py, and prints each demonstration's wall and CPU seconds."""
     import_robomimic()
     from robomimic.scripts import dataset_states_to_obs as script
 
     starts, extract = [], script.extract_trajectory
 
+    def now():
+        return time.perf_counter(), time.process_time()
+
     def timed(**arguments):
-        starts.append(time.perf_counter())
+        starts.append(now())
         return extract(**arguments)
 
     script.extract_trajectory = timed
@@ -185,7 +188,7 @@ def convert_with_robomimic(path, output_name, size, demos):
     script.dataset_states_to_obs(
         argparse.Namespace(dataset=path, output_name=output_name, **options)
     )
-    print(json.dumps(np.diff([*starts, time.perf_counter()]).tolist()))
+    print(json.dumps(np.diff([*starts, now()], axis=0).tolist()))
 
 
 def report(dataset):
