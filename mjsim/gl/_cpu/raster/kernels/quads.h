@@ -1,14 +1,15 @@
 // Draws triangles of a few pixels, and transparent ones, a quad of 16 samples at a time.
 #pragma once
 
-#include "polygons.h"
+#include "canvas.h"
 #include "projected.h"
 
 namespace raster {
 namespace {
 
-constexpr float kQuadReach = 0.88f;  // samples lie within 7/8 of a pixel of their quad's centre
-constexpr float kLeastArea = 2e-4f;  // twice, in square pixels: what rounding adds in a tile
+constexpr float kQuadReach = 0.88f;     // samples lie within 7/8 of a pixel of their quad's centre
+constexpr float kLeastArea = 2e-4f;     // twice, in square pixels: what rounding adds in a tile
+constexpr float kEdgeRounding = 3e-7f;  // of the terms of an edge's function
 
 // Edges are functions of the pixel that are positive inside. Two triangles get exactly opposite
 // values on the edge that they share, so no sample falls between them.
@@ -74,9 +75,14 @@ class Quads {
     swap_corners(t, 1, 2, lt(signed_area(t), 0));
     const U ids = t.id;
     Edges edges = edges_of(t);
-    // A smaller neighbour may leave a sample on their edge to this one, whose rounding might miss
-    // it.
-    for (Vec& e : edges.side) e.z += (abs(e.x) + abs(e.y)) * (canvas_.overlay ? 0 : kSeam);
+    // A smaller neighbour may leave a sample on their edge to this triangle, so each edge moves out
+    // by as much as rounding could move it in.
+    for (int k = 0; k < 3 && !canvas_.overlay; k++) {
+      const int a = (k + 1) % 3, b = (k + 2) % 3;
+      Vec& e = edges.side[k];
+      e.z += kEdgeRounding *
+             (abs(e.x) * max(abs(t.x[a]), abs(t.x[b])) + abs(e.y) * max(abs(t.y[a]), abs(t.y[b])));
+    }
     // Samples lie at least an eighth of a pixel from the sides of their quad.
     const auto quad = [](F v, int size) { return U(truncate(clamp(v, 0, size - 1))) >> 1; };
     const U x0 = quad(min(t.x[0], t.x[1], t.x[2]) + 0.125f, canvas_.width);
