@@ -1,10 +1,11 @@
 """Draws recorded scenes on request, with whichever mjsim this process imports or with a peer."""
 
+import contextlib
 import functools
 import os
 import pickle
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,7 +19,9 @@ _RANDOM = np.random.default_rng(0)
 
 
 class Request(NamedTuple):
-    painter: str  # "mesa", "warp", or the name of one of mjsim's sets of kernels
+    painter: (
+        str  # "mesa" (or mjsim under `run`), "warp", or the name of one of mjsim's sets of kernels
+    )
     path: Path
     camera: str | None
     size: tuple[int, int]
@@ -26,8 +29,8 @@ class Request(NamedTuple):
     pictures: bool = False  # whether to return them
     outputs: tuple[tuple[str, bool], ...] = ()  # keywords of `render`
     threads: int = 0  # if given, the time is the clock's and not the processor's
-    moving: bool = False  # whether the camera moves in every frame
-    warm: bool = True  # whether an untimed frame comes first
+    shaken: tuple[str, ...] = ()  # of "cam", "light" and "geom": what moves in every frame
+    warm: bool = True  # whether to forget earlier frames, and start with an untimed one
 
 
 @functools.lru_cache(maxsize=1)
@@ -37,15 +40,22 @@ def load(path: Path) -> tuple[mujoco.MjModel, dict[str, Any], mujoco.MjvOption]:
     return mujoco.MjModel.from_binary_path(str(path)), motion, option
 
 
-@functools.lru_cache(maxsize=3)
-def simulation(path: Path, simd: str, threads: int) -> tuple[mjsim.MjSim, Any]:
-    model, _, option = load(path)
-    os.environ["MJSIM_SIMD"] = simd
-    sim = mjsim.MjSim(model)
-    context = mjsim.MjRenderContextOffscreen(sim, threads=threads)
-    context.vopt.geomgroup[:] = option.geomgroup
-    context.render(1, 1)
-    return sim, context
+class Simulation:
+    def __init__(self, path: Path, simd: str, threads: int) -> None:
+        model, _, self.option = load(path)
+        self.sim, self.simd, self.threads = mjsim.MjSim(model), simd, threads
+        self.renew()
+
+    def renew(self) -> None:
+        """The motion is replayed, and a used context would have kept some of its very frames."""
+        os.environ["MJSIM_SIMD"] = self.simd
+        context = mjsim.MjRenderContextOffscreen(self.sim, threads=self.threads)
+        context.vopt.geomgroup[:] = self.option.geomgroup
+        context.render(1, 1)  # while the old one still holds the prepared assets
+        self.context = context
+
+
+simulation = functools.lru_cache(maxsize=3)(Simulation)
 
 
 # Given a state, a painter readies what should not be timed and returns the drawing.
@@ -58,8 +68,11 @@ def restore(data: mujoco.MjData, state: dict[str, Any]) -> None:
 
 
 def ours(request: Request, camera: int) -> Painter:
-    sim, context = simulation(request.path, request.painter, request.threads or 1)
-    outputs = dict(request.outputs)
+    own = simulation(request.path, request.painter, request.threads or 1)
+    if request.warm:
+        own.renew()
+    sim, context = own.sim, own.context
+    outputs: dict[str, Any] = dict(request.outputs)
 
     def ready(state: dict[str, Any]) -> Callable[[], Any]:
         restore(sim.data, state)
@@ -117,6 +130,26 @@ def warp(request: Request, camera: int) -> Painter:
     return ready
 
 
+@contextlib.contextmanager
+def shake(model: mujoco.MjModel, kinds: tuple[str, ...]) -> Iterator[None]:
+    """Moves and turns all objects of these kinds a little, and never to the same place twice."""
+    places = [getattr(model, f"{kind}_pos") for kind in kinds]
+    turns = [getattr(model, "light_dir" if kind == "light" else f"{kind}_quat") for kind in kinds]
+    saved = [(array, array.copy()) for array in (*places, *turns, model.cam_mat0)]
+    if "cam" in kinds:  # those that track a body take their direction from here
+        model.cam_mat0[:] += 0.001 * _RANDOM.uniform(-1, 1, model.cam_mat0.shape)
+    if "geom" in kinds:
+        model.geom_sameframe[:] = 0
+    for array in places:
+        array += 0.002 * min(model.stat.extent, 2) * _RANDOM.uniform(-1, 1, array.shape)
+    for array in turns:
+        array += 0.001 * _RANDOM.uniform(-1, 1, array.shape)
+        array /= np.linalg.norm(array, axis=1, keepdims=True)
+    yield
+    for array, values in saved:
+        array[:] = values
+
+
 def answer(request: Request) -> tuple[float, list[Any]]:
     """The seconds for a frame, and the pictures."""
     model, motion, _ = load(request.path)
@@ -129,14 +162,11 @@ def answer(request: Request) -> tuple[float, list[Any]]:
     clock = time.perf_counter if request.threads else time.process_time
     spent, pictures = 0.0, []
     for frame in request.frames:
-        place = model.cam_pos[camera].copy()
-        if request.moving:  # never to the same place twice
-            model.cam_pos[camera] += 0.002 * model.stat.extent * _RANDOM.uniform(-1, 1, 3)
-        draw = ready(motion["states"][frame])
-        start = clock()
-        picture = draw()
-        spent += clock() - start
-        model.cam_pos[camera] = place
+        with shake(model, request.shaken):
+            draw = ready(motion["states"][frame])
+            start = clock()
+            picture = draw()
+            spent += clock() - start
         pictures += [picture] * request.pictures
     return spent / len(request.frames), pictures
 

@@ -22,23 +22,29 @@ from mjsim.gl._cpu.backend import simd_targets
 BASE_COMMIT = "754f309"
 Size = tuple[int, int]
 _SIZES = [(84, 84), (224, 224), (640, 480)]
-GROUPS: dict[str, tuple[list[View], list[Size]]] = {
-    "robots": (ROBOTS + MORE_ROBOTS, _SIZES),
-    "fixed": (FIXED, _SIZES),
-    "moving": (ROBOTS + MORE_ROBOTS, _SIZES),  # with the camera shaken in every frame
-    "dense": (DENSE, _SIZES),
-    "primitives": (PRIMITIVES, [(84, 84), (256, 256), (640, 480)]),
+_ROBOTS = ROBOTS + MORE_ROBOTS
+# The views, their sizes, and what is shaken in every frame while the joints move.
+GROUPS: dict[str, tuple[list[View], list[Size], tuple[str, ...]]] = {
+    "robots": (_ROBOTS, _SIZES, ()),
+    "fixed": (FIXED, _SIZES, ()),
+    "moving": (_ROBOTS, _SIZES, ("cam",)),
+    "dense": (DENSE, _SIZES, ()),
+    "primitives": (PRIMITIVES, [(84, 84), (256, 256), (640, 480)], ()),
+    # Nothing can be kept in these two. The second is like a batch whose simulations all differ.
+    "restless": (_ROBOTS + PRIMITIVES, _SIZES, ("cam", "light", "geom")),
+    "unlike": (FIXED + PRIMITIVES, _SIZES, ("geom",)),
 }
 _TIMED = range(FRAMES)
 _JUDGED = range(3, FRAMES, 12)  # fewer, since Mesa takes seconds for each
 
 
 class Worker:
-    """A process that imports the mjsim in `root`."""
+    """A process that imports the mjsim in `root`. With `threads`, it is accelerated."""
 
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, threads: int = 0) -> None:
         environment = {"PYTHONPATH": str(root), "MUJOCO_GL": "osmesa"}
-        command = [sys.executable, str(Path(__file__).with_name("robot_painters.py"))]
+        launcher = ["-m", "mjsim", "run", "--threads", str(threads)] if threads else []
+        command = [sys.executable, *launcher, str(Path(__file__).with_name("robot_painters.py"))]
         self._process = subprocess.Popen(command, env=os.environ | environment, stdin=-1, stdout=-1)
 
     def ask(self, request: Request) -> Any:
@@ -63,24 +69,25 @@ class Bench:
     """Each measure returns a cell of a table, and the figure in it that is summed up."""
 
     def __init__(self, options: argparse.Namespace) -> None:
-        self.options, self.moving = options, False
+        self.options = options
+        self.shaken: tuple[str, ...] = ()
         self.base = Worker(options.base or build_base(options.cache))
-        self.current = Worker(Path(mjsim.__file__).parent.parent)
+        root = Path(mjsim.__file__).parent.parent
+        self.current = Worker(root)
+        self.accelerated = [Worker(root, count) for count in (1, 2) if options.measure == "threads"]
 
     def request(self, painter: str, view: View, size: Size, frames: range = _TIMED) -> Request:
         path = record(view.scene, self.options.cache)
-        return Request(painter, path, view.camera, size, frames, moving=self.moving)
+        return Request(painter, path, view.camera, size, frames, shaken=self.shaken)
 
     def speed(self, view: View, size: Size, simd: str) -> tuple[str, float]:
         request, workers = self.request(simd, view, size), (self.base, self.current)
-        for worker in workers:
-            worker.ask(request._replace(frames=range(1)))
         # Each round plays the motion once, and the two take turns frame by frame.
-        turns = [request._replace(frames=range(i, i + 1), warm=False) for i in _TIMED]
+        turns = [request._replace(frames=range(i, i + 1), warm=not i) for i in _TIMED]
         count = self.options.rounds * (3 if view in PRIMITIVES else 1)
         rounds = [[[w.ask(turn)[0] for w in workers] for turn in turns] for _ in range(count)]
         before, now = np.min(rounds, axis=0)[1:].mean(axis=0)
-        return f"{now * 1e3:.3g} / {before * 1e3:.3g} ms, {before / now:.1f}x", before / now
+        return f"{now * 1e3:.3g} / {before * 1e3:.3g} ms, {before / now:.2f}x", before / now
 
     def peer(self, view: View, size: Size, name: str) -> tuple[str, float]:
         """By the clock, since Mesa draws on every core."""
@@ -98,11 +105,17 @@ class Bench:
         pair = {
             "with depth and ids": (plain, plain._replace(outputs=geometry)),
             "depth and ids alone": (plain, plain._replace(outputs=(("rgb", False), *geometry))),
-            "two threads": (plain._replace(threads=1), plain._replace(threads=2)),
         }[change]
         rounds = [[self.current.ask(each)[0] for each in pair] for _ in range(self.options.rounds)]
         before, now = np.min(rounds, axis=0)
         return f"{now / before:.2f}x", now / before
+
+    def threads(self, view: View, size: Size, _: str) -> tuple[str, float]:
+        """How many times as fast `mujoco.Renderer` is under `mjsim run --threads 2` as with one."""
+        request = self.request("mesa", view, size, _TIMED[::3])._replace(threads=1)
+        rounds = [[w.ask(request)[0] for w in self.accelerated] for _ in range(self.options.rounds)]
+        one, two = np.min(rounds, axis=0)
+        return f"{two * 1e3:.3g} / {one * 1e3:.3g} ms, {one / two:.2f}x", one / two
 
     def likeness(self, view: View, size: Size, simd: str) -> tuple[str, float]:
         request = self.request(simd, view, size, _JUDGED)._replace(pictures=True)
@@ -134,6 +147,7 @@ def table(views: list[View], columns: list[Column], likeness: bool) -> None:
     else:
         means = (f"**{statistics.geometric_mean(column):.3g}x**" for column in known)
         print(f"| Geometric mean | {' | '.join(means)} |")
+        print(f"| Least | {' | '.join(f'{min(column):.3g}x' for column in known)} |")
 
 
 def main() -> None:
@@ -155,12 +169,11 @@ def main() -> None:
         "speed": (bench.speed, options.simd or simd_targets()[:-3:-1]),
         "likeness": (bench.likeness, options.simd or simd_targets()[-1:]),
         "outputs": (bench.cost, ["with depth and ids", "depth and ids alone"]),
-        "threads": (bench.cost, ["two threads"]),
+        "threads": (bench.threads, ["two threads"]),
     }.get(chosen, (bench.peer, [chosen]))
 
     for group in options.groups:
-        views, sizes = GROUPS[group]
-        bench.moving = group == "moving"
+        views, sizes, bench.shaken = GROUPS[group]
         views = [view for view in views if any(part in str(view) for part in options.only)]
         columns: list[Column] = [
             (f"{width}x{height}, {variant}", measure, (width, height), variant)
@@ -169,6 +182,7 @@ def main() -> None:
             if width in (options.widths or [width])
         ]
         if views and columns:
+            print(f"\n## {group}")
             table(views, columns, chosen == "likeness")
 
 
