@@ -109,6 +109,29 @@ def _patch_within_a_step(env, put):
     put(env, "_observables", {**env._observables, "patching": added})
 
 
+def _rays(env, put):
+    """A ray marks nodes of the meshes that it meets, until the next collision pass."""
+    from robosuite.utils import observables
+
+    model, data = env.sim.model._model, env.sim.data._data
+
+    @observables.sensor(modality="object")
+    def casting(cache):
+        env.log.append(np.flatnonzero(getattr(data, "bvh_active", [])))
+        start, down = data.xpos[model.body("robot0_link5").id] + [0, 0, 1], np.array([0, 0, -1.0])
+        return mujoco.mj_ray(model, data, start, down, None, 1, -1, np.zeros(1, np.int32))
+
+    added = observables.Observable("casting", casting, sampling_rate=70)
+    put(env, "_observables", {**env._observables, "casting": added})
+
+
+def _rangefinder(env, put):
+    model = env.sim.model._model
+    for name, value in (("type", mujoco.mjtSensor.mjSENS_RANGEFINDER), ("needstage", 1)):
+        field = getattr(model, f"sensor_{name}")
+        put(model, f"sensor_{name}", np.array([int(value), *field[1:]]))
+
+
 def _code(env, put):
     def torque_compensation(self):
         return 0.9 * self.sim.data.qfrc_bias[self.qvel_index]
@@ -177,12 +200,17 @@ TAMPERINGS = {
     "callback": _callback,
     "sensors": _sensors,
     "patch within a step": _patch_within_a_step,
+    "rays": _rays,
+    "rangefinder": _rangefinder,
     "code": _code,
     "exception": _exception,
     "odd values": _odd_values,
     "divergence": _divergence,
     "RK4": _option("integrator", 1),
     "implicitfast": _option("integrator", 3),
+    "PGS": _option("solver", 0),
+    "CG": _option("solver", 1),
+    "sparse": _option("jacobian", 1),
     "noslip": _option("noslip_iterations", 3),
     "energy": _option("enableflags", int(mujoco.mjtEnableBit.mjENBL_ENERGY)),
 }
@@ -195,7 +223,9 @@ def tampered(env, name):
 
         def put(owner, attribute, value):
             if attribute in getattr(owner, "__dict__", [attribute]) or attribute.startswith("__"):
-                undo.callback(setattr, owner, attribute, getattr(owner, attribute))
+                before = getattr(owner, attribute)
+                is_view = isinstance(owner, mujoco.MjModel)
+                undo.callback(setattr, owner, attribute, before.copy() if is_view else before)
             else:
                 undo.callback(delattr, owner, attribute)
             setattr(owner, attribute, value)

@@ -16,7 +16,7 @@
 #include <string>
 #include <utility>
 
-#include "imports.h"
+#include "mjsim/_accelerate/imports.h"
 #include "mjsim/_core/capi.h"
 
 namespace mjsim {

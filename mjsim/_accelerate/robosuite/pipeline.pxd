@@ -3,6 +3,11 @@ from libcpp.vector cimport vector
 from mjsim._core.capi cimport mjData, mjModel
 
 
+cdef extern from "mjsim/_accelerate/robosuite/repeats.h" namespace "mjsim::repeats":
+    cdef cppclass Memory:
+        void reset(const mjModel* m, const mjData* d)
+
+
 cdef class Pipeline:
     cdef object sim, model, data  # robosuite's MjSim or None, and the official objects in it
     cdef mjModel* m
@@ -10,10 +15,13 @@ cdef class Pipeline:
     cdef bint has_forward, has_step, has_halves, has_sites, has_actuators  # that are recognised
     cdef bint is_lazy, may_skip, has_positions, has_solved, is_unfinished
     cdef vector[double] pose, ctrl
-    cdef dict sizes
+    cdef Memory memory
+    cdef dict kept  # what was looked up since the last release
 
     cdef bint attach(self, sim) except -1
     cdef int release(self) except -1
+    cdef int call(self, function) except -1
+    cdef int skip_to_acceleration(self) except -1
     cdef int finish(self) except -1
     cdef bint is_healthy(self) noexcept
     cdef bint compute_positions(self) except -1

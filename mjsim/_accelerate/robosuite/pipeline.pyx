@@ -14,13 +14,21 @@ from libc.math cimport fabs
 from libc.stdint cimport uintptr_t
 from libc.string cimport memcmp
 
-from mjsim._accelerate.robosuite.recognition cimport has_method, method_of, note_python
+from mjsim._accelerate.robosuite.recognition cimport forget, has_method, method_of, note_python
 from mjsim._core cimport capi
 
 import mujoco
 from mujoco import _functions
 
 from mjsim._accelerate import report
+
+
+cdef extern from "mjsim/_accelerate/robosuite/repeats.h" namespace "mjsim::repeats":
+    Memory* current
+    void install()
+
+
+install()
 
 cdef dict OFFICIAL = vars(_functions)
 cdef object MjModel = mujoco.MjModel, MjData = mujoco.MjData
@@ -96,7 +104,11 @@ cdef class Pipeline:
 
     def __cinit__(self, bint is_lazy):
         self.is_lazy = is_lazy
-        self.sizes = {}
+        self.kept = {}
+        forget()
+
+    def __dealloc__(self):
+        forget()  # as the caller may be any code
 
     cdef bint attach(self, sim) except -1:
         """Returns whether native code may use this sim's arrays, until the next `release`."""
@@ -141,6 +153,7 @@ cdef class Pipeline:
             if not self.may_skip:
                 effect = "a callback, plugin, enabled flag or RK4 needs all of MuJoCo's stages"
                 report.note_patch("robosuite", effect, False)
+        self.memory.reset(self.m, self.d)
         self.sim = sim
         return True
 
@@ -148,7 +161,22 @@ cdef class Pipeline:
         self.finish()
         self.sim = None
         self.has_positions = False
-        self.sizes.clear()
+        self.kept.clear()
+        forget()
+        return 0
+
+    cdef int call(self, function) except -1:
+        """Runs one of MuJoCo's stages, which may then use what `repeats.h` remembers."""
+        global current
+        current = &self.memory
+        try:
+            function(self.model, self.data)
+        finally:
+            current = NULL
+        return 0
+
+    cdef int skip_to_acceleration(self) except -1:
+        mj_forwardSkip(self.model, self.data, VELOCITY_STAGE, 0)
         return 0
 
     cdef int finish(self) except -1:
@@ -161,7 +189,7 @@ cdef class Pipeline:
             if solver_moves_warm_start:
                 mj_sensorAcc(self.model, self.data)
             else:
-                mj_forwardSkip(self.model, self.data, VELOCITY_STAGE, 0)
+                self.skip_to_acceleration()
         finally:
             swap(self.d.ctrl, self.ctrl.data(), self.m.nu)
         return 0
@@ -188,7 +216,7 @@ cdef class Pipeline:
         cdef double* quat = self.d.mocap_quat
         self.pose.assign(qpos, qpos + nq)
         self.pose.insert(self.pose.end(), quat, quat + nquat)
-        mj_step1(self.model, self.data)
+        self.call(mj_step1)
         return (
             equal(qpos, self.pose.data(), nq)
             and equal(quat, self.pose.data() + nq, nquat)
@@ -205,23 +233,21 @@ cdef class Pipeline:
         self.is_unfinished = False
         if not (self.may_skip and self.is_healthy()):
             self.has_positions = False
-            mj_forward(self.model, self.data)
-            return 0
+            return self.call(mj_forward)
         if solver_moves_warm_start < 0:
             solver_moves_warm_start = try_warm_start(self.model)
         if not self.has_positions:
             self.has_solved = False
             self.has_positions = self.compute_positions()
             if not self.has_positions:
-                mj_forwardSkip(self.model, self.data, VELOCITY_STAGE, 0)
-                return 0
+                return self.skip_to_acceleration()
         cdef double* ctrl = self.d.ctrl
         cdef int nu = self.m.nu
         if solver_moves_warm_start:  # so each solve leaves its mark on the next
             if not (self.has_solved and equal(ctrl, self.ctrl.data(), nu)):
                 mj_fwdActuation(self.model, self.data)
                 mj_fwdAcceleration(self.model, self.data)
-            mj_fwdConstraint(self.model, self.data)
+            self.call(mj_fwdConstraint)
             self.has_solved = True
         self.ctrl.assign(ctrl, ctrl + nu)
         self.is_unfinished = True
@@ -233,25 +259,25 @@ cdef class Pipeline:
             self.release()
             sim.step()
             return 0
-        # The last pass is whole, since an earlier solve leaves its Hessians in the contacts.
-        function = mj_step2 if self.has_positions and not is_last else mj_step
+        if is_last and self.has_positions and self.has_solved and self.d.ncon:
+            self.data.contact.H[:] = 0  # as collision leaves it, and an earlier solve does not
+        function = mj_step2 if self.has_positions else mj_step
         self.is_unfinished = self.has_positions = False
-        function(self.model, self.data)
-        return 0
+        return self.call(function)
 
     cdef int half_step(self, sim, str name) except -1:
         """`sim.step1()` or `sim.step2()`."""
-        if self.attach(sim) and self.has_halves:
-            self.finish()
-            self.has_positions = False
-        else:
+        if not (self.attach(sim) and self.has_halves):
             self.release()
-        getattr(sim, name)()
-        return 0
+            getattr(sim, name)()
+            return 0
+        self.finish()
+        self.has_positions = False
+        return self.call(mj_step1 if name == "step1" else mj_step2)
 
     cdef object action_dim(self, owner):
         """A robot builds its bounds anew to count them."""
-        size = self.sizes.get(<size_t><void*>owner)
+        size = self.kept.get(<size_t><void*>owner)
         if size is None:
-            size = self.sizes[<size_t><void*>owner] = owner.action_dim
+            size = self.kept[<size_t><void*>owner] = owner.action_dim
         return size

@@ -11,12 +11,13 @@ from mjsim._accelerate.robosuite.recognition cimport has_method, kind_of, note_p
 from mjsim._accelerate.robosuite.vectors cimport (
     LONGEST, dot, gathered, new_matrix, new_rotation, new_vector, numbers, read_indexes, writable
 )
+from mjsim._core.capi cimport mj_jacSite
 
 from mujoco import _functions
 
 cnp.import_array()
 
-cdef object mj_jacSite = _functions.mj_jacSite, mj_fullM = _functions.mj_fullM
+cdef object mj_fullM = _functions.mj_fullM
 
 
 cdef struct Joints:
@@ -26,7 +27,10 @@ cdef struct Joints:
 
 
 cdef int site_id(Pipeline pipeline, name) except -1:
-    cdef int site = pipeline.sim.model.site_name2id(name)
+    found = pipeline.kept.get(name)
+    if found is None:
+        found = pipeline.kept[name] = pipeline.sim.model.site_name2id(name)
+    cdef int site = found
     if not 0 <= site < pipeline.m.nsite:
         raise IndexError(f"The site {name} has the id {site}, which its model lacks.")
     return site
@@ -35,7 +39,7 @@ cdef int site_id(Pipeline pipeline, name) except -1:
 cdef tuple site_motion(Pipeline pipeline, int site):
     """Returns a site's linear and angular velocity, and the Jacobian of each."""
     linear, angular = new_matrix(3, pipeline.m.nv, False), new_matrix(3, pipeline.m.nv, False)
-    mj_jacSite(pipeline.model, pipeline.data, linear, angular, site)
+    mj_jacSite(pipeline.m, pipeline.d, numbers(linear), numbers(angular), site)
     qvel = pipeline.data.qvel
     return dot(linear, qvel), dot(angular, qvel), linear, angular
 

@@ -1,4 +1,5 @@
 cpdef str kind_of(function)
+cdef void forget() noexcept
 cdef object method_of(owner, str name)
 cdef object next_method(function, owner, str name)
 cdef bint has_method(owner, str name) except -1

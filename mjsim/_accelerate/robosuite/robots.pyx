@@ -2,21 +2,19 @@
 
 cimport numpy as cnp
 
+from mjsim._accelerate.robosuite.grippers cimport grip
 from mjsim._accelerate.robosuite.laws cimport run_controller
 from mjsim._accelerate.robosuite.readings cimport site_id
 from mjsim._accelerate.robosuite.recognition cimport (
     has_method, has_property, kind_of, method_of, note_python
 )
 from mjsim._accelerate.robosuite.vectors cimport (
-    LONGEST, clip, length, new_rotation, new_vector, read, read_indexes, read_widened
+    LONGEST, clip, new_rotation, new_vector, read, read_indexes, read_widened
 )
 
 import numpy as np
 
 cnp.import_array()
-
-cdef object sign = np.sign
-cdef object OPENING = np.array([-1.0, 1.0]), CLOSING = -OPENING
 
 CONTROLS = (
     "control of one arm",
@@ -58,62 +56,6 @@ cdef int actuate(Pipeline pipeline, sim, indexes, values) except -1:
         return 0
     for i in range(n):
         pipeline.d.ctrl[actuators[i]] = controls[i]
-    return 0
-
-
-cdef object move_fingers(gripper, str kind, action):
-    """`format_action` of 1.4's grippers. NumPy finds the move, in the action's own precision."""
-    cdef bint is_single = kind in ("Rethink gripper", "Robotiq 85 gripper")
-    if kind in ("idle gripper", "three-finger gripper"):
-        return gripper.format_action(action)
-    if len(action) != (1 if is_single else gripper.dof):
-        return gripper.format_action(action)  # which raises
-    speed = gripper.speed
-    if kind in ("Panda gripper", "Rethink gripper"):
-        speed = (OPENING if kind == "Panda gripper" else CLOSING) * speed
-    move, before = speed * sign(action), gripper.current_action
-    after = before - move if kind == "Jaco gripper" else before + move
-    cdef double[LONGEST] fingers
-    cdef int i, n = length(after)
-    if read(after, n, fingers):
-        for i in range(n):
-            clip(&fingers[i], -1, 1)
-        gripper.current_action = after = new_vector(fingers, n)
-    else:
-        gripper.current_action = after = np.clip(after, -1.0, 1.0)
-    return after
-
-
-cdef int grip(Pipeline pipeline, robot, gripper, action) except -1:
-    """1.4's `grip_action`."""
-    kind = kind_of(method_of(gripper, "format_action"))
-    sim = robot.sim
-    if not (
-        (kind.endswith("gripper") or note_python(gripper, "format_action"))
-        and has_method(robot, "grip_action")
-        and has_property(gripper, "actuators")
-        and (kind == "idle gripper" or has_property(gripper, "speed"))
-        and pipeline.attach(sim)
-        and pipeline.has_actuators
-    ):
-        pipeline.release()
-        robot.grip_action(gripper=gripper, gripper_action=action)
-        return 0
-    indexes = list(map(sim.model.actuator_name2id, gripper.actuators))
-    shares = move_fingers(gripper, kind, action)
-
-    cdef int[LONGEST] actuators
-    cdef double[LONGEST] fingers
-    cdef int i, n = read_indexes(indexes, pipeline.m.nu, actuators), given = length(shares)
-    cdef double low, high
-    if n < 0 or given not in (1, n) or not read_widened(shares, given, fingers):
-        lows, highs = sim.model.actuator_ctrlrange[indexes].T
-        sim.data.ctrl[indexes] = 0.5 * (highs + lows) + 0.5 * (highs - lows) * shares
-        return 0
-    for i in range(n):
-        low = pipeline.m.actuator_ctrlrange[2 * actuators[i]]
-        high = pipeline.m.actuator_ctrlrange[2 * actuators[i] + 1]
-        pipeline.d.ctrl[actuators[i]] = 0.5 * (high + low) + 0.5 * (high - low) * fingers[i % given]
     return 0
 
 

@@ -22,7 +22,7 @@ cdef int act(Pipeline pipeline, env, action, bint is_first) except -1:
     if (
         is_first
         or not (kind_of(function) == "_pre_action" or note_python(env, "_pre_action"))
-        or len(action) != env.action_dim
+        or len(action) != pipeline.action_dim(env)
     ):
         pipeline.release()
         env._pre_action(action, is_first)
@@ -59,13 +59,15 @@ cdef int observe(Pipeline pipeline, env) except -1:
         pipeline.release()
         env._update_observables()
         return 0
+    timestep = env.model_timestep
     for observable in env._observables.values():
         if kind_of(method_of(observable, "update")) != "update of an observable":
             note_python(observable, "update")
-        elif tick(observable, env.model_timestep):
+        elif tick(observable, timestep):
             continue
         pipeline.release()
         observable.update(timestep=env.model_timestep, obs_cache=env._obs_cache, force=False)
+        timestep = env.model_timestep
     return 0
 
 

@@ -1,6 +1,6 @@
 // Reads and changes the table through which one loaded library calls the functions of others.
-#ifndef MJSIM_MODELS_IMPORTS_H_
-#define MJSIM_MODELS_IMPORTS_H_
+#ifndef MJSIM_ACCELERATE_IMPORTS_H_
+#define MJSIM_ACCELERATE_IMPORTS_H_
 
 #include <dlfcn.h>
 #include <link.h>
@@ -91,4 +91,4 @@ class Imports {
 
 }  // namespace mjsim
 
-#endif  // MJSIM_MODELS_IMPORTS_H_
+#endif  // MJSIM_ACCELERATE_IMPORTS_H_

@@ -1,0 +1,1 @@
+"""Offers nothing to Python code."""
