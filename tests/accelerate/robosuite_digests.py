@@ -54,14 +54,22 @@ def _is_unset(model, data, name):
         return not mujoco.mj_isDual(model) or (name != "efc_AR" and not mujoco.mj_isSparse(model))
     if name.startswith(("efc_J_", "efc_JT")):
         return not mujoco.mj_isSparse(model)
-    return "island" in name and not getattr(data, "nisland", 0)
+    return ("island" in name or name == "iefc_J") and not getattr(data, "nisland", 0)
+
+
+def _island_blocks(data):
+    """A dense `iefc_J` has a block for each island, and MuJoCo writes nothing between them."""
+    starts, sizes = data.nidof * data.island_iefcadr, data.island_nefc * data.island_nv
+    return [data.iefc_J[start : start + size] for start, size in zip(starts, sizes)]
 
 
 def _data(model, data, found):
     for name in dir(data):
         if not name.startswith(("_", *STATISTICS)) and not _is_unset(model, data, name):
             value = getattr(data, name)
-            if isinstance(value, (np.ndarray, int, float)):
+            if name == "iefc_J" and not mujoco.mj_isSparse(model):
+                _walk(_island_blocks(data), f"data.{name}", found, set())
+            elif isinstance(value, (np.ndarray, int, float)):
                 _walk(value, f"data.{name}", found, set())
     found["data.warning"] = [warning.number for warning in data.warning]
     for name in ("dist", "pos", "frame", "friction", "mu", "H", "geom1", "geom2", "efc_address"):

@@ -13,7 +13,10 @@ EPISODES = {
         *(cases.libero(suite, 1) for suite in ("spatial", "goal", "90")),
         cases.TAMPERED,
     ],
-    "libero-3.11": [cases.libero("object", 2), cases.libero("10", 2), cases.TAMPERED],
+    "libero-3.11": [
+        *(cases.libero(*task) for task in (("object", 2), ("10", 2), ("90", 40))),
+        cases.TAMPERED,
+    ],
     "robosuite-1.4": [cases.ROBOSUITE_14[0]],
     "robosuite-1.4.1": cases.ROBOSUITE_141,
     "robosuite-1.5": [*cases.ROBOSUITE_15, cases.TAMPERED],
