@@ -24,7 +24,8 @@ from mjsim._stored import binary
 from mjsim._batch import parameters, state_layout, storage
 from mjsim._core.checks import MAX_SUBSTEPS
 from mjsim._core.release.members import DATA_MEMBERS
-from mjsim._stored.state import _PARTS, MjSimState
+from mjsim._core.release.states import PARTS
+from mjsim._stored.state import MjSimState
 from mjsim._stored.formats import FORMATS, check_format
 from mjsim.cymj import MjSim
 from mjsim.gl._choice import check_backend, check_look_for, require_feature
@@ -153,7 +154,7 @@ cdef class MjSimBatch:
         raise AttributeError(f"MjSimBatch has no attribute {name!r}.{hint}")
 
     def __setattr__(self, name, value):
-        if name in _PARTS or name == "state":
+        if name in PARTS or name == "state":
             getattr(self, name)[...] = value
         elif name == "variant":
             raise AttributeError("variant is read-only. Call set_variant(variant, ids).")
@@ -167,7 +168,7 @@ cdef class MjSimBatch:
     def __dir__(self):
         if self.batch_state is not None:
             self.batch_state.browsing = True  # debuggers and notebooks go on to read every name
-        return sorted({*dir(type(self)), *vars(self), *_PARTS, *DATA_MEMBERS})
+        return sorted({*dir(type(self)), *vars(self), *PARTS, *DATA_MEMBERS})
 
     cdef object bind_output(self, str name):
         """From now on, every call copies this field out; after a `dir`, while its view lives."""

@@ -36,6 +36,11 @@ class Member(NamedTuple):
     length: int | None  # None unless it is an array inside the struct
 
     @property
+    def element(self) -> str:
+        """The type of an array's elements, or of what a pointer points to."""
+        return re.sub(r"\*$", "", self.ctype)
+
+    @property
     def points_to_numbers(self) -> bool:
         return self.ctype[-1] == "*" and is_number(self.ctype[:-1])
 

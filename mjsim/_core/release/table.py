@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import array
 import ctypes
-import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -97,7 +96,7 @@ class Table:
         member = struct.members[name]
         if not self._is_as_declared(item, member):
             raise Unverified(f"the type of {item.owner}.{name} has changed from {item.ctype}")
-        target = re.sub(r"\*$", "", member.ctype)
+        target = member.element
         if is_number(target):
             return member.offset, int(target[1])
         element = self._headers.struct(target)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ctypes
 import os
-import re
 import sys
 from typing import Any
 
@@ -152,7 +151,7 @@ class _Sample:
 
     def check_view(self, path: str, view: Any, address: int) -> None:
         member = self.members[path]
-        ctype = re.sub(r"\*$", "", member.ctype)
+        ctype = member.element
         if view.flags.owndata or not is_number(ctype):
             return
         if (
@@ -170,7 +169,7 @@ class _Sample:
     def check_elements(self, headers: Headers, path: str, anchor: str) -> None:
         """Checks an array of structs: its place, its stride, and the members of an element."""
         member, elements = self.members[path], getattr(self.instance, path)
-        name = re.sub(r"\*$", "", member.ctype)
+        name = member.element
         first, second = (_Sample(headers, name, elements[i], anchor) for i in (0, 1))
         start = self.address + member.offset
         if not member.length:

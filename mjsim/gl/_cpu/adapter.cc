@@ -151,8 +151,7 @@ const char* mjsim_raster_draw(void* handle, const mjModel* model, const mjvScene
     if (!complete) {
       mju_warning(
           "The camera or a geom has a NaN or huge pose or size, so the picture is incomplete. "
-          "Check "
-          "the state, or call reset().");
+          "Check the state, or call reset().");
     }
   });
 }

@@ -7,6 +7,7 @@ from libc.stdlib cimport calloc, free
 from mjsim._core.capi cimport mjModel, mjOBJ_UNKNOWN, mju_error, mjvScene
 from mjsim._core.checks cimport whole
 from mjsim.gl._frames cimport Frames, background_of, frame_at
+from mjsim.gl._model.faults cimport fail_on
 from mjsim.gl._request cimport MjrState
 from mjsim.gl._scene cimport Scene
 from mjsim.gl._view cimport NativeLens, Overlay
@@ -75,11 +76,6 @@ def simd_targets():
 
 cdef void visit_row(void* backend, void* request, int thread, int row) noexcept nogil:
     (<CpuBackend>backend).draw_row(<RenderRequest>request, thread, row)
-
-
-cdef void fail_on(const char* error) noexcept nogil:
-    if error:
-        mju_error("%s", error)
 
 
 cdef void draw_shot(

@@ -36,7 +36,7 @@ FixedAssets::FixedAssets(const mjModel* m, raster::Look look, std::shared_ptr<vo
     : owner(owner) {
   assets.textures.resize(m->ntex);
   for (int id = 0; id < m->ntex; id++) {
-    const int channels = has_mjModel_tex_nchannel ? m->tex_nchannel[id] : 3;
+    const int channels = texture_channels(m, id);
     if (m->tex_adr[id] < 0 || (channels != 3 && channels != 4)) continue;
     assets.textures[id] = raster::defer_load<raster::Texture>([=] {
       ModelAssets source(look);

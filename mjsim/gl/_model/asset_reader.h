@@ -17,6 +17,10 @@ struct UnusableTexture : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+inline int texture_channels(const mjModel* m, int id) {
+  return has_mjModel_tex_nchannel ? m->tex_nchannel[id] : 3;
+}
+
 // The ids that it is asked for are the model's. A view lasts until the next call.
 class AssetReader {
  public:
@@ -41,7 +45,7 @@ inline ImageView AssetReader::texture(int id, const unsigned char* texels) {
   ImageView image = {};
   image.width = m->tex_width[id];
   image.height = m->tex_height[id];
-  image.channels = has_mjModel_tex_nchannel ? m->tex_nchannel[id] : 3;
+  image.channels = texture_channels(m, id);
   image.cube = m->tex_type[id] != mjTEXTURE_2D;
   if (image.channels != 3 && image.channels != 4) {
     throw UnusableTexture(name +

@@ -23,7 +23,7 @@ const char* fault_of(Check check) {
 
 // MuJoCo also takes textures that colour no surface, and decodes those on disk by itself.
 inline void check_texture(const mjModel* m, AssetReader& assets, int id) {
-  const int channels = has_mjModel_tex_nchannel ? m->tex_nchannel[id] : 3;
+  const int channels = texture_channels(m, id);
   const int64_t address = m->tex_adr[id];
   if (address < 0 && has_mj_loadTexture) {
     checked({"model.tex_adr is negative, so model.tex_pathadr", id}, m->tex_pathadr[id], 0,
