@@ -69,10 +69,10 @@ def test_matrices_and_points(pair, camera):
         cameras = batch.camera_matrices(31, 22, camera_id=camera, ids=ids)
         depths = batch.render(31, 22, camera_id=camera, rgb=False, depth=True, ids=ids)
         points = mjsim.depth_to_points(depths, cameras)
-        assert points.shape == (*depths.shape, 3) and cameras[5:] == (31, 22)
+        assert points.shape == (*depths.shape, 3) and cameras[5:7] == (31, 22)
         for row, sim in enumerate(range(COUNT) if ids is None else ids):
             own = sims[sim].camera_matrices(31, 22, camera_id=camera)
-            assert same([field[row] for field in cameras[:5]], own[:5])
+            assert same([field[row] for field in cameras[:5] + cameras[7:]], own[:5] + own[7:])
             np.testing.assert_array_equal(points[row], mjsim.depth_to_points(depths[row], own))
     with pytest.raises(ValueError, match="the same ids"):
         mjsim.depth_to_points(np.ones((2, 22, 31)), batch.camera_matrices(31, 22))
