@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import itertools
+import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
@@ -47,10 +48,12 @@ def count_threads(threads: int | None, name: str = "threads") -> int:
 def share(count: int, threads: int, visit: Callable[[int, int], object]) -> None:
     """Calls `visit(thread, index)` for each index. The caller is thread 0, so Ctrl-C stops all."""
     turns, stopped = itertools.count(), False
+    started = threading.Event()  # the pool does not wait for a thread whose start Ctrl-C broke off
 
     def work(thread: int) -> None:
         nonlocal stopped
         try:
+            started.wait()
             while not stopped and (index := next(turns)) < count:
                 visit(thread, index)
         finally:
@@ -59,9 +62,11 @@ def share(count: int, threads: int, visit: Callable[[int, int], object]) -> None
     with ThreadPoolExecutor(threads, "mjsim") as pool:
         try:
             others = [pool.submit(work, thread) for thread in range(1, min(threads, count))]
+            started.set()
             work(0)
         finally:
             stopped = True
+            started.set()
     for other in others:
         other.result()
 
