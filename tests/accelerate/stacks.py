@@ -46,8 +46,8 @@ _ENVIRONMENTS = {
         ["mujoco==3.3.7", "numpy<2", "opencv-python-headless<4.12", *_ROBOSUITE],
         ["robosuite==1.4.1"],
     ),
-    "robosuite-1.5-mujoco-3.2": (
-        ["mujoco==3.2.3", "opencv-python-headless", *_ROBOSUITE],
+    "robosuite-1.5-mujoco-3.3.4": (
+        ["mujoco==3.3.4", "opencv-python-headless", *_ROBOSUITE],
         ["robosuite==1.5.2"],
     ),
     "mujoco-2.3.2": (
