@@ -19,6 +19,7 @@ import robosuite_tampering
 
 IS_NEW = robosuite.__version__ >= "1.5"
 STATISTICS = ("timer", "solver", "maxuse_", "threadpool")
+OF_ISLANDS = ("iacc", "iefc_", "ifrc_", "iLD", "iM", "map_")
 
 
 def _hash(array):
@@ -54,7 +55,7 @@ def _is_unset(model, data, name):
         return not mujoco.mj_isDual(model) or (name != "efc_AR" and not mujoco.mj_isSparse(model))
     if name.startswith(("efc_J_", "efc_JT")):
         return not mujoco.mj_isSparse(model)
-    return ("island" in name or name == "iefc_J") and not getattr(data, "nisland", 0)
+    return ("island" in name or name.startswith(OF_ISLANDS)) and not getattr(data, "nisland", 0)
 
 
 def _island_blocks(data):
