@@ -235,7 +235,7 @@ struct Frame {
   DrawList direct, mirrored;
   Buffer<Item> twins;  // coincident items that others cover, and that only add light with shadows
   int mirror;          // the direct item that shows `mirrored`, or -1
-  bool faint_mirror;   // so faint that it needs one sample a pixel, and one colour for four
+  bool faint_mirror;   // so faint that its edges need no smoothing
   int haze;            // the direct item that is the haze, or -1
 
   // The last `shadow_count` lights have shadows, and each is clamped and added on its own.

@@ -67,32 +67,6 @@ void draw_transparent(Canvas& canvas, const DrawList& draw_list, int haze, Works
     blend(canvas, list, ends[-1], *ends, false);
 }
 
-// Each quad of the image's samples is a block of the canvas's pixels, in the same order.
-void add_faint_image(Canvas& canvas, const Canvas& image, const BlockSet& seen, uint32_t mirror) {
-  for (int row = 0; row < canvas.rows; row++) {
-    for (unsigned set = seen.rows[row]; set;) {
-      const int column = pop(set), block = row * kAcross + column;
-      const int from = row / 2 * kAcross + column / 2, quad = row % 2 * 2 + column % 2;
-      if (!image.blocks.id[from]) continue;
-      const Samples* const source = image.blocks.samples[from];
-      Samples* const to = canvas.blocks.samples[block];
-      for (int i = 0; i < 16; i += N) {
-        const U added = source ? load(source->color + 16 * quad + i)
-                               : U(lookup(reinterpret_cast<const float*>(image.blocks.flat[from]),
-                                          I(4 * quad + (lanes() + i) / 4)));
-        uint32_t* const flat = canvas.blocks.flat[block] + i;
-        if (!to) store(flat, add_bytes(load(flat), added));
-        for (int k = 0, at = 4 * i; to && k < 4 * N; k += N, at += N) {
-          const U spread = U(permute(F(added), (lanes() + k) / 4));
-          store(to->color + at,
-                add_bytes(load(to->color + at),
-                          select(eq(load(to->id + at), splat(mirror)), spread, U{})));
-        }
-      }
-    }
-  }
-}
-
 // The mirrored scene shines through the mirror: their colours add.
 void add_reflection(Canvas& canvas, Workspace& workspace) {
   const Frame& frame = canvas.frame;
@@ -112,11 +86,10 @@ void add_reflection(Canvas& canvas, Workspace& workspace) {
   if (frame.notes.texels) note_mirror(canvas, seen);
   if (!shows || seen.empty()) return;
 
-  const bool faint = frame.faint_mirror;
-  const BlockSet open = faint ? seen.halved() : seen;
-  Canvas image(frame, canvas.tile, faint ? kFourCenters : canvas.pattern, open, workspace.mirrored);
+  Canvas image(frame, canvas.tile, frame.faint_mirror ? kCenter : canvas.pattern, seen,
+               workspace.mirrored);
   image.in_mirror = true;
-  image.mirror_reversed_z = face_planes(image, mirror).reversed_z;
+  image.mirror_reversed_z = face_planes(canvas, mirror).reversed_z;
   for (const int index : draw_list.opaque) draw_item(image, draw_list.items[index]);
   const bool everywhere = draw_list.transparent.size();
   const auto drawn = [&](int block) { return everywhere || image.blocks.id[block]; };
@@ -124,12 +97,10 @@ void add_reflection(Canvas& canvas, Workspace& workspace) {
     if (drawn(block)) clear_color(image, block);
   });
   start_painting(image, workspace.fragments);
-  shade_items(image, {draw_list.lights, frame.light_count, 1, frame.ambient}, workspace,
-              [&](int block) { return faint ? ~uint64_t{0} : on_mirror(block); });
+  shade_items(image, {draw_list.lights, frame.light_count, 1, frame.ambient}, workspace, on_mirror);
   paint(image, workspace.fragments);
   if (draw_list.transparent.size()) draw_transparent(image, draw_list, -1, workspace);
 
-  if (faint) return add_faint_image(canvas, image, seen, mirror.id);
   image.painted = true;
   image.each_block([&](int block) {
     if (!image.blocks.id[block]) return;
