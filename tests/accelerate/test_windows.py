@@ -144,7 +144,8 @@ def test_the_viewer_of_dm_control_shows_accelerated_frames(report):
     def event_loop(tick_func):
         for _ in range(3):
             app._window.update(lambda: frames.append(tick_func().copy()) or frames[-1])
-            app._renderer.components += depth  # the first tick makes the renderer
+            # The first tick makes the renderer. Its other components come in any order.
+            app._renderer.screen_capture_components += depth
 
     app._window.event_loop = event_loop
     app.launch(suite.load("cartpole", "swingup"))
