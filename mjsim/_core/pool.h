@@ -151,7 +151,7 @@ class Pool {
   }
 
   void help(int thread) {
-    unsigned seen = 0;
+    unsigned seen = 0, napped = 0;  // rounds
     const auto called = [&] {
       const unsigned round = round_;
       return (round % 2 && round != seen) || stopping_;
@@ -159,8 +159,10 @@ class Pool {
     while (!stopping_) {
       bool crowded = false;
       if (!spin_until(called, crowded)) {
-        // Where cores are short, waking for each quick loop would cost more than it brings.
-        if (crowded) {
+        // Where cores are short, waking for each quick loop would cost more than it brings. But
+        // after a nap without a loop, the pool is idle.
+        if (crowded && round_ != napped) {
+          napped = round_;
           std::this_thread::sleep_for(kNap);
           continue;
         }
