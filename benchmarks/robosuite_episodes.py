@@ -23,7 +23,7 @@ from robosuite_cases import SUITES  # noqa: E402
 
 PLAYER = Path(__file__).with_name("robosuite_player.py").resolve()
 MJSIM = "-m", "mjsim", "run"
-LIBERO = {"3.2.3": "libero-3.8", "3.3.7": "libero-3.11"}
+LIBERO = {"3.2.3": "libero-3.11-mujoco-3.2", "3.3.7": "libero-3.11"}
 STEPS = [
     *((f"LIBERO on {release}", name, "libero_spatial/0") for release, name in LIBERO.items()),
     ("robosuite 1.5.2 Lift on 3.3.7", "robosuite-1.5", "Lift"),
