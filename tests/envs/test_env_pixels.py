@@ -26,7 +26,7 @@ def lone_view(envs, i):
     return sim
 
 
-@pytest.mark.parametrize("backend", BACKENDS)
+@pytest.mark.parametrize("backend", quick_if(lambda backend: backend == "cpu", BACKENDS))
 @pytest.mark.parametrize("name", ["dmc/cheetah-run", "dmc/quadruped-escape", "dmc/reacher-hard"])
 def test_pixels_show_each_environments_state_target_and_terrain(name, backend):
     options = {"pixels": SIZE, "threads": 2, "max_episode_steps": 2, "backend": backend}

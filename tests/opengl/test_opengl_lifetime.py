@@ -12,7 +12,7 @@ from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 import pytest
 from memory import resident_bytes
 from opengl_support import PLATFORMS, assert_same, digest, pictures, run, scene, world
-from support import python, quick_if
+from support import python
 
 import mjsim
 
@@ -26,8 +26,9 @@ def on_a_thread(function):
         return pool.submit(function).result()
 
 
-@pytest.mark.parametrize("renderer_first", quick_if(bool, [False, True]))
-@pytest.mark.parametrize("mujoco_gl", quick_if(lambda name: name == "osmesa", PLATFORMS))
+@pytest.mark.slow
+@pytest.mark.parametrize("renderer_first", [False, True])
+@pytest.mark.parametrize("mujoco_gl", PLATFORMS)
 def test_platforms_and_models_mix_beside_a_renderer(mujoco_gl, renderer_first):
     for start in range(len(PLATFORMS)):
         order = PLATFORMS[start:] + PLATFORMS[:start]

@@ -31,6 +31,7 @@ def test_every_backend_that_works_and_both_paces(tmp_path):
     assert list(paces) == ["False", "True"] and 0 < float(paces["False"]) < 1.2
 
 
+@pytest.mark.slow
 def test_chosen_backends_without_a_display(tmp_path):
     printed, rows = example(tmp_path, "--backend", "osmesa", DISPLAY=None)
     assert rows == ["mjsim osmesa", "mujoco.Renderer"]
