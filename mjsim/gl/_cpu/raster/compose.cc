@@ -33,9 +33,6 @@ Affine look_at(Vec3 eye, Vec3 forward, Vec3 up) {
 
 Bounds bound(const Geometry& geometry, const Affine& to_view, const Projection& projection) {
   if (!usable(to_view)) return kNowhere;
-  const auto around = [&](Vec3 center, Vec3 half) {
-    return projection.bound(to_view.point(center), to_view.spread(half));
-  };
   const auto radii = [&](float axial) {
     const Vec3 squares =
         to_view.x * to_view.x + to_view.y * to_view.y + to_view.z * to_view.z * axial;
@@ -52,20 +49,16 @@ Bounds bound(const Geometry& geometry, const Affine& to_view, const Projection& 
     return bounds;
   };
   switch (geometry.shape) {
-    case Shape::kFace:
-      return around({0, 0, 0}, {geometry.grid[0].half, geometry.grid[1].half, 0});
-    case Shape::kBox:
-      return around({0, 0, 0}, {1, 1, 1});
     case Shape::kSphere:
       return projection.bound(to_view.origin, radii(1));
     case Shape::kCapsule:
       return swept(geometry.extent, radii(1));
-    case Shape::kMesh:
-      return around(geometry.mesh->center, geometry.mesh->half);
-    case Shape::kLine:
-      return around({0, 0, 0.5f}, {0, 0, 0.5f});
-    default:
+    case Shape::kCylinder:
+    case Shape::kTube:
       return swept(1, radii(0));
+    default:
+      const auto [center, half] = geometry.box();
+      return projection.bound(to_view.point(center), to_view.spread(half));
   }
 }
 
@@ -289,10 +282,6 @@ void Composer::add_shadow(const SceneLight& light, ShadowView& view) {
     if (part.geometry.shape == Shape::kTube)
       view.solids.end()[-1].geometry.shape = Shape::kCylinder;
     if (!plane) (mesh ? view.mesh_bounds : view.solid_bounds).add(bounds);
-  }
-  for (Bounds* around : {&view.solid_bounds.around, &view.mesh_bounds.around}) {
-    around->clip({1, 1, view.size - 1, view.size - 1, 0, 0});
-    around->z0 = max(around->z0, 0.0f);
   }
 }
 

@@ -141,6 +141,17 @@ struct Geometry {
     return {around, around, shape == Shape::kCapsule ? over : 1};
   }
 
+  struct Box {
+    Vec3 center, half;
+  };
+  // Around it, but for the corners of a curved shape's polygons.
+  INLINE Box box() const {
+    if (shape == Shape::kMesh) return {mesh->center, mesh->half};
+    if (shape == Shape::kFace) return {{0, 0, 0}, {grid[0].half, grid[1].half, 0}};
+    if (shape == Shape::kLine) return {{0, 0, 0.5f}, {0, 0, 0.5f}};
+    return {{0, 0, 0}, {1, 1, shape == Shape::kCapsule ? 1 + extent : 1}};
+  }
+
   INLINE bool lit_by_facets() const { return coarse || tiny; }
 
   // One for each triangle of a mesh, and a second for a cylinder's ends.

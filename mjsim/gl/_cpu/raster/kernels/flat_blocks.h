@@ -273,19 +273,18 @@ class FlatBlocks {
     const Vec normal = splat(face.normal());
     for (int first = 0; first < pending.size; first += kBatch) {
       const int size = min(pending.size - first, kBatch);
-      Receivers points[kBatch];
+      Receivers points(view, item);
       for (int i = 0; i < size; i++) {
         const uint32_t place = pending.places[first + i], block = place / 16;
         const Pixels pixels((lanes() + place) << 4);
         const uint64_t shown = canvas.blocks.samples[block] ? wanted[block] : ~uint64_t{0};
         const Mask asked =
             ~eq(pending.added[first + i], U{}) & ~eq(coverage(shown, place % 16), U{});
-        points[i].find(view, item, face.position(pixels.x, pixels.y), normal, asked);
+        points.add(face.position(pixels.x, pixels.y), normal, asked);
         if (canvas.frame.notes.texels)
-          note_texels(canvas, light, pixels.fragment, asked, points[i].x, points[i].y, points[i].z);
+          note_texels(canvas, light, pixels.fragment, asked, points.x[i], points.y[i], points.z[i]);
       }
-      add_unless_shaded(view, item, points, pending.added + first, pending.targets + first, size,
-                        shadow_rays);
+      add_unless_shaded(points, pending.added + first, pending.targets + first, shadow_rays);
     }
   }
 

@@ -131,6 +131,8 @@ class LatticeLight {
     }
 
     const float finest = finest_detail(item, lighting, wide, high);
+    Shade shades[kMaxLights];
+    for (int i = 0; i + 1 < lighting.passes; i++) shades[i] = {frame.shadows[i], item};
     for (int i = 0; i < lattice.size - lattice.stride; i += N) {
       if (!blocks.lanes_from(i)) continue;
       F x, y;
@@ -164,14 +166,13 @@ class LatticeLight {
         }
         if (!pass) continue;
         const Mask lit = mask_of(blocks.lanes_from(i)) & ~eq(bright, U{});
-        F low[3], high[3];
-        views_[pass - 1].enclose(lattice, i, low, high);
-        const Mask may_be_shadowed =
-            View::may_be_shadowed(low, high, frame.shadows[pass - 1], item, lit);
+        F nearest;
+        const Extents e = views_[pass - 1].enclose(lattice, i, nearest);
+        const Mask may_be_shadowed = shades[pass - 1].may_reach(e, nearest, lit);
         for (unsigned set = frame.notes.texels ? bits(lit & ~may_be_shadowed) : 0; set;) {
           const int k = pop(set);
           note_texels(canvas, pass - 1, place[1][k] * kAcross + place[0][k],
-                      Float4{low[0][k], low[1][k], -high[0][k], -high[1][k]}, high[2][k]);
+                      Float4{e.x0[k], e.y0[k], -e.x1[k], -e.y1[k]}, e.z1[k]);
         }
         shaded |= select(may_be_shadowed, splat(1u << pass), U{});
       }
@@ -228,44 +229,59 @@ class LatticeLight {
             select(Receivers::beyond_planes(view, item, p), splat(-kInfinity), p.z));
     }
 
-    INLINE void enclose(const Lattice& lattice, int i, F (&low)[3], F (&high)[3]) const {
+    // With a texel to spare. Their least depth goes to `nearest`.
+    INLINE Extents enclose(const Lattice& lattice, int i, F& nearest) const {
+      F low[3], high[3];
       unrolled<3>([&](int axis) {
         const auto at = [&](int k) {
           return lattice.corner(axis == 0 ? x : axis == 1 ? y : z, i, k);
         };
-        low[axis] = min(min(at(0), at(1)), min(at(2), at(3))) - float(axis < 2);
-        high[axis] = max(max(at(0), at(1)), max(at(2), at(3))) + float(axis < 2);
+        low[axis] = min(min(at(0), at(1)), min(at(2), at(3)));
+        high[axis] = max(max(at(0), at(1)), max(at(2), at(3)));
       });
+      nearest = low[2];
+      return {low[0] - 1, low[1] - 1, high[0] + 1, high[1] + 1, high[2]};
     }
+  };
 
-    // Those of the asked blocks that a caster's box may lie before.
-    static INLINE Mask may_be_shadowed(const F (&low)[3], const F (&high)[3],
-                                       const ShadowView& view, const Item& item, Mask asked) {
+  // Tells which blocks of a face a caster's box may lie before.
+  class Shade {
+   public:
+    Shade() = default;
+    INLINE Shade(const ShadowView& view, const Item& item) : view_(&view), part_(item.part), horizon_(view, item) {
       const Affine to_light = view.from_eye * item.to_eye;
       const Vec3 way = view.projection.orthographic ? Vec3{0, 0, 1} : to_light.origin;
       const float toward = -dot(to_light.z, way), least = 2 * kGrazing;
-      if (item.closed &&
-          !(toward * abs(toward) > least * least * dot(to_light.z, to_light.z) * dot(way, way)))
-        return asked;
-      Mask found = asked & ~lt(view.projection.orthographic ? -kInfinity : 0, low[2]);
-      const auto meets = [&](const Bounds& b) {
-        return le(low[0], b.x1) & le(b.x0, high[0]) & le(low[1], b.y1) & le(b.y0, high[1]) &
-               lt(b.z0, high[2]);
-      };
-      for (int meshes = 0; meshes < 2; meshes++) {
-        const Mask open =
-            asked & ~found & meets((meshes ? view.mesh_bounds : view.solid_bounds).around);
-        if (!any(open)) continue;
-        const Buffer<Caster>& casters = meshes ? view.meshes : view.solids;
-        each_caster(meshes ? view.mesh_bounds : view.solid_bounds, open, low[0], low[1], high[0],
-                    high[1], [&](int index) {
-                      if (casters[index].part != item.part)
-                        found = found | (open & meets(casters[index].bounds));
-                      return any(open & ~found);
-                    });
-      }
-      return found;
+      faces_away_ = item.closed &&
+          !(toward * abs(toward) > least * least * dot(to_light.z, to_light.z) * dot(way, way));
     }
+
+    INLINE Mask may_reach(const Extents& blocks, F nearest, Mask asked) const {
+      if (faces_away_) return asked;
+      const ShadowView& view = *view_;
+      Mask open = asked & lt(view.projection.orthographic ? -kInfinity : 0, nearest);
+      for (int meshes = 0; meshes < 2; meshes++) {
+        const BoundsList& list = meshes ? view.mesh_bounds : view.solid_bounds;
+        const Mask near = open & blocks.are_behind(list.around);
+        if (!any(near)) continue;
+        Extents all = Extents::none();
+        all.add(near, blocks);
+        each_caster(list, all.whole(), [&](int index) {
+          const Caster& caster = (meshes ? view.meshes : view.solids)[index];
+          const Mask behind = open & blocks.are_behind(caster.bounds);
+          if (caster.part == part_ || !any(behind) || horizon_.hides(caster)) return true;
+          open = open & (~behind | miss_box(blocks, caster, view.projection));
+          return any(open);
+        });
+      }
+      return asked & ~open;
+    }
+
+   private:
+    const ShadowView* view_;
+    int part_;
+    Horizon horizon_;
+    bool faces_away_;
   };
 
   alignas(64) float u_[Lattice::kMostPoints], v_[Lattice::kMostPoints];

@@ -146,9 +146,6 @@ class MeshShadows {
     return (load_as<uint32_t>(&size) & ~kPacketIndex) | index;
   }
 
-  // Keeps the inverse of a direction finite.
-  static INLINE F slanted(F v) { return flip_by_sign(max(abs(v), 1e-9f), v); }
-
   INLINE void begin(const Caster& caster) {
     caster_ = &caster;
     cut_ = caster.bounds.z0 < view_.projection.near;

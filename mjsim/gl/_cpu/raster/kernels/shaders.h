@@ -153,19 +153,18 @@ class Shader {
   template <class Reaching>
   INLINE void add_light(int pass, const FragmentBatch& batch, const Surface* surfaces,
                         Reaching light) {
-    const ShadowView& view = frame_.shadows[pass - 1];
     const int size = batch.count();
     U added[kBatch];
-    Receivers points[kBatch];
+    Receivers points(frame_.shadows[pass - 1], item_);
     for (int i = 0; i < size; i++) {
       added[i] = light(i);
-      points[i].find(view, item_, surfaces[i].position, surfaces[i].normal, ~eq(added[i], U{}));
+      points.add(surfaces[i].position, surfaces[i].normal, ~eq(added[i], U{}));
     }
     for (int i = 0; frame_.notes.texels && i < size; i++) {
-      note_texels(canvas_, pass - 1, batch.fragments[i], ~eq(added[i], U{}), points[i].x,
-                  points[i].y, points[i].z);
+      note_texels(canvas_, pass - 1, batch.fragments[i], ~eq(added[i], U{}), points.x[i],
+                  points.y[i], points.z[i]);
     }
-    add_unless_shaded(view, item_, points, added, batch.colors, size, shadow_rays_[pass - 1]);
+    add_unless_shaded(points, added, batch.colors, shadow_rays_[pass - 1]);
   }
 
   const Canvas& canvas_;

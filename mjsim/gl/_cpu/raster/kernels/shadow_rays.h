@@ -22,8 +22,18 @@ constexpr float kOpaqueAlpha = 0.99f * 255;  // MuJoCo's alpha test, in the pass
 
 // Adds light to up to kBatch vectors of colours where it arrives, or leaves a shadow ray where a
 // mesh may be in its way.
-INLINE void add_unless_shaded(const ShadowView& view, const Item& item, const Receivers* points,
-                              const U* added, uint32_t* const* to, int size, ShadowRays& rays) {
+INLINE void add_unless_shaded(Receivers& points, const U* added, uint32_t* const* to,
+                              ShadowRays& rays) {
+  const ShadowView& view = points.view;
+  const int size = points.size;
+  points.test();
+  Mask some = {};
+  for (int i = 0; i < size; i++) {
+    store(to[i], add_bytes(load(to[i]), select(points.lit[i], added[i], U{})));
+    some = some | points.unsure[i];
+  }
+  if (!any(some)) return;
+
   float* xs = rays.x.room(kBatch * N);
   float* ys = rays.y.room(kBatch * N);
   float* reversed_zs = rays.reversed_z.room(kBatch * N);
@@ -39,13 +49,10 @@ INLINE void add_unless_shaded(const ShadowView& view, const Item& item, const Re
         targets[at] = nullptr;
         continue;
       }
-      const Receivers& p = points[i];
-      const Mask lit = p.lit(view, item), unsure = lit & p.near_meshes;
-      store(to[i], add_bytes(load(to[i]), select(lit & ~unsure, added[i], U{})));
-      if (!view.meshes.size()) continue;
-      const F z = p.z * (1 - (view.back_faces_only ? kDepthBias : kOffsetDepthBias));
-      store(xs + at * N, p.x);
-      store(ys + at * N, p.y);
+      const Mask unsure = points.unsure[i];
+      const F z = points.z[i] * (1 - (view.back_faces_only ? kDepthBias : kOffsetDepthBias));
+      store(xs + at * N, points.x[i]);
+      store(ys + at * N, points.y[i]);
       store(reversed_zs + at * N,
             select(unsure, view.projection.orthographic ? -z : inverse(z), splat(kOccluded)));
       store(colors + at * N, added[i]);

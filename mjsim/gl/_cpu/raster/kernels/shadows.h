@@ -2,6 +2,7 @@
 #pragma once
 
 #include "../workspace.h"
+#include "casters.h"
 #include "rays.h"
 
 namespace raster {
@@ -11,10 +12,6 @@ namespace {
 constexpr float kSlopeBias = 1.5f;
 constexpr float kDepthBias = 4e-6f;  // of the depth, for rounding
 constexpr float kSteepestSlope = 8;  // keeps the bias of a grazing receiver finite
-
-INLINE Mask within(const Bounds& b, F x, F y, F z) {
-  return between(x, b.x0, b.x1) & between(y, b.y0, b.y1) & lt(b.z0, z);
-}
 
 template <Shape shape>
 INLINE Mask blocked_by(const Caster& caster, const ShadowView& view, const Vec& through, F z) {
@@ -49,47 +46,28 @@ INLINE Mask blocked_by_plane(const Caster& caster, const Projection& projection,
          le(abs(origin.y + depth * direction.y), caster.geometry.grid[1].half);
 }
 
-// Calls `visit` with the index of each caster that overlaps the box around some rectangles, until
-// it returns false.
-template <class Visit>
-INLINE void each_caster(const BoundsList& list, Mask lanes, F x0, F y0, F x1, F y1, Visit visit) {
-  const F far = splat(kInfinity);
-  const Float4 box = least_of_each(select(lanes, x0, far), select(lanes, y0, far),
-                                   select(lanes, -x1, far), select(lanes, -y1, far));
-  for (int first = 0; first < list.count; first += N) {
-    const CasterBounds& b = list.groups[first / kGroup];
-    const int lane = first % kGroup;
-    unsigned set = bits(le(load(b.x0 + lane), -box[2]) & le(box[0], load(b.x1 + lane)) &
-                        le(load(b.y0 + lane), -box[3]) & le(box[1], load(b.y1 + lane)) &
-                        first_lanes(list.count - first));
-    while (set) {
-      if (!visit(first + pop(set))) return;
-    }
-  }
-}
-
-// Points of one item in one light's view.
+// Up to kBatch vectors of one item's points, in one light's view.
 class Receivers {
  public:
-  // Has no branches that depend on the points.
-  INLINE void find(const ShadowView& view, const Item& item, const Vec& position, const Vec& normal,
-                   Mask asked) {
+  INLINE Receivers(const ShadowView& light, const Item& receiver) : view(light), item(receiver) {}
+
+  // Has no branches that depend on the points. The normal must outlive this.
+  INLINE void add(const Vec& position, const Vec& normal, Mask asked) {
     const Projection& projection = view.projection;
+    const int i = size++;
     const Vec p = view.from_eye.point(position);
     const F w = projection.orthographic ? splat(1.0f) : inverse(p.z);
-    x = floor(p.x * w * view.per_texel + 0.5f * view.size) + 0.5f;
-    y = floor(p.y * w * view.per_texel + 0.5f * view.size) + 0.5f;
-    z = p.z;
-    normal_ = &normal;
+    x[i] = floor(p.x * w * view.per_texel + 0.5f * view.size) + 0.5f;
+    y[i] = floor(p.y * w * view.per_texel + 0.5f * view.size) + 0.5f;
+    z[i] = p.z;
+    normals_[i] = &normal;
     // Beyond the edge of the map, everything is lit.
-    const auto mapped = [&] { return within({1, 1, view.size - 1, view.size - 1, 0, 0}, x, y, z); };
+    const Mask mapped = within({1, 1, view.size - 1, view.size - 1, 0, 0}, x[i], y[i], p.z);
     if (item.closed && !view.back_faces_only)
-      asked = asked & (lt(toward(projection, view.from_eye.vector(normal)), -kGrazing) | ~mapped());
-    unshaded_ = asked;
-    near_solids_ = asked & within(view.solid_bounds.around, x, y, z);
-    near_meshes = view.meshes.size() ? within(view.mesh_bounds.around, x, y, z) : Mask{};
-    beyond_planes_ = asked & beyond_planes(view, item, p);
-    if (view.planes.size()) beyond_planes_ = beyond_planes_ & mapped();
+      asked = asked & (lt(toward(i, view.from_eye.vector(normal)), -kGrazing) | ~mapped);
+    lit[i] = asked & ~mapped;
+    unsure[i] = asked & mapped;
+    beyond_planes_[i] = unsure[i] & beyond_planes(view, item, p);
   }
 
   // For points in the light's space.
@@ -101,38 +79,49 @@ class Receivers {
     return found;
   }
 
-  // Those that were asked for, and that no plane or primitive shades.
-  INLINE Mask lit(const ShadowView& view, const Item& item) const {
-    if (!any(near_solids_ | beyond_planes_)) return unshaded_;
-    // A caster that lies flush with the receiver has the receiver's slope.
-    const Projection& projection = view.projection;
-    const Vec n = view.from_eye.vector(*normal_);
-    const F slope =
-        min(max(abs(n.x), abs(n.y)) * rough_inverse(abs(toward(projection, n))), kSteepestSlope);
-    const float bias = view.back_faces_only ? 0 : kSlopeBias;
-    const F limit = z * (1 - kDepthBias) -
-                    slope * (bias * projection.sx) * (projection.orthographic ? splat(1.0f) : z);
-    Mask open = unshaded_;
-    for (const Caster& plane : view.planes) {
-      if (casts(view, plane, item) && any(beyond_planes_))
-        open =
-            open & ~(beyond_planes_ & blocked_by_plane(plane, projection, ray(projection), limit));
+  // Tests planes and solids. A point stays unsure only if a mesh may shade it.
+  __attribute__((noinline, flatten)) void test() {
+    Extents extents = Extents::none();
+    Mask beyond = {};
+    for (int i = 0; i < size; i++) {
+      extents.add(unsure[i], {x[i], y[i], x[i], y[i], z[i]});
+      beyond = beyond | beyond_planes_[i];
     }
-    // Without an offset, a back face shades half of itself, which dims the light's ambient.
-    const Mask own = view.back_faces_only ? lt(kGrazing, toward(projection, n)) : Mask{};
-    if (any(near_solids_)) open = open & ~blocked_by_solids(view, item, own, limit, near_solids_);
-    return open;
+    if (any(beyond)) test_planes();
+    const Bounds box = extents.whole();
+    const Horizon horizon(view, item);
+    each_caster(view.solid_bounds, box, [&](int index) {
+      const Caster& caster = view.solids[index];
+      if (caster.part == item.part ? view.back_faces_only : !horizon.hides(caster))
+        test_solid(caster);
+      return true;
+    });
+    Bounds around = kNowhere;
+    each_caster(view.mesh_bounds, box, [&](int index) {
+      if (!horizon.hides(view.meshes[index])) around.add(view.meshes[index].bounds);
+      return true;
+    });
+    for (int i = 0; i < size; i++) {
+      const Mask near = within(around, x[i], y[i], z[i]);
+      lit[i] = lit[i] | (unsure[i] & ~near);
+      unsure[i] = unsure[i] & near;
+    }
   }
 
-  F x, y, z;
-  Mask near_meshes;
+  const ShadowView& view;
+  const Item& item;
+  int size = 0;
+  F x[kBatch], y[kBatch], z[kBatch];
+  Mask lit[kBatch], unsure[kBatch];
 
  private:
-  INLINE Vec ray(const Projection& projection) const {
-    return {x * projection.sx + projection.ox, y * projection.sy + projection.oy, splat(1.0f)};
+  INLINE Vec ray(int i) const {
+    const Projection& projection = view.projection;
+    return {x[i] * projection.sx + projection.ox, y[i] * projection.sy + projection.oy,
+            splat(1.0f)};
   }
-  INLINE F toward(const Projection& projection, const Vec& normal) const {
-    return projection.orthographic ? normal.z : dot(normal, ray(projection));
+  INLINE F toward(int i, const Vec& normal) const {
+    return view.projection.orthographic ? normal.z : dot(normal, ray(i));
   }
   // Positive if the light meets the plane's front.
   static INLINE float light_side(const Caster& plane, const Projection& projection) {
@@ -148,29 +137,51 @@ class Receivers {
     return lt(height * light_side(plane, projection), 0);
   }
 
-  INLINE Mask blocked_by_solids(const ShadowView& view, const Item& item, Mask own, F limit,
-                                const Mask asked) const {
-    const Vec through = ray(view.projection);
-    Mask open = asked;
-    each_caster(view.solid_bounds, asked, x, y, x, y, [&](int index) {
-      const Caster& caster = view.solids[index];
-      if (caster.part == item.part && !view.back_faces_only) return true;
-      const Mask exposed =
-          (caster.part == item.part ? open & own : open) & within(caster.bounds, x, y, limit);
-      if (!any(exposed)) return true;
-      const auto test = [&](auto tag) {
-        return blocked_by<decltype(tag)::shape>(caster, view, through, limit);
-      };
-      const Shape shape = caster.geometry.shape;
-      open = open & ~(exposed & (shape == Shape::kBox ? test(ShapeTag<Shape::kBox>())
-                                                      : with_curved(shape, test)));
-      return any(open);
-    });
-    return asked & ~open;
+  // The depth that a caster must be before. One that lies flush with the receiver has its slope.
+  INLINE F limit(int i) {
+    if (has_limit_ >> i & 1) return limits_[i];
+    has_limit_ |= 1u << i;
+    const Projection& projection = view.projection;
+    const Vec n = view.from_eye.vector(*normals_[i]);
+    const F slope = min(max(abs(n.x), abs(n.y)) * rough_inverse(abs(toward(i, n))), kSteepestSlope);
+    const float bias = view.back_faces_only ? 0 : kSlopeBias * projection.sx;
+    return limits_[i] = z[i] * (1 - kDepthBias) -
+                        slope * bias * (projection.orthographic ? splat(1.0f) : z[i]);
   }
 
-  const Vec* normal_;
-  Mask unshaded_, near_solids_, beyond_planes_;
+  __attribute__((noinline, flatten)) void test_planes() {
+    for (const Caster& plane : view.planes) {
+      for (int i = 0; i < size && casts(view, plane, item); i++) {
+        const Mask blocked = blocked_by_plane(plane, view.projection, ray(i), limit(i));
+        unsure[i] = unsure[i] & ~(beyond_planes_[i] & blocked);
+      }
+    }
+  }
+
+  INLINE void test_solid(const Caster& caster) {
+    unsigned behind = 0;
+    for (int i = 0; i < size; i++)
+      behind |= any(unsure[i] & within(caster.bounds, x[i], y[i], z[i])) << i;
+    const auto test = [&](auto tag) {
+      while (behind) {
+        const int i = pop(behind);
+        const F before = limit(i);
+        Mask blocked = within(caster.bounds, x[i], y[i], before) &
+                       blocked_by<decltype(tag)::shape>(caster, view, ray(i), before);
+        // Without an offset, a back face shades half of itself, which dims the light's ambient.
+        if (caster.part == item.part)
+          blocked = blocked & lt(kGrazing, toward(i, view.from_eye.vector(*normals_[i])));
+        unsure[i] = unsure[i] & ~blocked;
+      }
+    };
+    if (caster.geometry.shape == Shape::kBox) return test(ShapeTag<Shape::kBox>());
+    with_curved(caster.geometry.shape, test);
+  }
+
+  const Vec* normals_[kBatch];
+  Mask beyond_planes_[kBatch];
+  F limits_[kBatch];
+  unsigned has_limit_ = 0;
 };
 
 }  // namespace
