@@ -495,7 +495,9 @@ Item* Composer::add_item(const Part& part, const Geometry& geometry, const Affin
        part.casts && part.geometry.shape != Shape::kFace && geometry.shape != Shape::kMesh,
        past_sky && view.hidden < 0, static_cast<int>(part.geom - scene_->geoms.begin()),
        part.on_opaque});
-  item.by_blocks = geometry.shape == Shape::kFace && !frame_->fog && is_wide(item, projection);
+  item.by_blocks = !frame_->fog && (geometry.shape == Shape::kFace
+                                        ? is_wide(item, projection)
+                                        : geometry.shape == Shape::kMesh && !frame_->wireframe);
   item.material.color = item.material.color * view.brightness;
   next_id_ += geometry.ids();
   if (next_id_ > INT32_MAX)

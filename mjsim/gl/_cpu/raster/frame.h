@@ -175,7 +175,8 @@ struct Item {
   int geom;                       // its index in the scene
   bool on_opaque;                 // it is transparent, and coincides with an opaque item
   bool duplicate = false;         // a mesh that differs from an earlier one by rounding alone
-  bool by_blocks = false;         // a face that is wide enough to be shaded a block at a time
+  bool by_blocks = false;         // it is wide enough to be shaded a block at a time
+  bool concave = false;           // a face that its own part may shade
   int first_twin = 0, twins = 0;  // in Frame::twins
 };
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "digest.h"
+#include "hull.h"
 
 namespace raster {
 namespace {
@@ -227,6 +228,7 @@ class Builder {
 void build_mesh(const Buffer<Triangle>& triangles, bool textured, Clustering effort, Mesh& mesh) {
   mesh.serial = next_serial();
   Builder(triangles, effort, mesh).build(textured);
+  if (effort == Clustering::kThorough) mark_hull(mesh);
 }
 
 }  // namespace raster

@@ -42,11 +42,12 @@ struct Children {
 };
 
 // A corner's normal has three signed numbers, and whether wireframes draw the edge that leaves it.
+// The first corner also says whether the triangle lies on the mesh's convex hull.
 //
-//     bit  31   30   29  20 19  10 9    0
-//         | 0 | wire |  z   |  y   |  x   |
+//     bit    31     30   29  20 19  10 9    0
+//         | hull | wire |  z   |  y   |  x   |
 constexpr int kNormalBits = 10;
-constexpr uint32_t kWireBit = 1 << 3 * kNormalBits;
+constexpr uint32_t kWireBit = 1 << 3 * kNormalBits, kHullBit = kWireBit << 1;
 
 // What shading reads of one triangle.
 struct Facet {

@@ -114,6 +114,7 @@ struct ShadowRays {
   Buffer<float> x, y, reversed_z;
   Buffer<uint32_t> color;
   Buffer<uint32_t*> targets;  // for each vector of shadow rays, the colours to add to, or null
+  Buffer<int> spared;         // for each packet, a part that cannot shade it, or -1
 };
 
 // The box around a packet of shadow rays, with their least reversed depth.

@@ -50,6 +50,13 @@ INLINE void each_caster(const BoundsList& list, const Bounds& box, Visit visit) 
   }
 }
 
+// Whether a caster is the item's own part, and cannot shade it. Without a bias, a back face shades
+// half of itself.
+INLINE bool spares(const ShadowView& view, const Item& item, int part) {
+  const bool convex = item.geometry.shape != Shape::kMesh && !item.concave;
+  return part == item.part && convex && !view.back_faces_only;
+}
+
 // The plane of a face, in a light's space. What lies beyond it does not shade the face: the legs of
 // a table, or the box that collides for its top.
 class Horizon {

@@ -50,6 +50,16 @@ class FlatBlocks {
     listed_ = listed;
   }
 
+  // Lists the first of these blocks that are compressed and show one id. Returns how many.
+  INLINE int gather_run(const Canvas& canvas, const uint32_t* blocks, int count) {
+    id_ = canvas.blocks.id[blocks[0]];
+    listed_ = {};
+    int size = 0;
+    for (; size < count && canvas.blocks.id[blocks[size]] == id_; size++)
+      listed_.add(left.blocks[size] = blocks[size]);
+    return left.size = size;
+  }
+
   __attribute__((noinline, flatten)) void shade_sky(const Canvas& canvas,
                                                     const TexturePlanes& planes, Fragments& list) {
     if (!left.size || canvas.frame.fog) return;

@@ -248,7 +248,7 @@ class LatticeLight {
   class Shade {
    public:
     Shade() = default;
-    INLINE Shade(const ShadowView& view, const Item& item) : view_(&view), part_(item.part), horizon_(view, item) {
+    INLINE Shade(const ShadowView& view, const Item& item) : view_(&view), item_(&item), horizon_(view, item) {
       const Affine to_light = view.from_eye * item.to_eye;
       const Vec3 way = view.projection.orthographic ? Vec3{0, 0, 1} : to_light.origin;
       const float toward = -dot(to_light.z, way), least = 2 * kGrazing;
@@ -269,7 +269,8 @@ class LatticeLight {
         each_caster(list, all.whole(), [&](int index) {
           const Caster& caster = (meshes ? view.meshes : view.solids)[index];
           const Mask behind = open & blocks.are_behind(caster.bounds);
-          if (caster.part == part_ || !any(behind) || horizon_.hides(caster)) return true;
+          const bool own = meshes ? spares(view, *item_, caster.part) : caster.part == item_->part;
+          if (own || !any(behind) || horizon_.hides(caster)) return true;
           open = open & (~behind | miss_box(blocks, caster, view.projection));
           return any(open);
         });
@@ -279,7 +280,7 @@ class LatticeLight {
 
    private:
     const ShadowView* view_;
-    int part_;
+    const Item* item_;
     Horizon horizon_;
     bool faces_away_;
   };

@@ -27,6 +27,7 @@ class MeshShadows {
         x_(rays.x.begin()),
         y_(rays.y.begin()),
         reversed_z_(rays.reversed_z.begin()),
+        spared_(rays.spared.begin()),
         count_(rays.x.size() / kGroup),
         packets_(workspace.ray_packets.reset(count_)),
         terms_(three_rows(workspace.slab_terms, kGroup * count_)),
@@ -53,6 +54,7 @@ class MeshShadows {
           outlines, all, [](uint32_t) { return 0u; }, [](int) {},
           [&](int child, List& list) {
             begin(view_.meshes[group * kGroup + child]);
+            drop_spared(list);
             descend(0, outlines, child, list);
           });
     }
@@ -165,6 +167,15 @@ class MeshShadows {
     const float farthest =
         reach.x + reach.y + reach.z + (orthographic ? 2 * abs(projection.ox) : 0);
     margin_ = m.spread(Vec3{1, 1, 1}) * (1e-6f * farthest);
+  }
+
+  INLINE void drop_spared(List& list) const {
+    int kept = 0;
+    for (int i = 0, part = caster_->part; i < list.packet_count; i++) {
+      const uint32_t packet = list.packets[kept] = list.packets[i];
+      kept += spared_[packet & kPacketIndex] != part;
+    }
+    list.packet_count = kept;
   }
 
   INLINE Vec3 terms_of(size_t ray) const { return {terms_.x[ray], terms_.y[ray], terms_.z[ray]}; }
@@ -429,6 +440,7 @@ class MeshShadows {
   const ShadowView& view_;
   const float *const x_, *const y_;
   float* const reversed_z_;
+  const int* const spared_;
   const int count_;  // of packets
   RayPacket* const packets_;
   const V3<float*> terms_;  // for the rays of the packets that have fallen apart

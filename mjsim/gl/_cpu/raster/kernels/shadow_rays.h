@@ -16,6 +16,7 @@ INLINE void clear(ShadowRays& rays) {
   rays.reversed_z.clear();
   rays.color.clear();
   rays.targets.clear();
+  rays.spared.clear();
 }
 
 constexpr float kOpaqueAlpha = 0.99f * 255;  // MuJoCo's alpha test, in the passes with shadows
@@ -66,6 +67,8 @@ INLINE void add_unless_shaded(Receivers& points, const U* added, uint32_t* const
   rays.reversed_z.commit(kept * N);
   rays.color.commit(kept * N);
   rays.targets.commit(kept);
+  const int part = points.item.part, spared = spares(view, points.item, part) ? part : -1;
+  for (int i = 0; i < kept; i += kVectors) rays.spared.push(spared);
 }
 
 }  // namespace

@@ -92,13 +92,13 @@ class Receivers {
     const Horizon horizon(view, item);
     each_caster(view.solid_bounds, box, [&](int index) {
       const Caster& caster = view.solids[index];
-      if (caster.part == item.part ? view.back_faces_only : !horizon.hides(caster))
-        test_solid(caster);
+      if (!spares(view, item, caster.part) && !horizon.hides(caster)) test_solid(caster);
       return true;
     });
     Bounds around = kNowhere;
     each_caster(view.mesh_bounds, box, [&](int index) {
-      if (!horizon.hides(view.meshes[index])) around.add(view.meshes[index].bounds);
+      const Caster& caster = view.meshes[index];
+      if (!spares(view, item, caster.part) && !horizon.hides(caster)) around.add(caster.bounds);
       return true;
     });
     for (int i = 0; i < size; i++) {

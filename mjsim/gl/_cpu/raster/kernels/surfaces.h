@@ -84,6 +84,19 @@ class FaceSurface {
   }
   INLINE Vec3 normal() const { return normal_; }
 
+  // For a face of one cell that stands for a triangle, whose corners are the first three lanes.
+  INLINE void set_corners(int pass, const Vec& lit) {
+    patch_i_ = patch_j_ = 0;
+    unrolled<3>([&](int k) {
+      const F v = k == 0 ? lit.x : k == 1 ? lit.y : lit.z;
+      for (int i = 0; i < 16; i += N) {
+        const U vertex = lanes() + i;
+        store(patch_[pass][k] + i,
+              v[0] + to_float(vertex & 3) * (v[1] - v[0]) + to_float(vertex >> 2) * (v[2] - v[0]));
+      }
+    });
+  }
+
   // A cell is two triangles that meet between its corners (1, 0) and (0, 1).
   INLINE void illuminate(const Interpolants& at, Mask active, Surface& out) {
     const F i = at.i, j = at.j, across = at.across, up = at.up;
