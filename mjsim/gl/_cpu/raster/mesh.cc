@@ -130,8 +130,6 @@ class Builder {
   }
 
  private:
-  static constexpr int kLastStep = 0xffff;
-
   // Fills a node, and all below it, from the sites begin..end.
   Extent build_node(int index, int begin, int end) {
     // Its children are as large as a full tree of one level less, or as near to that as they get.

@@ -33,6 +33,7 @@ struct alignas(64) Meshlet {
 struct alignas(64) Node {
   uint32_t box[3][kGroup], cone[kGroup];
 };
+constexpr int kLastStep = 0xffff;
 constexpr float kConeUnit = 128;
 
 struct Children {

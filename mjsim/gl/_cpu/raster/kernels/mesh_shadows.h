@@ -1,23 +1,25 @@
 // Shadows of meshes. All of a tile's shadow rays go down each mesh's tree together, in the light's
 // view, so the work follows the visible points and not the size of MuJoCo's shadow map.
 //
-// Rays start in packets of 16 neighbours, each tested as one rectangle. Where the nodes get smaller
-// than a packet, it splits into single rays, which are traced in the mesh's own space. Either way a
-// ray meets a triangle in the same arithmetic, so its answer never depends on its companions.
+// Rays start in packets of 16 neighbours. The rectangle around a packet chooses among a node's
+// children, and each chosen box keeps the rays that really meet it. A packet falls apart into single
+// rays once it has too few for the children that it overlaps. Either way a ray meets a triangle in
+// the same arithmetic, so its answer never depends on its companions.
 #pragma once
 
-#include "boxes.h"
+#include "ray_boxes.h"
 #include "shadow_rays.h"
 #include "shadow_triangles.h"
 
 namespace raster {
 namespace {
 
-// In a list, a packet is its index under the top bits of a float: the length of its longer side.
+// In a list, a packet is its index and a bit for each of its rays that has come this far.
 //
-//     bit  31        16 15     0
-//         |    size    | index  |
-constexpr uint32_t kPacketIndex = 0xffff;
+//     bit  31     16 15      0
+//         |  index  |  rays   |
+INLINE uint32_t packet_index(uint32_t entry) { return entry >> kGroup; }
+INLINE int ray_count(uint32_t entry) { return __builtin_popcount(entry << kGroup); }
 
 template <bool orthographic>
 class MeshShadows {
@@ -30,11 +32,11 @@ class MeshShadows {
         spared_(rays.spared.begin()),
         count_(rays.x.size() / kGroup),
         packets_(workspace.ray_packets.reset(count_)),
-        terms_(three_rows(workspace.slab_terms, kGroup * count_)),
+        terms_(workspace.slab_terms.reset(size_t{3 * kGroup} * count_)),
         marks_(workspace.marks.reset(list_room() + size_t{3 * kGroup * kGroup} * (count_ + 1))),
         lists_(workspace.lists.reset(list_room())),
         workspace_(workspace) {
-    assert_room(count_ <= int{kPacketIndex} + 1);
+    assert_room(count_ <= 1 << kGroup);
   }
 
   // Marks the rays that a mesh hides from the light.
@@ -50,20 +52,23 @@ class MeshShadows {
                       load(bounds.y1 + lane), load(bounds.z0 + lane), F{}},
                      ~Mask{}, view_);
       }
-      each_child(
-          outlines, all, [](uint32_t) { return 0u; }, [](int) {},
-          [&](int child, List& list) {
-            begin(view_.meshes[group * kGroup + child]);
-            drop_spared(list);
-            descend(0, outlines, child, list);
-          });
+      unsigned casters = 0;
+      for (int i = 0; i < count_; i++) casters |= marks_[i] = outlines.before(packets_[i]);
+      each_child(casters, all, [&](int child, List& list) {
+        cast_mesh(view_.meshes[group * kGroup + child], list);
+      });
     }
   }
 
  private:
-  // A packet falls apart in a node whose longer side is less than this many times its own.
-  static constexpr float kLeastRoom = 6;
   static constexpr int kVectors = kGroup / N;
+  // A packet with so few rays falls apart, and one with so many meets a meshlet as a whole.
+  static constexpr int kFewRays = 3, kManyRays = 8;
+  using Box = Slabs<orthographic>;
+
+  struct Pair {
+    uint32_t packet, meshlet;
+  };
 
   struct List {
     uint32_t* packets;
@@ -85,37 +90,13 @@ class MeshShadows {
       store(reversed_z + lane, select(casts, orthographic ? -z : inverse(z), splat(-kInfinity)));
     }
     // Those that have a part before this packet.
-    INLINE Mask before(const RayPacket& b, int lane) const {
-      return le(load(x0 + lane), b.x1) & le(b.x0, load(x1 + lane)) & le(load(y0 + lane), b.y1) &
-             le(b.y0, load(y1 + lane)) & lt(b.reversed_z, load(reversed_z + lane));
-    }
-  };
-
-  // Boxes as single rays meet them. A ray's parameter is the depth, and `ray` holds what turns a
-  // side of a box into the depth at which the ray crosses it: a term if orthographic, else a
-  // factor.
-  struct Slabs {
-    Vec first, second;  // the two sides if orthographic, and else the centre and the half-extent
-
-    INLINE Mask met(const Vec3& ray, float depth) const {
-      // Positive depths are ordered as their bits are, which more of a processor's units compare.
-      I enter = {}, exit = I(splat(depth));
-      const F firsts[3] = {first.x, first.y, first.z}, seconds[3] = {second.x, second.y, second.z};
-      unrolled<3>([&](int k) {
-        const F term = splat(k == 0 ? ray.x : k == 1 ? ray.y : ray.z), middle = firsts[k] * term;
-        const I in = I(orthographic ? firsts[k] - term : middle - seconds[k] * abs(term));
-        const I out = I(orthographic ? seconds[k] - term : middle + seconds[k] * abs(term));
-        enter = !k ? in : in > enter ? in : enter;
-        exit = out < exit ? out : exit;
+    INLINE unsigned before(const RayPacket& b) const {
+      return bits_of_group([&](int lane) {
+        return le(load(x0 + lane), b.x1) & le(b.x0, load(x1 + lane)) & le(load(y0 + lane), b.y1) &
+               le(b.y0, load(y1 + lane)) & lt(b.reversed_z, load(reversed_z + lane));
       });
-      return lt(enter, exit);
     }
   };
-
-  static INLINE V3<float*> three_rows(Buffer<float>& buffer, size_t length) {
-    float* const first = buffer.reset(3 * length);
-    return {first, first + length, first + 2 * length};
-  }
 
   // Each level of the tree holds a list of packets and one of rays. Few pages are ever touched.
   INLINE size_t list_room() const {
@@ -124,88 +105,93 @@ class MeshShadows {
 
   INLINE uint32_t enclose(int index) {
     F x0 = splat(kInfinity), y0 = x0, x1 = -x0, y1 = -x0, reversed_z = x0;
-    for (int i = index * kGroup; i < (index + 1) * kGroup; i += N) {
+    const uint32_t rays = bits_of_group([&](int lane) {
+      const int i = index * kGroup + lane;
       const Mask open = lt(load(reversed_z_ + i), kOccluded);
       x0 = select(open, min(x0, load(x_ + i)), x0);
       y0 = select(open, min(y0, load(y_ + i)), y0);
       x1 = select(open, max(x1, load(x_ + i)), x1);
       y1 = select(open, max(y1, load(y_ + i)), y1);
       reversed_z = min(reversed_z, load(reversed_z_ + i));
-    }
+      return open;
+    });
     constexpr float kSlack = 0.01f;  // of a texel, for rounding
     const Float4 box = least_of_each(x0, y0, -x1, -y1);
-    const RayPacket& b = packets_[index] = {box[0],
-                                            box[1],
-                                            -box[2],
-                                            -box[3],
-                                            least(reversed_z),
-                                            0,
-                                            (box[0] - box[2]) / 2,
-                                            (box[1] - box[3]) / 2,
-                                            (box[0] + box[2]) / -2 + kSlack,
-                                            (box[1] + box[3]) / -2 + kSlack};
-    const float size = max(b.x1 - b.x0, b.y1 - b.y0);
-    return (load_as<uint32_t>(&size) & ~kPacketIndex) | index;
+    packets_[index] = {box[0],
+                       box[1],
+                       -box[2],
+                       -box[3],
+                       least(reversed_z),
+                       0,
+                       (box[0] - box[2]) / 2,
+                       (box[1] - box[3]) / 2,
+                       (box[0] + box[2]) / -2 + kSlack,
+                       (box[1] + box[3]) / -2 + kSlack};
+    return index << kGroup | rays;
   }
 
-  INLINE void begin(const Caster& caster) {
+  static INLINE F depth_of(F reversed_z) { return orthographic ? -reversed_z : inverse(reversed_z); }
+
+  INLINE float* terms_row(int axis) const { return terms_ + size_t(axis * kGroup) * count_; }
+  INLINE Vec terms_at(size_t ray) const {
+    return {load(terms_row(0) + ray), load(terms_row(1) + ray), load(terms_row(2) + ray)};
+  }
+
+  // Leaves a packet the rays that meet a box.
+  INLINE uint32_t narrow(uint32_t entry, const Box& box) const {
+    const size_t first = packet_index(entry) * kGroup;
+    return entry & (~0u << kGroup | bits_of_group([&](int lane) {
+                      return box.met(terms_at(first + lane), depth_of(load(reversed_z_ + first + lane)));
+                    }));
+  }
+
+  // The children of a node that one ray meets, from `lane` on.
+  INLINE Mask met_by(size_t ray, const Box& boxes) const {
+    const Vec3 terms = {terms_row(0)[ray], terms_row(1)[ray], terms_row(2)[ray]};
+    return boxes.met(splat(terms), depth_of(splat(reversed_z_[ray])));
+  }
+
+  // Appends `first + step * position` for each of the kGroup low bits that is set.
+  static INLINE uint32_t* list_bits(unsigned set, uint32_t step, uint32_t first, uint32_t* end) {
+    unrolled<kVectors>([&](int k) {
+      const unsigned part = set >> k * N & kAllLanes;
+      store(end, positions(part) * step + (splat(first) + k * N * step));
+      end += __builtin_popcount(part);
+    });
+    return end;
+  }
+  static INLINE uint32_t* list_rays(uint32_t entry, uint32_t step, uint32_t offset, uint32_t* end) {
+    return list_bits(entry, step, packet_index(entry) * kGroup * step + offset, end);
+  }
+
+  INLINE void cast_mesh(const Caster& caster, List& list) {
     caster_ = &caster;
+    const Mesh& mesh = *caster.geometry.mesh;
     cut_ = caster.bounds.z0 < view_.projection.near;
-    const Projection& projection = view_.projection;
-    const Affine m = caster.geometry.mesh->turn.transposed() * caster.to_local;
-    to_texels_ = caster.to_texels * caster.geometry.mesh->turn;
-    light_ = m.origin;
-    from_texels_ = {m.x * projection.sx, m.y * projection.sy, m.z,
-                    m.x * projection.ox + m.y * projection.oy + (orthographic ? m.origin : m.z)};
-    const Vec per = {inverse(slanted(splat(m.z.x))), inverse(slanted(splat(m.z.y))),
-                     inverse(slanted(splat(m.z.z)))};
-    per_depth_ = {per.x[0], per.y[0], per.z[0]};
-    // More than rounding moves a ray by.
-    const Vec3 reach =
-        abs(caster.to_light.origin) +
-        caster.to_light.spread(abs(caster.geometry.mesh->center) + caster.geometry.mesh->half);
-    const float farthest =
-        reach.x + reach.y + reach.z + (orthographic ? 2 * abs(projection.ox) : 0);
-    margin_ = m.spread(Vec3{1, 1, 1}) * (1e-6f * farthest);
-  }
-
-  INLINE void drop_spared(List& list) const {
+    to_texels_ = caster.to_texels * mesh.turn;
+    const RaysInMesh<orthographic> rays = rays_ = {view_.projection, caster};
     int kept = 0;
-    for (int i = 0, part = caster_->part; i < list.packet_count; i++) {
-      const uint32_t packet = list.packets[kept] = list.packets[i];
-      kept += spared_[packet & kPacketIndex] != part;
+    for (int i = 0; i < list.packet_count; i++) {
+      const uint32_t entry = list.packets[kept] = list.packets[i], index = packet_index(entry);
+      kept += spared_[index] != caster.part;
+      for (size_t ray = index * kGroup; ray < (index + 1) * kGroup; ray += N) {
+        const Vec terms = rays.terms(load(x_ + ray), load(y_ + ray));
+        store(terms_row(0) + ray, terms.x);
+        store(terms_row(1) + ray, terms.y);
+        store(terms_row(2) + ray, terms.z);
+      }
     }
     list.packet_count = kept;
+    const Vec3 half = mesh.step * (kLastStep / 2.0f);
+    descend(0, rays.slabs({splat(mesh.corner + half), splat(half * 1.0001f)}), list);
   }
 
-  INLINE Vec3 terms_of(size_t ray) const { return {terms_.x[ray], terms_.y[ray], terms_.z[ray]}; }
-  INLINE float depth_of(uint32_t ray) const {
-    return orthographic ? -reversed_z_[ray] : 1 / reversed_z_[ray];
-  }
-
-  INLINE Slabs slabs_of(const Boxes& boxes) const {
-    const Vec center = boxes.center, half = boxes.half + margin_;
-    if (!orthographic) return {center - light_, half};
-    const Vec middle = center * per_depth_, reach = half * abs(per_depth_);
-    return {middle - reach, middle + reach};
-  }
-
-  // Calls `announce` for each box that has a part of the list behind it, and then `visit` with
-  // that part. `meets` gives the boxes that a single ray is behind.
-  template <class Meets, class Announce, class Visit>
-  INLINE void each_child(const Outlines& outlines, const List& list, Meets meets, Announce announce,
-                         Visit visit) {
+  // Calls `visit` for each of the children, with the part of the list that `marks_` gives it: first
+  // a set of children for each packet and then, a vector later, one for each ray.
+  template <class Visit>
+  INLINE void each_child(unsigned children, const List& list, Visit visit) {
     uint32_t* const packet_marks = marks_;
     uint32_t* const ray_marks = marks_ + list.packet_count + N;
-    unsigned children = 0;
-    for (int i = 0, size = list.packet_count; i < size; i++) {
-      const RayPacket& packet = packets_[list.packets[i] & kPacketIndex];
-      children |= packet_marks[i] =
-          bits_of_group([&](int lane) { return outlines.before(packet, lane); });
-    }
-    for (int i = 0, size = list.ray_count; i < size; i++)
-      children |= ray_marks[i] = meets(list.rays[i]);
-    for (unsigned set = children; set;) announce(pop(set));
     marks_ = ray_marks + list.ray_count + N;
     assert_room(marks_ <= workspace_.marks.end());
 
@@ -233,104 +219,118 @@ class MeshShadows {
     marks_ = packet_marks;
   }
 
-  // Replaces the packets that are large beside a box with those of their rays that are behind it.
-  INLINE void split_packets(const Outlines& outer, int box, List& list) {
-    const float x0 = outer.x0[box], y0 = outer.y0[box], x1 = outer.x1[box], y1 = outer.y1[box];
-    const float limit = max(x1 - x0, y1 - y0) / kLeastRoom, reversed_z = outer.reversed_z[box];
-    const Affine m = from_texels_;
-    const Vec3 per_depth = per_depth_;
-    int kept = 0, rays = list.ray_count;
-    for (int i = 0; i < list.packet_count; i += N) {
-      const U packets = load(list.packets + i);
-      const Mask listed = first_lanes(list.packet_count - i);
-      const Mask large = listed & lt(limit, F(packets));
-      for (unsigned set = bits(large); set;) {
-        const int first = (list.packets[i + pop(set)] & kPacketIndex) * kGroup;
-        for (int lane = 0, p = first; lane < kGroup; lane += N, p += N) {
-          const F x = load(x_ + p), y = load(y_ + p);
-          const Mask behind =
-              between(x, x0, x1) & between(y, y0, y1) & lt(load(reversed_z_ + p), reversed_z);
-          store(list.rays + rays, positions(behind) + p);
-          rays += count(behind);
-          const Vec v = m.origin + m.x * x + m.y * y;
-          const Vec terms = orthographic ? v * per_depth
-                                         : Vec{inverse(slanted(v.x)), inverse(slanted(v.y)),
-                                               inverse(slanted(v.z))};
-          store(terms_.x + p, terms.x);
-          store(terms_.y + p, terms.y);
-          store(terms_.z + p, terms.z);
-        }
-      }
-      store(list.packets + kept, compress(listed & ~large, packets));
-      kept += count(listed & ~large);
+  // Narrows the list's packets to a node's box, and puts the children that each overlaps in
+  // `marks_`. Those that are no longer worth keeping become single rays. Returns all those children.
+  INLINE unsigned sort_packets(int index, const Box& box, List& list) {
+    uint32_t* const loose = marks_ + list.packet_count;
+    uint32_t* const packets = list.packets;
+    int kept = 0, apart = 0;
+    for (int i = 0, size = list.packet_count; i < size; i++) {
+      const uint32_t entry = packets[kept] = loose[apart] = narrow(packets[i], box);
+      const int rays = ray_count(entry);
+      kept += rays > kFewRays;
+      apart += unsigned(rays - 1) < unsigned(kFewRays);
     }
+
+    unsigned children = 0;
+    if (const int size = kept) {
+      const Mesh& mesh = *caster_->geometry.mesh;
+      Outlines outlines;
+      for (int lane = 0; lane < kGroup; lane += N) {
+        const Rectangles r =
+            project_boxes(boxes_of(mesh, mesh.nodes[index], lane), to_texels_, orthographic);
+        outlines.put(lane, r,
+                     mask_of(mesh.children[index].set >> lane) & le(view_.projection.near, r.z1),
+                     view_);
+      }
+      kept = 0;
+      uint32_t* const marks = marks_;
+      for (int i = 0; i < size; i++) {
+        const uint32_t entry = packets[kept] = loose[apart] = packets[i];
+        const unsigned overlaps = marks[kept] = outlines.before(packets_[packet_index(entry)]);
+        const bool splits = __builtin_popcount(overlaps) >= ray_count(entry);
+        children |= splits ? 0 : overlaps;
+        kept += !splits & (overlaps != 0);
+        apart += splits;
+      }
+    }
+    uint32_t* end = list.rays + list.ray_count;
+    for (int i = 0; i < apart; i++) end = list_rays(loose[i], 1, 0, end);
+    assert_room(end + N <= workspace_.lists.end());
     list.packet_count = kept;
-    list.ray_count = rays;
-    assert_room(list.rays + rays + N <= workspace_.lists.end());
+    list.ray_count = end - list.rays;
+    return children;
   }
 
-  // The node is the one inside box `box` of `outer`, which only packets need.
-  void descend(int index, const Outlines& outer, int box, List& list) {
-    if (list.packet_count) split_packets(outer, box, list);
+  // `box` is the node's own, in every lane.
+  void descend(int index, const Box& box, List& list) {
+    unsigned met = list.packet_count ? sort_packets(index, box, list) : 0;
     if (!(list.packet_count | list.ray_count)) return;
     const Mesh& mesh = *caster_->geometry.mesh;
     const Children children = mesh.children[index];
-    Outlines outlines;
     Vec3 anchor;
-    Slabs slabs[kVectors];
+    Box boxes[kVectors];
     unrolled<kVectors>([&](int k) {
-      const Boxes boxes = boxes_of(mesh, mesh.nodes[index], k * N);
-      slabs[k] = slabs_of(boxes);
-      if (!k) anchor = {boxes.center.x[0], boxes.center.y[0], boxes.center.z[0]};
-      if (!list.packet_count) return;
-      const Rectangles r = project_boxes(boxes, to_texels_, orthographic);
-      outlines.put(k * N, r, mask_of(children.set >> k * N) & le(view_.projection.near, r.z1),
-                   view_);
+      const Boxes own = boxes_of(mesh, mesh.nodes[index], k * N);
+      boxes[k] = rays_.slabs(own);
+      if (!k) anchor = {own.center.x[0], own.center.y[0], own.center.z[0]};
     });
-    if (children.meshlets && cut_) return cast_leaf<true>(children, anchor, slabs, outlines, list);
-    if (children.meshlets) return cast_leaf<false>(children, anchor, slabs, outlines, list);
-    each_child(
-        outlines, list,
-        [&](uint32_t p) {
-          return children.set & bits_of_group([&](int lane) {
-                   return slabs[lane / N].met(terms_of(p), depth_of(p));
-                 });
-        },
-        [&](int child) {
-          prefetch(mesh.nodes[children.first + child].box);
-          prefetch(mesh.children[children.first + child]);
-        },
-        [&](int child, List& part) { descend(children.first + child, outlines, child, part); });
+    if (children.meshlets && cut_) return cast_leaf<true>(children, anchor, boxes, list);
+    if (children.meshlets) return cast_leaf<false>(children, anchor, boxes, list);
+
+    uint32_t* const marks = marks_ + list.packet_count + N;
+    for (int i = 0, size = list.ray_count; i < size; i++) {
+      const uint32_t ray = list.rays[i];
+      met |= marks[i] =
+          children.set & bits_of_group([&](int lane) { return met_by(ray, boxes[lane / N]); });
+    }
+    for (unsigned set = met; set;) {
+      const int child = children.first + pop(set);
+      prefetch(mesh.nodes[child].box);
+      prefetch(mesh.children[child]);
+    }
+    each_child(met, list, [&](int child, List& part) {
+      descend(children.first + child, boxes[child / N].only(child % N), part);
+    });
   }
 
-  // Lists pairs of a ray or packet and a meshlet, as index * kGroup + meshlet, and then tests
-  // them. Each stage is one loop, since a loop for each meshlet would be mispredicted each time.
+  // Lists pairs of a ray or packet and a meshlet, and then tests them. Each stage is one loop, since
+  // a loop for each meshlet would be mispredicted each time.
   template <bool cut>
   __attribute__((noinline)) void cast_leaf(Children children, Vec3 anchor,
-                                           const Slabs (&boxes)[kVectors], const Outlines& outlines,
-                                           const List& list) {
+                                           const Box (&boxes)[kVectors], const List& list) {
+    uint32_t* const overlaps = marks_ + list.packet_count;
+    uint32_t* end = overlaps;
+    for (int i = 0, size = list.packet_count; i < size; i++)
+      end = list_bits(marks_[i], 1, i * kGroup, end);
+
+    const int count = end - overlaps;
+    Pair *const dense = reinterpret_cast<Pair*>(end + N), *dense_end = dense;
+    Pair *const sparse = dense + count, *sparse_end = sparse;
     unsigned met = 0;
-    uint32_t* end = marks_;
-    const auto pair = [&](uint32_t index, int lane, Mask with) {
-      store(end, positions(with) + (splat(index) * kGroup + lane));
-      end += count(with);
-      met |= bits(with) << lane;
-    };
-    Slabs slabs[kVectors];  // which no store can change
+    for (int i = 0; i < count; i++) {
+      const uint32_t meshlet = overlaps[i] % kGroup;
+      const uint32_t packet =
+          narrow(list.packets[overlaps[i] / kGroup], boxes[meshlet / N].only(meshlet % N));
+      const int rays = ray_count(packet);
+      *dense_end = *sparse_end = {packet, meshlet};
+      dense_end += rays >= kManyRays;
+      sparse_end += (0 < rays) & (rays < kManyRays);
+      met |= unsigned{rays != 0} << meshlet;
+    }
+    // A single ray's pair is ray * kGroup + meshlet.
+    uint32_t* const single = end = &sparse_end->packet;
+    for (const Pair* pair = sparse; pair < sparse_end; pair++)
+      end = list_rays(pair->packet, kGroup, pair->meshlet, end);
+
+    Box slabs[kVectors];  // which no store can change
     unrolled<kVectors>([&](int k) { slabs[k] = boxes[k]; });
     for (int i = 0, size = list.ray_count; i < size; i++) {
-      const uint32_t p = list.rays[i];
-      Mask with[kVectors];
-      unrolled<kVectors>([&](int k) {
-        with[k] = mask_of(children.set >> k * N) & slabs[k].met(terms_of(p), depth_of(p));
-      });
-      unrolled<kVectors>([&](int k) { pair(p, k * N, with[k]); });
-    }
-    uint32_t* const middle = end;
-    for (int i = 0, size = list.packet_count; i < size; i++) {
-      const uint32_t index = list.packets[i] & kPacketIndex;
-      unrolled<kVectors>(
-          [&](int k) { pair(index, k * N, outlines.before(packets_[index], k * N)); });
+      const uint32_t ray = list.rays[i];
+      const unsigned with =
+          children.set & bits_of_group([&](int lane) { return met_by(ray, slabs[lane / N]); });
+      end = list_bits(with, 1, ray * kGroup, end);
+      met |= with;
     }
     assert_room(end + N <= workspace_.marks.end());
     if (!met) return;
@@ -351,8 +351,8 @@ class MeshShadows {
         triangles.each([&](F v, int row) { store(leaf.rows[row] + i * kGroup + lane, v); });
       }
     }
-    cast_on_rays(leaf, marks_, middle);
-    if (middle < end) cast_on_packets(leaf, middle, end, list);
+    cast_on_rays(leaf, single, end);
+    if (dense < dense_end) cast_on_packets(leaf, dense, dense_end - dense, list);
   }
 
   // The meshlets of a leaf, and the texel that they are measured from.
@@ -390,41 +390,36 @@ class MeshShadows {
     while (hidden > begin) reversed_z_[*--hidden] = kOccluded;
   }
 
-  // Narrows the pairs to single triangles, as (packet * kGroup + meshlet) * kGroup + triangle.
+  // Lists the triangles that reach each pair's packet, as pair * kGroup + triangle, and tests them.
   template <bool cut>
-  INLINE void cast_on_packets(const Leaf<cut>& leaf, const uint32_t* pair,
-                              uint32_t* const pairs_end, const List& list) {
+  INLINE void cast_on_packets(const Leaf<cut>& leaf, Pair* const pairs, int count,
+                              const List& list) {
     const F leaf_x = splat(leaf.x), leaf_y = splat(leaf.y);
     const float *const xs = x_, *const ys = y_, *const zs = reversed_z_;
     RayPacket* const packets = packets_;
-    uint32_t* const begin = pairs_end;
+    uint32_t* const begin = &pairs[count].packet;
     uint32_t* end = begin;
-    for (; pair < pairs_end; pair++) {
-      const RayPacket& b = packets[*pair / kGroup];
-      const size_t first = *pair % kGroup * kGroup;
+    for (int i = 0; i < count; i++) {
+      const RayPacket& b = packets[packet_index(pairs[i].packet)];
       const F x = splat(b.x) - leaf_x, y = splat(b.y) - leaf_y;
-      const U entry = splat(*pair) * kGroup;
-      Mask reaches[kVectors];
-      unrolled<kVectors>([&](int k) {
-        reaches[k] =
-            leaf.template at<false>(first + k * N).reach(x, y, b.half_x, b.half_y, b.reversed_z);
+      const unsigned reached = bits_of_group([&](int lane) {
+        return leaf.template at<false>(pairs[i].meshlet * kGroup + lane)
+            .reach(x, y, b.half_x, b.half_y, b.reversed_z);
       });
-      unrolled<kVectors>([&](int k) {
-        store(end, positions(reaches[k]) + (entry + k * N));
-        end += count(reaches[k]);
-      });
+      end = list_bits(reached, 1, i * kGroup, end);
     }
     assert_room(end + N <= workspace_.marks.end());
     for (const uint32_t* entry = begin; entry < end; entry++) {
-      const size_t index = *entry / (kGroup * kGroup);
-      const auto triangle = leaf.template at<true>(*entry % (kGroup * kGroup));
-      packets[index].occluded |= bits_of_group([&](int lane) {
+      const Pair pair = pairs[*entry / kGroup];
+      const size_t index = packet_index(pair.packet);
+      const auto triangle = leaf.template at<true>(pair.meshlet * kGroup + *entry % kGroup);
+      packets[index].occluded |= pair.packet & bits_of_group([&](int lane) {
         const size_t p = index * kGroup + lane;
         return triangle.hide(load(xs + p) - leaf_x, load(ys + p) - leaf_y, load(zs + p));
       });
     }
     for (int i = 0; end > begin && i < list.packet_count; i++) {
-      const uint32_t index = list.packets[i] & kPacketIndex;
+      const uint32_t index = packet_index(list.packets[i]);
       RayPacket& b = packets_[index];
       Mask open = {};
       for (uint32_t lane = 0, p = index * kGroup; lane < kGroup; lane += N, p += N) {
@@ -443,17 +438,15 @@ class MeshShadows {
   const int* const spared_;
   const int count_;  // of packets
   RayPacket* const packets_;
-  const V3<float*> terms_;  // for the rays of the packets that have fallen apart
+  float* const terms_;  // a row for each axis, in the mesh in hand
   uint32_t* marks_;         // a stack: for each entry of a list, the children that it is behind
   uint32_t* const lists_;
   const Workspace& workspace_;
   float spare_;  // takes the stores that would else need a branch
 
   const Caster* caster_ = nullptr;
-  // These are along the axes of its boxes.
-  Affine to_texels_;
-  Affine from_texels_;  // to a ray's origin if orthographic, and else to its direction
-  Vec3 light_, per_depth_, margin_;
+  Affine to_texels_;  // from the axes of its boxes
+  RaysInMesh<orthographic> rays_;
   bool cut_;  // by the near plane
 };
 

@@ -43,10 +43,10 @@ constexpr struct Compressions {
   }
 } kCompressions;
 
-INLINE U positions(Mask m) {
-  return U(_mm256_cvtepu8_epi32(_mm_cvtsi64_si128(kCompressions.lanes[bits(m)])));
+INLINE U positions(unsigned set) {
+  return U(_mm256_cvtepu8_epi32(_mm_cvtsi64_si128(kCompressions.lanes[set])));
 }
-INLINE F compress(Mask m, F v) { return _mm256_permutevar8x32_ps(v, __m256i(positions(m))); }
+INLINE F compress(Mask m, F v) { return _mm256_permutevar8x32_ps(v, __m256i(positions(bits(m)))); }
 INLINE F permute(F v, U index) { return _mm256_permutevar8x32_ps(v, __m256i(index)); }
 INLINE F lookup(const float* table, I index) {
   return _mm256_blendv_ps(_mm256_permutevar8x32_ps(load(table), __m256i(index)),

@@ -105,10 +105,10 @@ INLINE void append(Buffer<T>& buffer, Mask keep, V values) {
   buffer.commit(count(keep));
 }
 
-// The numbers of the chosen lanes, at the front. A processor may have its own.
+// The numbers of the lanes whose bits are set, at the front. A processor may have its own.
 template <class = void>
-INLINE U positions(Mask m) {
-  return compress(m, lanes());
+INLINE U positions(unsigned set) {
+  return compress(mask_of(set), lanes());
 }
 
 // Writes those of four values whose bits are set. A processor may have its own.
