@@ -360,8 +360,7 @@ void Composer::add_mirror() {
   const Affine reflect = {
       kIdentity.x - normal * (2 * normal.x), kIdentity.y - normal * (2 * normal.y),
       kIdentity.z - normal * (2 * normal.z), normal * (2 * dot(normal, mirror.to_eye.origin))};
-  frame_->faint_mirror =
-      !frame_->wireframe && parts_->list[mirror_part_].geom->reflectance <= kFaintReflectance;
+  frame_->faint_mirror = parts_->list[mirror_part_].geom->reflectance <= kFaintReflectance;
   Bounds window = mirror.bounds;
   window.clip({0, 0, float(frame_->picture.width), float(frame_->picture.height), 0, 0});
   add_draw_list(

@@ -247,7 +247,7 @@ struct Frame {
   DrawList direct, mirrored;
   Buffer<Item> twins;  // coincident items that others cover, and that only add light with shadows
   int mirror;          // the direct item that shows `mirrored`, or -1
-  bool faint_mirror;   // so faint that its edges need no smoothing
+  bool faint_mirror;   // so faint that its edges need no smoothing, and its textures no detail
   int haze;            // the direct item that is the haze, or -1
 
   // The last `shadow_count` lights have shadows, and each is clamped and added on its own.

@@ -64,6 +64,7 @@ class FlatBlocks {
                                                     const TexturePlanes& planes, Fragments& list) {
     if (!left.size || canvas.frame.fog) return;
     lattice_ = Lattice::around(listed_);
+    blurred_ = false;
     sort<false>(planes);
     each_texel(planes, [&](uint32_t block, int, const BlockTexels& texels) {
       uint32_t* const to = target(canvas, block, list);
@@ -78,6 +79,7 @@ class FlatBlocks {
     lattice_ = Lattice::around(listed_);
     light_.find(lattice_, listed_, face, item, lighting, canvas);
     const TexturePlanes planes = texture_planes(canvas, item);
+    blurred_ = canvas.in_mirror && canvas.frame.faint_mirror;
     sort<true>(planes);
 
     const int passes = lighting.passes;
@@ -172,7 +174,7 @@ class FlatBlocks {
         return word;
       };
       if (lit) fits = fits & eq(bits_at(light_.flags, indices) & LatticeLight::kUneven, U{});
-      if (planes.texture) {
+      if (planes.texture && !blurred_) {
         Windows& windows = windows_[i / N];
         fits = fits & windows.aim(planes, to_float(blocks % kAcross) * 4 + 2,
                                   to_float(blocks / kAcross) * 4 + 2);
@@ -265,6 +267,7 @@ class FlatBlocks {
         F x, y;
         lattice_.points(next, x, y);
         coords[size] = coords_of(texture, planes.chart(x, y));
+        if (blurred_) coords[size].area *= 16;  // that of a block
         firsts[size++] = next;
       }
       if (size) sample(texture, coords, size, texels);
@@ -299,6 +302,7 @@ class FlatBlocks {
   }
 
   uint32_t id_;
+  bool blurred_;  // the texture is read only at the corners of blocks
   BlockSet listed_;
   Lattice lattice_;
   BlockList smooth_, rough_;
