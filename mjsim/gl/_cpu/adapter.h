@@ -34,7 +34,7 @@ typedef struct {
 const char* mjsim_raster_target(int index);
 
 // Keeps the last pictures of a few views, so that only what has changed is drawn again. Null
-// without memory. `count` adds to seven sums, as in raster::Counters.
+// without memory. `count` adds to nine sums, as in raster::Counters.
 void* mjsim_views_new(void);
 void mjsim_views_delete(void* views);
 void mjsim_views_count(const void* views, long long* sums);

@@ -218,11 +218,14 @@ cdef class CpuBackend(Backend):
 
     def info(self):
         simd = mjsim_raster_target(self.target).decode()
-        cdef long long[7] sums = [0] * 7
+        cdef long long[9] sums = [0] * 9
         for i in range(self.callers):
             if self.views[i]:
                 mjsim_views_count(self.views[i], sums)
-        names = "frames", "kept_frames", "blocks", "drawn_blocks", "items", "casters", "kept_skies"
+        names = (
+            "frames", "kept_frames", "blocks", "drawn_blocks", "parts", "items", "casters",
+            "kept_casters", "kept_skies",
+        )
         return {
             "backend": "cpu", "device": f"CPU ({simd})", "simd": simd, "threads": self.threads,
             "counts": dict(zip(names, sums)),

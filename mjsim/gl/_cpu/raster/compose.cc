@@ -5,6 +5,8 @@
 #include <cstring>
 #include <stdexcept>
 
+#include "projection.h"
+
 namespace raster {
 namespace {
 
@@ -14,53 +16,12 @@ constexpr float kRounding = 2e-6f;   // of its depth, how far rounding moves a m
 
 constexpr float kFaintReflectance = 0.02f;  // adds at most five levels of 255
 
-// Mesa's constant offset of shadow maps, as a share of their range. Measured on a concave mesh.
-constexpr float kShadowOffset = 8.0f / (1 << 24);
-
 // The first of the four standard samples, in pixels from the centre.
 constexpr float kFirstSampleX = -0.125f, kFirstSampleY = -0.375f;
 
 // These are MuJoCo's.
 constexpr float kPlaneBackAlpha = 0.3f;
-constexpr float kSkyRadius = 0.7f;   // of the far plane's distance
-constexpr float kWidestShadow = 80;  // half the angle of a spot light's map, in degrees
-
-Affine look_at(Vec3 eye, Vec3 forward, Vec3 up) {
-  forward = unit(forward);
-  const Vec3 right = unit(cross(forward, up));
-  return Affine::from_rows(right, cross(right, forward), forward, eye);
-}
-
-Bounds bound(const Geometry& geometry, const Affine& to_view, const Projection& projection) {
-  if (!usable(to_view)) return kNowhere;
-  const auto radii = [&](float axial) {
-    const Vec3 squares =
-        to_view.x * to_view.x + to_view.y * to_view.y + to_view.z * to_view.z * axial;
-    return Vec3{std::sqrt(squares.x), std::sqrt(squares.y), std::sqrt(squares.z)};
-  };
-  // Two balls or discs at the ends of the z axis, and all between them.
-  const auto swept = [&](float extent, Vec3 half) {
-    const Vec3 axis = to_view.z * extent, whole = abs(axis) + half;
-    const float z = to_view.origin.z;
-    if (z - whole.z < projection.near || z + whole.z > projection.far)
-      return projection.bound(to_view.origin, whole);
-    Bounds bounds = projection.bound(to_view.origin + axis, half);
-    bounds.add(projection.bound(to_view.origin - axis, half));
-    return bounds;
-  };
-  switch (geometry.shape) {
-    case Shape::kSphere:
-      return projection.bound(to_view.origin, radii(1));
-    case Shape::kCapsule:
-      return swept(geometry.extent, radii(1));
-    case Shape::kCylinder:
-    case Shape::kTube:
-      return swept(1, radii(0));
-    default:
-      const auto [center, half] = geometry.box();
-      return projection.bound(to_view.point(center), to_view.spread(half));
-  }
-}
+constexpr float kSkyRadius = 0.7f;  // of the far plane's distance
 
 Light convert(const SceneLight& light, const Affine& to_eye) {
   const bool spot = light.spot;
@@ -138,21 +99,6 @@ float sort_distance(const Geom& geom, Vec3 eye) {
 
 }  // namespace
 
-void BoundsList::add(const Bounds& bounds) {
-  const int first = count++ % kGroup;
-  if (!first) groups.push({});
-  CasterBounds& out = groups.end()[-1];
-  for (int lane = first; lane < (first ? first + 1 : kGroup); lane++) {
-    const Bounds& b = lane == first ? bounds : kNowhere;
-    out.x0[lane] = b.x0;
-    out.y0[lane] = b.y0;
-    out.x1[lane] = b.x1;
-    out.y1[lane] = b.y1;
-    out.z0[lane] = b.z0;
-  }
-  around.add(bounds);
-}
-
 void Composer::compose(const Scene& scene, Parts& parts, Frame& frame) {
   scene_ = &scene;
   parts_ = &parts;
@@ -170,6 +116,7 @@ void Composer::compose(const Scene& scene, Parts& parts, Frame& frame) {
   frame.fog_scale = 1 / (effects.fog_end - effects.fog_start);
   frame.fog_color = effects.fog_color;
   frame.mirror = frame.haze = -1;
+  frame.parts = parts.list.size();
   frame.twins.clear();
   set_camera();
   set_lights();
@@ -228,60 +175,10 @@ void Composer::set_lights() {
       const SceneLight& light = scene_->lights[i];
       if (shadowed != (shadows && light.casts_shadow)) continue;
       lights_[frame.light_count++] = &light;
-      if (shadowed) add_shadow(light, frame.shadows[frame.shadow_count++]);
+      if (!shadowed) continue;
+      ShadowView& view = frame.shadows[frame.shadow_count];
+      light_views_[frame.shadow_count++].update(*scene_, light, *parts_, frame.to_world, view);
     }
-  }
-}
-
-void Composer::add_shadow(const SceneLight& light, ShadowView& view) {
-  const Vec3 direction = light.direction;
-  const Vec3 first_up = cross(direction, Vec3{-1, 0, 0});
-  const Vec3 up = dot(first_up, first_up) > 0.01f ? first_up : cross(direction, Vec3{0, 1, 0});
-  const Affine to_light = look_at(light.position, direction, up);
-  view.from_eye = to_light * frame_->to_world;
-
-  // MuJoCo draws the map one texel in from each edge, but reads it as if it were whole.
-  const bool orthographic = !light.spot;
-  const float half =
-      orthographic
-          ? scene_->effects.shadow_reach
-          : std::tan(min(light.cutoff * scene_->effects.shadow_scale, kWidestShadow) * kPi / 180);
-  view.size = scene_->effects.shadow_size;
-  const float texel = 2 * half / (view.size - 2);
-  view.projection = {texel,         -half - texel,           texel,
-                     -half - texel, frame_->projection.near, frame_->projection.far,
-                     orthographic};
-  view.per_texel = view.size / (2 * half);
-
-  const Projection& projection = view.projection;
-  view.polygon_offset = kShadowOffset * (projection.reversed_z(projection.near) -
-                                         projection.reversed_z(projection.far));
-  view.back_faces_only = scene_->look.back_face_shadows;
-
-  view.planes.clear();
-  view.solids.clear();
-  view.meshes.clear();
-  view.solid_bounds.clear();
-  view.mesh_bounds.clear();
-  const Bounds map = {0, 0, view.size, view.size, 0, 0};
-  // A wireframe's shadow is a few texels wide, far below a pixel.
-  for (int i = 0; half > 0 && !frame_->wireframe && i < parts_->list.size(); i++) {
-    const Part& part = parts_->list[i];
-    if (!part.casts) continue;
-    const Affine pose = to_light * part.to_world;
-    const Bounds bounds = bound(part.geometry, pose, view.projection);
-    if (!bounds.overlaps(map)) continue;
-    const bool mesh = part.geometry.shape == Shape::kMesh;
-    const bool plane = part.geometry.shape == Shape::kFace;
-    (mesh    ? view.meshes
-     : plane ? view.planes
-             : view.solids)
-        .push({part.geometry, pose, pose.inverse(), bounds, i,
-               mesh ? view.projection.to_pixels(pose) : kIdentity});
-    // Light that enters a tube's open end meets its inner wall.
-    if (part.geometry.shape == Shape::kTube)
-      view.solids.end()[-1].geometry.shape = Shape::kCylinder;
-    if (!plane) (mesh ? view.mesh_bounds : view.solid_bounds).add(bounds);
   }
 }
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "frame.h"
+#include "light_view.h"
 #include "parts.h"
 
 namespace raster {
@@ -38,7 +39,6 @@ class Composer {
   void add_twins(Item* item, const View& view, int side = -1);
   Item* add_item(const Part& part, const Geometry& geometry, const Affine& to_eye, const View& view,
                  DrawList& draw_list);
-  void add_shadow(const SceneLight& light, ShadowView& view);
   bool behind(const Affine& plane) const { return dot(eye_ - plane.origin, plane.z) < 0; }
   bool transparent(const Part& part) const { return is_transparent(*part.geom, eye_); }
 
@@ -47,6 +47,7 @@ class Composer {
   Frame* frame_;
   Vec3 eye_;
   const SceneLight* lights_[kMaxLights];
+  LightView light_views_[kMaxLights];
   int mirror_part_;
   uint64_t next_id_;
   Buffer<std::pair<float, int>> keyed_;  // items, while they are sorted

@@ -224,6 +224,7 @@ struct ShadowView {
   bool back_faces_only;   // and with no offset, as Look::back_face_shadows says
   Buffer<Caster> planes, solids, meshes;
   BoundsList solid_bounds, mesh_bounds;
+  int kept_casters;  // the solids and meshes that an earlier frame placed
 };
 
 // Around the texels of a light's map that a block's colours depend on: x0, y0, -x1 and -y1.
@@ -248,6 +249,7 @@ struct Frame {
   Buffer<Item> twins;  // coincident items that others cover, and that only add light with shadows
   int mirror;          // the direct item that shows `mirrored`, or -1
   bool faint_mirror;   // so faint that its edges need no smoothing, and its textures no detail
+  int parts;           // of the world, which the lists above were chosen from
   int haze;            // the direct item that is the haze, or -1
 
   // The last `shadow_count` lights have shadows, and each is clamped and added on its own.

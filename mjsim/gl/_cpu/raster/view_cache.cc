@@ -59,8 +59,11 @@ KeptView* ViewCache::begin(const Target& target, Frame& frame) {
   counters.drawn_blocks += blocks;
   counters.items +=
       frame.direct.items.size() + (frame.mirror < 0 ? 0 : frame.mirrored.items.size());
-  for (int i = 0; i < frame.shadow_count; i++)
+  counters.parts += frame.parts;
+  for (int i = 0; i < frame.shadow_count; i++) {
     counters.casters += frame.shadows[i].solids.size() + frame.shadows[i].meshes.size();
+    counters.kept_casters += frame.shadows[i].kept_casters;
+  }
   has_sky_ = false;
   if (picture.background || picture.width * picture.height > kMostPixels) return nullptr;
   KeptView* view = choose_view(target, frame, blocks);
