@@ -186,6 +186,23 @@ def test_only_what_moved_is_drawn_again(tabletop):
     assert drawn_share(context, draw) == 1
 
 
+def test_a_moving_camera_keeps_the_casters_that_stay(tabletop):
+    def kept_share():
+        context.cam.azimuth += 1
+        before = context.info["counts"]
+        context.render(64, 48)
+        after = context.info["counts"]
+        kept, casters = (after[name] - before[name] for name in ("kept_casters", "casters"))
+        return kept / casters
+
+    context = tabletop.render_context
+    assert kept_share() == 0 and kept_share() == 1
+    wander(tabletop, 1)
+    assert 0 < kept_share() < 1
+    tabletop.model.light_pos[:] += 0.01
+    assert kept_share() == 0
+
+
 def test_the_simulations_of_a_batch_share_their_background():
     batch = mjsim.MjSimBatch(mjsim.load_model_from_path(TABLETOP), 8, threads=1)
     batch.step(np.random.default_rng(0).uniform(-1, 1, (8, batch.model.nu)))

@@ -84,8 +84,8 @@ void mjsim_views_count(const void* views, long long* sums) {
   const auto add = [&](const raster::ViewCache& cache) {
     const raster::Counters& c = cache.counters;
     long long* sum = sums;
-    for (const int64_t count :
-         {c.frames, c.kept_frames, c.blocks, c.drawn_blocks, c.parts, c.items, c.casters, c.kept_casters, c.kept_skies})
+    for (const int64_t count : {c.frames, c.kept_frames, c.blocks, c.drawn_blocks, c.parts, c.items,
+                                c.casters, c.kept_casters, c.kept_skies})
       *sum++ += count;
   };
   add(static_cast<const Views*>(views)->pinhole);

@@ -176,7 +176,8 @@ struct Item {
   bool on_opaque;                 // it is transparent, and coincides with an opaque item
   bool duplicate = false;         // a mesh that differs from an earlier one by rounding alone
   bool by_blocks = false;         // it is wide enough to be shaded a block at a time
-  bool concave = false;           // a face that its own part may shade
+  bool is_triangle = false;       // a face that stands for a triangle of a mesh,
+  bool on_hull = false;           // which lies on the convex hull of that mesh
   int first_twin = 0, twins = 0;  // in Frame::twins
 };
 

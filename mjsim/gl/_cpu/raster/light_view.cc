@@ -49,7 +49,8 @@ void LightView::aim(const Scene& scene, const SceneLight& light, ShadowView& vie
           : std::tan(min(light.cutoff * scene.effects.shadow_scale, kWidestShadow) * kPi / 180);
   view.size = scene.effects.shadow_size;
   const float texel = 2 * half / (view.size - 2), near = scene.camera.near, far = scene.camera.far;
-  const Projection& p = view.projection = {texel, -half - texel, texel, -half - texel, near, far, orthographic};
+  const Projection& p =
+      view.projection = {texel, -half - texel, texel, -half - texel, near, far, orthographic};
   view.per_texel = view.size / (2 * half);
   view.polygon_offset = kShadowOffset * (p.reversed_z(near) - p.reversed_z(far));
   view.back_faces_only = scene.look.back_face_shadows;
@@ -65,7 +66,8 @@ void LightView::aim(const Scene& scene, const SceneLight& light, ShadowView& vie
 // Returns whether it was up to date.
 bool LightView::place(const Part& part) {
   const Geometry& geometry = part.geometry;
-  const Placement placement = {part.to_world, geometry.box(), geometry.extent, uint32_t(geometry.shape)};
+  const Placement placement = {part.to_world, geometry.box(), geometry.extent,
+                               uint32_t(geometry.shape)};
   Kept& kept = kept_[part.index];
   Caster& caster = kept.caster;
   caster.geometry = geometry;

@@ -1,5 +1,5 @@
-// What one light sees of the world. A part that has not moved under a light that has not moved keeps
-// its caster, whichever camera draws next.
+// What one light sees of the world. A part that has not moved under a light that has not moved
+// keeps its caster, whichever camera draws next.
 #ifndef MJSIM_RASTER_LIGHT_VIEW_H_
 #define MJSIM_RASTER_LIGHT_VIEW_H_
 

@@ -7,6 +7,9 @@
 namespace raster {
 namespace {
 
+// MuJoCo pushes casters away from the light by this many texels of their slope.
+constexpr float kSlopeBias = 1.5f;
+
 INLINE Mask within(const Bounds& b, F x, F y, F z) {
   return between(x, b.x0, b.x1) & between(y, b.y0, b.y1) & lt(b.z0, z);
 }
@@ -50,11 +53,33 @@ INLINE void each_caster(const BoundsList& list, const Bounds& box, Visit visit) 
   }
 }
 
+// Whether a triangle, whose edges are the pose's x and y, faces the light so squarely that neither
+// it nor its neighbours speckle it. Towards the map's edges, MuJoCo reads up to a texel farther out
+// than it has drawn, and that can outweigh the bias.
+INLINE bool is_free_of_acne(const ShadowView& view, const Affine& to_light) {
+  constexpr float kSteepest = 1.5f, kLevel = 1e-5f;
+  const bool parallel = view.projection.orthographic;
+  Vec3 normal = unit(cross(to_light.x, to_light.y));
+  if (dot(normal, to_light.z) > 0) normal = -normal;  // into the mesh
+  const float slope = max(abs(normal.x), abs(normal.y));
+  const float room = kSlopeBias * slope - (abs(normal.x) + abs(normal.y)) / 2 + kLevel;
+  for (int k = 0; k < 3; k++) {
+    const Vec3 p = to_light.point(Vec3{float(k == 1), float(k == 2), 0});
+    if (!(p.z > 0)) return false;
+    const Vec3 ray = parallel ? Vec3{p.x, p.y, 1} : p * (1 / p.z);
+    const float stray = (normal.x * ray.x + normal.y * ray.y) * 2 * view.per_texel / view.size;
+    if (!(stray < room && slope < kSteepest * (parallel ? normal.z : dot(normal, ray))))
+      return false;
+  }
+  return true;
+}
+
 // Whether a caster is the item's own part, and cannot shade it. Without a bias, a back face shades
-// half of itself.
+// half of itself. A mesh lies behind each plane of its hull.
 INLINE bool spares(const ShadowView& view, const Item& item, int part) {
-  const bool convex = item.geometry.shape != Shape::kMesh && !item.concave;
-  return part == item.part && convex && !view.back_faces_only;
+  if (part != item.part || view.back_faces_only) return false;
+  if (!item.is_triangle) return item.geometry.shape != Shape::kMesh;
+  return item.on_hull && is_free_of_acne(view, view.from_eye * item.to_eye);
 }
 
 // The plane of a face, in a light's space. What lies beyond it does not shade the face: the legs of
@@ -62,7 +87,8 @@ INLINE bool spares(const ShadowView& view, const Item& item, int part) {
 class Horizon {
  public:
   Horizon() = default;
-  INLINE Horizon(const ShadowView& view, const Item& item) : view_(&view), normal_{}, height_(-kInfinity) {
+  INLINE Horizon(const ShadowView& view, const Item& item)
+      : view_(&view), normal_{}, height_(-kInfinity) {
     if (item.geometry.shape != Shape::kFace) return;
     const Vec3 origin = view.from_eye.point(item.to_eye.origin);
     normal_ = unit(view.from_eye.vector(cross(item.to_eye.x, item.to_eye.y)));

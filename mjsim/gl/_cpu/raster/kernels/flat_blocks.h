@@ -50,14 +50,15 @@ class FlatBlocks {
     listed_ = listed;
   }
 
-  // Lists the first of these blocks that are compressed and show one id. Returns how many.
-  INLINE int gather_run(const Canvas& canvas, const uint32_t* blocks, int count) {
-    id_ = canvas.blocks.id[blocks[0]];
+  // Lists blocks that show nothing but this id.
+  INLINE void take(uint32_t id, const uint32_t* blocks, int count) {
+    id_ = id;
     listed_ = {};
-    int size = 0;
-    for (; size < count && canvas.blocks.id[blocks[size]] == id_; size++)
-      listed_.add(left.blocks[size] = blocks[size]);
-    return left.size = size;
+    for (int i = 0; i < count; i++) {
+      listed_.add(left.blocks[i] = blocks[i]);
+      wanted[blocks[i]] = ~uint64_t{0};
+    }
+    left.size = count;
   }
 
   __attribute__((noinline, flatten)) void shade_sky(const Canvas& canvas,

@@ -248,12 +248,13 @@ class LatticeLight {
   class Shade {
    public:
     Shade() = default;
-    INLINE Shade(const ShadowView& view, const Item& item) : view_(&view), item_(&item), horizon_(view, item) {
+    INLINE Shade(const ShadowView& view, const Item& item)
+        : view_(&view), item_(&item), horizon_(view, item) {
       const Affine to_light = view.from_eye * item.to_eye;
       const Vec3 way = view.projection.orthographic ? Vec3{0, 0, 1} : to_light.origin;
       const float toward = -dot(to_light.z, way), least = 2 * kGrazing;
-      faces_away_ = item.closed &&
-          !(toward * abs(toward) > least * least * dot(to_light.z, to_light.z) * dot(way, way));
+      faces_away_ = item.closed && !(toward * abs(toward) >
+                                     least * least * dot(to_light.z, to_light.z) * dot(way, way));
     }
 
     INLINE Mask may_reach(const Extents& blocks, F nearest, Mask asked) const {

@@ -2,9 +2,9 @@
 // view, so the work follows the visible points and not the size of MuJoCo's shadow map.
 //
 // Rays start in packets of 16 neighbours. The rectangle around a packet chooses among a node's
-// children, and each chosen box keeps the rays that really meet it. A packet falls apart into single
-// rays once it has too few for the children that it overlaps. Either way a ray meets a triangle in
-// the same arithmetic, so its answer never depends on its companions.
+// children, and each chosen box keeps the rays that really meet it. A packet falls apart into
+// single rays once it has too few for the children that it overlaps. Either way a ray meets a
+// triangle in the same arithmetic, so its answer never depends on its companions.
 #pragma once
 
 #include "ray_boxes.h"
@@ -130,7 +130,9 @@ class MeshShadows {
     return index << kGroup | rays;
   }
 
-  static INLINE F depth_of(F reversed_z) { return orthographic ? -reversed_z : inverse(reversed_z); }
+  static INLINE F depth_of(F reversed_z) {
+    return orthographic ? -reversed_z : inverse(reversed_z);
+  }
 
   INLINE float* terms_row(int axis) const { return terms_ + size_t(axis * kGroup) * count_; }
   INLINE Vec terms_at(size_t ray) const {
@@ -141,8 +143,8 @@ class MeshShadows {
   INLINE uint32_t narrow(uint32_t entry, const Box& box) const {
     const size_t first = packet_index(entry) * kGroup;
     return entry & (~0u << kGroup | bits_of_group([&](int lane) {
-                      return box.met(terms_at(first + lane), depth_of(load(reversed_z_ + first + lane)));
-                    }));
+             return box.met(terms_at(first + lane), depth_of(load(reversed_z_ + first + lane)));
+           }));
   }
 
   // The children of a node that one ray meets, from `lane` on.
@@ -220,7 +222,8 @@ class MeshShadows {
   }
 
   // Narrows the list's packets to a node's box, and puts the children that each overlaps in
-  // `marks_`. Those that are no longer worth keeping become single rays. Returns all those children.
+  // `marks_`. Those that are no longer worth keeping become single rays. Returns all those
+  // children.
   INLINE unsigned sort_packets(int index, const Box& box, List& list) {
     uint32_t* const loose = marks_ + list.packet_count;
     uint32_t* const packets = list.packets;
@@ -294,8 +297,8 @@ class MeshShadows {
     });
   }
 
-  // Lists pairs of a ray or packet and a meshlet, and then tests them. Each stage is one loop, since
-  // a loop for each meshlet would be mispredicted each time.
+  // Lists pairs of a ray or packet and a meshlet, and then tests them. Each stage is one loop,
+  // since a loop for each meshlet would be mispredicted each time.
   template <bool cut>
   __attribute__((noinline)) void cast_leaf(Children children, Vec3 anchor,
                                            const Box (&boxes)[kVectors], const List& list) {
@@ -413,10 +416,11 @@ class MeshShadows {
       const Pair pair = pairs[*entry / kGroup];
       const size_t index = packet_index(pair.packet);
       const auto triangle = leaf.template at<true>(pair.meshlet * kGroup + *entry % kGroup);
-      packets[index].occluded |= pair.packet & bits_of_group([&](int lane) {
-        const size_t p = index * kGroup + lane;
-        return triangle.hide(load(xs + p) - leaf_x, load(ys + p) - leaf_y, load(zs + p));
-      });
+      packets[index].occluded |=
+          pair.packet & bits_of_group([&](int lane) {
+            const size_t p = index * kGroup + lane;
+            return triangle.hide(load(xs + p) - leaf_x, load(ys + p) - leaf_y, load(zs + p));
+          });
     }
     for (int i = 0; end > begin && i < list.packet_count; i++) {
       const uint32_t index = packet_index(list.packets[i]);
@@ -439,7 +443,7 @@ class MeshShadows {
   const int count_;  // of packets
   RayPacket* const packets_;
   float* const terms_;  // a row for each axis, in the mesh in hand
-  uint32_t* marks_;         // a stack: for each entry of a list, the children that it is behind
+  uint32_t* marks_;     // a stack: for each entry of a list, the children that it is behind
   uint32_t* const lists_;
   const Workspace& workspace_;
   float spare_;  // takes the stores that would else need a branch

@@ -187,24 +187,6 @@ INLINE T& scratch(Workspace& workspace) {
   return *reinterpret_cast<T*>(workspace.scratch.reset(sizeof(T)));
 }
 
-// Colours the compressed blocks of a mesh's large triangles, as far as they are even. Returns the
-// others.
-__attribute__((noinline)) void shade_triangles(const Canvas& canvas, const Item& item,
-                                               const Lighting& lighting, Workspace& workspace,
-                                               BlockList& list) {
-  FlatBlocks& flat = scratch<FlatBlocks>(workspace);
-  int left = 0;
-  for (int first = 0; first < list.size;) {
-    const Item face = face_of(item, canvas.blocks.id[list.blocks[first]]);
-    FaceSurface surface(canvas, face, lighting);
-    light_corners(item, face, lighting, surface);
-    first += flat.gather_run(canvas, list.blocks + first, list.size - first);
-    flat.shade_face(canvas, face, lighting, surface, workspace.fragments, workspace.shadow_rays);
-    for (int i = 0; i < flat.left.size; i++) list.blocks[left++] = flat.left.blocks[i];
-  }
-  list.size = left;
-}
-
 // `allowed(block)` gives the samples that are worth a colour.
 template <class Allowed>
 INLINE void shade_items(Canvas& canvas, const Lighting& lighting, Workspace& workspace,
@@ -229,18 +211,17 @@ INLINE void shade_items(Canvas& canvas, const Lighting& lighting, Workspace& wor
     with_shader(canvas, item, lighting, workspace.shadow_rays, [&](auto&& shade) {
       Painter painter(canvas, list, shade, item.id, item.geometry.ids(),
                       shading_rate(canvas, item));
-      BlockList whole;
-      whole.size = 0;
+      WholeBlocks whole;
       for (int i = 0; i < count; i++) {
-        const uint32_t block = touched[i];
-        if (by_blocks && blocks.id[block] - item.id < item.geometry.ids()) {
-          whole.blocks[whole.size++] = block;
-        } else {
-          painter.add(block, allowed(block));
-        }
+        if (!by_blocks || !whole.add(blocks, item, touched[i]))
+          painter.add(touched[i], allowed(touched[i]));
       }
-      if (whole.size) shade_triangles(canvas, item, lighting, workspace, whole);
-      for (int i = 0; i < whole.size; i++) painter.add_compressed(whole.blocks[i]);
+      while (whole.size()) {
+        FlatBlocks& flat = scratch<FlatBlocks>(workspace);
+        whole.shade_next(canvas, item, lighting, flat, workspace);
+        for (int i = 0; i < flat.left.size; i++)
+          painter.add(flat.left.blocks[i], allowed(flat.left.blocks[i]));
+      }
       painter.finish();
     });
   }

@@ -8,8 +8,6 @@
 namespace raster {
 namespace {
 
-// MuJoCo pushes casters away from the light by this many texels of their slope.
-constexpr float kSlopeBias = 1.5f;
 constexpr float kDepthBias = 4e-6f;  // of the depth, for rounding
 constexpr float kSteepestSlope = 8;  // keeps the bias of a grazing receiver finite
 
