@@ -30,6 +30,7 @@ class Request(NamedTuple):
     outputs: tuple[tuple[str, bool], ...] = ()  # keywords of `render`
     threads: int = 0  # if given, the time is the clock's and not the processor's
     shaken: tuple[str, ...] = ()  # of "cam", "light" and "geom": what moves in every frame
+    sims: int = 0  # if given, a batch of so many is drawn, each with every geom in a new place
     warm: bool = True  # whether to forget earlier frames, and start with an untimed one
 
 
@@ -62,7 +63,11 @@ simulation = functools.lru_cache(maxsize=3)(Simulation)
 Painter = Callable[[dict[str, Any]], Callable[[], Any]]
 
 
-def restore(data: mujoco.MjData, state: dict[str, Any]) -> None:
+def shift(model: mujoco.MjModel, shape: tuple[int, ...]) -> Any:
+    return 0.002 * min(model.stat.extent, 2) * _RANDOM.uniform(-1, 1, shape)
+
+
+def restore(data: Any, state: dict[str, Any]) -> None:
     for name, value in state.items():
         getattr(data, name)[:] = value
 
@@ -77,6 +82,29 @@ def ours(request: Request, camera: int) -> Painter:
     def ready(state: dict[str, Any]) -> Callable[[], Any]:
         restore(sim.data, state)
         return lambda: context.render(*request.size, camera_id=camera, **outputs)
+
+    return ready
+
+
+@functools.lru_cache(maxsize=1)
+def batch_of(path: Path, simd: str, sims: int) -> mjsim.MjSimBatch:
+    original, _, option = load(path)
+    model = original.__copy__()
+    model.geom_sameframe[:] = 0
+    os.environ["MJSIM_SIMD"] = simd
+    batch = mjsim.MjSimBatch(model, sims, threads=1)
+    batch.render_context.vopt.geomgroup[:] = option.geomgroup
+    return batch
+
+
+def our_batch(request: Request, camera: int) -> Painter:
+    batch = batch_of(request.path, request.painter, request.sims)
+    model, places = load(request.path)[0], batch.expand("geom_pos")
+
+    def ready(state: dict[str, Any]) -> Callable[[], Any]:
+        places[:] = model.geom_pos + shift(model, places.shape)
+        restore(batch, state)
+        return lambda: batch.render(*request.size, camera_id=camera)
 
     return ready
 
@@ -141,7 +169,7 @@ def shake(model: mujoco.MjModel, kinds: tuple[str, ...]) -> Iterator[None]:
     if "geom" in kinds:
         model.geom_sameframe[:] = 0
     for array in places:
-        array += 0.002 * min(model.stat.extent, 2) * _RANDOM.uniform(-1, 1, array.shape)
+        array += shift(model, array.shape)
     for array in turns:
         array += 0.001 * _RANDOM.uniform(-1, 1, array.shape)
         array /= np.linalg.norm(array, axis=1, keepdims=True)
@@ -156,7 +184,8 @@ def answer(request: Request) -> tuple[float, list[Any]]:
     camera = model.camera(request.camera).id if request.camera else motion["camera"]
     # Two processes are compared best on one core.
     os.sched_setaffinity(0, _CORES if request.threads else {min(_CORES)})
-    ready = {"mesa": mesa, "warp": warp}.get(request.painter, ours)(request, camera)
+    own = our_batch if request.sims else ours
+    ready = {"mesa": mesa, "warp": warp}.get(request.painter, own)(request, camera)
     if request.warm:
         ready(motion["states"][-1])()
     clock = time.perf_counter if request.threads else time.process_time

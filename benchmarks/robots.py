@@ -30,10 +30,11 @@ GROUPS: dict[str, tuple[list[View], list[Size], tuple[str, ...]]] = {
     "moving": (_ROBOTS, _SIZES, ("cam",)),
     "dense": (DENSE, _SIZES, ()),
     "primitives": (PRIMITIVES, [(84, 84), (256, 256), (640, 480)], ()),
-    # Nothing can be kept in these two. The second is like a batch whose simulations all differ.
+    # Nothing can be kept in these two. The second is a batch whose simulations all differ.
     "restless": (_ROBOTS + PRIMITIVES, _SIZES, ("cam", "light", "geom")),
-    "unlike": (FIXED + PRIMITIVES, _SIZES, ("geom",)),
+    "unlike": (FIXED + PRIMITIVES, _SIZES, ()),
 }
+_UNLIKE_SIMS = 3
 _TIMED = range(FRAMES)
 _JUDGED = range(3, FRAMES, 12)  # fewer, since Mesa takes seconds for each
 
@@ -71,6 +72,7 @@ class Bench:
     def __init__(self, options: argparse.Namespace) -> None:
         self.options = options
         self.shaken: tuple[str, ...] = ()
+        self.sims = 0
         self.base = Worker(options.base or build_base(options.cache))
         root = Path(mjsim.__file__).parent.parent
         self.current = Worker(root)
@@ -78,7 +80,7 @@ class Bench:
 
     def request(self, painter: str, view: View, size: Size, frames: range = _TIMED) -> Request:
         path = record(view.scene, self.options.cache)
-        return Request(painter, path, view.camera, size, frames, shaken=self.shaken)
+        return Request(painter, path, view.camera, size, frames, shaken=self.shaken, sims=self.sims)
 
     def speed(self, view: View, size: Size, simd: str) -> tuple[str, float]:
         request, workers = self.request(simd, view, size), (self.base, self.current)
@@ -174,6 +176,7 @@ def main() -> None:
 
     for group in options.groups:
         views, sizes, bench.shaken = GROUPS[group]
+        bench.sims = _UNLIKE_SIMS if group == "unlike" else 0
         views = [view for view in views if any(part in str(view) for part in options.only)]
         columns: list[Column] = [
             (f"{width}x{height}, {variant}", measure, (width, height), variant)
