@@ -91,8 +91,8 @@ class FlatBlocks {
         BlockTexels light;
         light_.colors[pass].interpolate(lattice, index, light);
         unrolled<kPerQuad>([&](int k) {
-          out[k] = Texel{scale_halves(texels[k].even, light[k].even << 2),
-                         scale_halves(texels[k].odd, light[k].odd << 2)}
+          out[k] = Texel{scale_halves(texels[k].even, light[k].even),
+                         scale_halves(texels[k].odd, light[k].odd)}
                        .packed();
         });
       };

@@ -61,8 +61,8 @@ struct PointSet {
 
 // A colour at each point, in the layout of a Texel. Channels are within 0..kMost.
 struct LatticeColors {
-  static constexpr float kWhite = 8192;
-  static constexpr float kMost = 8189;  // four times this, after rounding, fits a signed half
+  static constexpr float kWhite = 32768;
+  static constexpr float kMost = 32764;  // a blend of four, each rounded, fits a signed half
 
   static constexpr int kMargin = 48;  // more than a row
   alignas(64) uint32_t before[kMargin], even[Lattice::kMostPoints], odd[Lattice::kMostPoints],
@@ -188,7 +188,7 @@ class LatticeLight {
  private:
   // Of kWhite: the change across a block, and how much that differs from its neighbour's. A crease
   // costs at most the second, in a few pixels.
-  static constexpr int kMostChange = 1024, kMostBend = 128;
+  static constexpr int kMostChange = 4096, kMostBend = 512;
 
   // Halves whose differences may wrap, since the lanes past the lattice's end hold anything.
   typedef uint16_t Wrapping __attribute__((vector_size(4 * N)));
