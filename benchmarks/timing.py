@@ -10,10 +10,12 @@ _RANDOM = np.random.default_rng(0)
 
 
 def shaking(model: Any, draw: Callable[[], object]) -> Callable[[], object]:
-    """Moves the cameras a hair before each frame, so that nothing of the last one can be kept."""
+    """Zooms the cameras a hair before each frame, so that nothing of the last one can be kept."""
 
     def job() -> object:
-        model.cam_pos[:] += _RANDOM.uniform(-1e-5, 1e-5)
+        change = _RANDOM.uniform(-1e-3, 1e-3)
+        model.cam_fovy[:] += change
+        model.vis.global_.fovy += change
         return draw()
 
     return job
