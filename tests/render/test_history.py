@@ -112,6 +112,13 @@ class History:
     def do_change_a_view(self):
         self.views[self.random.integers(2)] = self.view()
 
+    def do_change_a_background(self):
+        (width, height), keywords = self.choice(self.views)
+        if "background" in keywords:
+            keywords["background"][self.random.integers(height)] ^= 85
+        elif keywords.get("rgb", True):
+            keywords["background"] = self.random.integers(0, 256, (height, width, 3), np.uint8)
+
     def do_dim_a_mirror(self):
         self.model.mat_reflectance[:] = self.choice([0.01, 0.02, 0.3])
 
@@ -183,6 +190,18 @@ def test_only_what_moved_is_drawn_again(tabletop):
     wander(tabletop, 1, seed=1)
     assert 0 < drawn_share(context, draw) < 0.5
     tabletop.model.light_diffuse[0] *= 0.5
+    assert drawn_share(context, draw) == 1
+
+
+def test_a_background_is_kept_until_it_changes(tabletop):
+    background = np.full((120, 160, 3), 90, np.uint8)
+
+    def draw():
+        return tabletop.render(160, 120, camera_name="front", background=background)
+
+    context = tabletop.render_context
+    assert drawn_share(context, draw) == 1 and drawn_share(context, draw) == 0
+    background[0, 0] = 200
     assert drawn_share(context, draw) == 1
 
 

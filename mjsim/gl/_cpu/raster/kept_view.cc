@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "signatures.h"
 
@@ -249,6 +250,10 @@ void KeptView::begin(const Target& target, Frame& frame) {
   changed_ = covered_;
   if (!frame.picture.rgb) return;
 
+  if (const unsigned char* background = frame.picture.background) {
+    const uint64_t digest = Digest().add(background, rgb_.size()).value();
+    if (std::exchange(background_, digest) != digest) changed_.reset(columns_, rows_, true);
+  }
   const uint64_t mirror = frame.mirror < 0 ? 0 : direct_.records[frame.mirror].signature;
   spare_.reset(columns_, rows_);
   compare_items(frame, frame.mirrored, mirror + 8 * (frame.mirror >= 0 && frame.faint_mirror),

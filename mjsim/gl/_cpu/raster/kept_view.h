@@ -59,6 +59,7 @@ class KeptView {
   bool valid_ = false;
   int columns_ = 0, rows_ = 0;
   Picture picture_ = {};
+  uint64_t background_ = 0;  // a digest of the last one
   Buffer<unsigned char> rgb_;
   Buffer<float> depth_;
   Buffer<Identity> segmentation_;

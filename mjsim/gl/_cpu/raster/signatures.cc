@@ -68,6 +68,7 @@ uint64_t view_signature(const Frame& frame) {
        frame.shadow_count, frame.ambient, frame.sky, frame.sky_sides, frame.sky_radius,
        frame.multisample, frame.additive, frame.wireframe, frame.wire_depth, frame.line_width,
        frame.fog);
+  pack(bool(p.background));
   if (p.wanted) pack(p.wanted->digest());
   if (frame.fog) pack(frame.radial_fog, frame.fog_end, frame.fog_scale, frame.fog_color);
   for (int i = 0; p.rgb && i < frame.light_count; i++) pack(frame.direct.lights[i]);

@@ -65,9 +65,9 @@ KeptView* ViewCache::begin(const Target& target, Frame& frame) {
     counters.kept_casters += frame.shadows[i].kept_casters;
   }
   has_sky_ = false;
-  if (picture.background || picture.width * picture.height > kMostPixels) return nullptr;
+  if (picture.width * picture.height > kMostPixels) return nullptr;
   KeptView* view = choose_view(target, frame, blocks);
-  has_sky_ = !view && frame.sky;
+  has_sky_ = !view && frame.sky && !picture.background;
   if (has_sky_) counters.kept_skies += skies_.begin(frame);
   return view;
 }

@@ -147,7 +147,7 @@ class MeshShadows {
            }));
   }
 
-  // The children of a node that one ray meets, from `lane` on.
+  // The children of a node that one ray meets.
   INLINE Mask met_by(size_t ray, const Box& boxes) const {
     const Vec3 terms = {terms_row(0)[ray], terms_row(1)[ray], terms_row(2)[ray]};
     return boxes.met(splat(terms), depth_of(splat(reversed_z_[ray])));
@@ -222,8 +222,7 @@ class MeshShadows {
   }
 
   // Narrows the list's packets to a node's box, and puts the children that each overlaps in
-  // `marks_`. Those that are no longer worth keeping become single rays. Returns all those
-  // children.
+  // `marks_`. Returns all those children. A packet that is not worth keeping becomes single rays.
   INLINE unsigned sort_packets(int index, const Box& box, List& list) {
     uint32_t* const loose = marks_ + list.packet_count;
     uint32_t* const packets = list.packets;

@@ -148,8 +148,10 @@ class Receivers {
   }
 
   __attribute__((noinline, flatten)) void test_planes() {
-    for (const Caster& plane : view.planes) {
-      for (int i = 0; i < size && casts(view, plane, item); i++) {
+    for (int i = 0; i < size; i++) {
+      if (!any(beyond_planes_[i])) continue;
+      for (const Caster& plane : view.planes) {
+        if (!casts(view, plane, item)) continue;
         const Mask blocked = blocked_by_plane(plane, view.projection, ray(i), limit(i));
         unsure[i] = unsure[i] & ~(beyond_planes_[i] & blocked);
       }
