@@ -65,8 +65,11 @@ INLINE F inverse(F a) { return 1 / a; }
 INLINE F rough_inverse(F a) { return 1 / a; }
 INLINE F inverse_root(F a) { return 1 / root(a); }
 
-// a * b / 32768, rounded, for |a| < 8192.
-INLINE Halves scale_halves(Halves a, Halves b) { return (high_product(a * 4, b) + 1) >> 1; }
+// a * b / 32768, rounded.
+INLINE Halves scale_halves(Halves a, Halves b) {
+  typedef uint16_t Words __attribute__((vector_size(4 * N)));
+  return Halves(Words(high_product(a, b)) * 2 + (((Words(a) * Words(b) >> 14) + 1) >> 1));
+}
 
 // Moves the chosen lanes to the front.
 INLINE F compress(Mask m, F v) {
