@@ -23,8 +23,9 @@ def test_a_handler_may_close_a_batch_that_is_drawing(closed, threads):
     code = f"""
         import signal, mjsim, numpy as np, playground
         batch = mjsim.MjSimBatch(playground.model(), 8, threads={threads})
-        sky = np.ones((512, 512, 3), np.uint8)  # with a background, every frame is drawn in full
-        first = batch.render(512, 512, ids=[0], background=sky)
+        sky = np.ones((8, 12, 512, 512, 3), np.uint8)
+        sky[:, ::2] = 2  # each frame has a new background, so it is drawn in full
+        first = batch.render_cameras(512, 512, [-1] * 12, ids=[0], background=sky[:1])
         out = np.zeros((8, 12, 512, 512, 3), np.uint8)
         interrupted = set()
         def handler(*_):
