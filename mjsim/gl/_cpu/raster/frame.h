@@ -175,7 +175,7 @@ struct Item {
   int geom;                       // its index in the scene
   bool on_opaque;                 // it is transparent, and coincides with an opaque item
   bool duplicate = false;         // a mesh that differs from an earlier one by rounding alone
-  bool by_blocks = false;         // it is wide enough to be shaded a block at a time
+  bool by_blocks = false;         // a wide face, or a mesh, that may be shaded a block at a time
   bool is_triangle = false;       // a face that stands for a triangle of a mesh,
   bool on_hull = false;           // which lies on the convex hull of that mesh
   int first_twin = 0, twins = 0;  // in Frame::twins

@@ -1,4 +1,4 @@
-// Finds the triangles that lie on their mesh's convex hull. Their own mesh never shades them.
+// Finds the triangles that lie on their mesh's convex hull, so that shadow rays can skip it.
 #ifndef MJSIM_RASTER_HULL_H_
 #define MJSIM_RASTER_HULL_H_
 

@@ -70,11 +70,10 @@ void KeptView::cover_shape(const Geometry& geometry, const Affine& to_view,
   } else {
     // The corners of facets stand out of a curved shape.
     constexpr float kCorners = 1.15f;
-    Vec3 half = shape == Shape::kFace  ? Vec3{geometry.grid[0].half, geometry.grid[1].half, 0}
-                : shape == Shape::kBox ? Vec3{1, 1, 1}
-                                       : Vec3{kCorners, kCorners, kCorners};
-    if (shape == Shape::kCapsule) half.z += geometry.extent;
-    cover_box(to_view, projection, window, {0, 0, 0}, half, side, kMostCuts, out);
+    const float extra = shape == Shape::kFace || shape == Shape::kBox ? 0 : kCorners - 1;
+    const auto [center, half] = geometry.box();
+    cover_box(to_view, projection, window, center, half + Vec3{extra, extra, extra}, side,
+              kMostCuts, out);
   }
   for (int i = first; i < out.size(); i++) {
     const Bounds& b = out[i];
