@@ -23,18 +23,17 @@ BASE_COMMIT = "754f309"
 Size = tuple[int, int]
 _SIZES = [(84, 84), (224, 224), (640, 480)]
 _ROBOTS = ROBOTS + MORE_ROBOTS
-# The views, their sizes, and what is shaken in every frame while the joints move.
-GROUPS: dict[str, tuple[list[View], list[Size], tuple[str, ...]]] = {
-    "robots": (_ROBOTS, _SIZES, ()),
-    "fixed": (FIXED, _SIZES, ()),
-    "moving": (_ROBOTS, _SIZES, ("cam",)),
-    "dense": (DENSE, _SIZES, ()),
-    "primitives": (PRIMITIVES, [(84, 84), (256, 256), (640, 480)], ()),
+# The views, their sizes, and the fields of a request that say what else moves beside the joints.
+GROUPS: dict[str, tuple[list[View], list[Size], dict[str, Any]]] = {
+    "robots": (_ROBOTS, _SIZES, {}),
+    "fixed": (FIXED, _SIZES, {}),
+    "moving": (_ROBOTS, _SIZES, {"shaken": ("cam",)}),
+    "dense": (DENSE, _SIZES, {}),
+    "primitives": (PRIMITIVES, [(84, 84), (256, 256), (640, 480)], {}),
     # Nothing can be kept in these two. The second is a batch whose simulations all differ.
-    "restless": (_ROBOTS + PRIMITIVES, _SIZES, ("cam", "light", "geom")),
-    "unlike": (FIXED + PRIMITIVES, _SIZES, ()),
+    "restless": (_ROBOTS + PRIMITIVES, _SIZES, {"shaken": ("cam", "light", "geom")}),
+    "unlike": (FIXED + PRIMITIVES, _SIZES, {"sims": 3}),
 }
-_UNLIKE_SIMS = 3
 _TIMED = range(FRAMES)
 _JUDGED = range(3, FRAMES, 12)  # fewer, since Mesa takes seconds for each
 
@@ -71,8 +70,7 @@ class Bench:
 
     def __init__(self, options: argparse.Namespace) -> None:
         self.options = options
-        self.shaken: tuple[str, ...] = ()
-        self.sims = 0
+        self.motion: dict[str, Any] = {}
         self.base = Worker(options.base or build_base(options.cache))
         root = Path(mjsim.__file__).parent.parent
         self.current = Worker(root)
@@ -80,7 +78,7 @@ class Bench:
 
     def request(self, painter: str, view: View, size: Size, frames: range = _TIMED) -> Request:
         path = record(view.scene, self.options.cache)
-        return Request(painter, path, view.camera, size, frames, shaken=self.shaken, sims=self.sims)
+        return Request(painter, path, view.camera, size, frames, **self.motion)
 
     def speed(self, view: View, size: Size, simd: str) -> tuple[str, float]:
         request, workers = self.request(simd, view, size), (self.base, self.current)
@@ -175,8 +173,7 @@ def main() -> None:
     }.get(chosen, (bench.peer, [chosen]))
 
     for group in options.groups:
-        views, sizes, bench.shaken = GROUPS[group]
-        bench.sims = _UNLIKE_SIMS if group == "unlike" else 0
+        views, sizes, bench.motion = GROUPS[group]
         views = [view for view in views if any(part in str(view) for part in options.only)]
         columns: list[Column] = [
             (f"{width}x{height}, {variant}", measure, (width, height), variant)
