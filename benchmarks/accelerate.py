@@ -1,4 +1,4 @@
-"""Times other people's programs with `python -m mjsim run` and on Mesa, and each front end's frame.
+"""Times other people's programs with `mjsim run` and on OpenGL, and each front end's frame.
 
 The first run installs their packages under build/, and robosuite compiles its controllers.
 """
@@ -14,6 +14,7 @@ from typing import Any
 
 import mujoco
 import numpy as np
+import peer
 
 import mjsim
 
@@ -23,32 +24,34 @@ sys.path += [str(TESTS), str(TESTS / "accelerate")]
 import stacks  # noqa: E402
 from scenes.reference import psnr  # noqa: E402
 
-STEPS, ROUNDS = 20, 3
-
 
 def median_step(moments: list[Any]) -> Any:
     """The reset and the first step load and compile, so they are left out."""
     return np.median([(m.wall_seconds, m.cpu_seconds) for m in moments[2:]], axis=0)
 
 
-def whole_steps(words: list[str]) -> None:
-    print("| A whole step | Mesa | Accelerated | Ratio | By CPU time | Least dB | Median dB |")
+def whole_steps(words: list[str], gl: str, count: int) -> None:
+    steps = 20 if peer.is_software(gl) else 100
+    print(f"OpenGL is {peer.device(gl)}.\n")
+    print("| A whole step | OpenGL | Accelerated | Ratio | By CPU time | Least dB | Median dB |")
     print("|---|--:|--:|--:|--:|--:|--:|")
     for stack in stacks.REACH:
         if words and not any(word in stack.title for word in words):
             continue
-        rounds = [[stacks.play(stack, 1, STEPS, on) for on in (True, False)] for _ in range(ROUNDS)]
+        rounds = [
+            [stacks.play(stack, 1, steps, on, gl=gl) for on in (True, False)] for _ in range(count)
+        ]
         pairs = list(zip(*rounds[0], strict=True))
         assert all(a.state == b.state for a, b in pairs), "The physics differs."
         decibels = [
             psnr(a.pictures[name], b.pictures[name]) for a, b in pairs for name in b.pictures
         ]
-        (wall, cpu), (mesa_wall, mesa_cpu) = (
+        (wall, cpu), (plain_wall, plain_cpu) = (
             np.min([median_step(play) for play in side], 0) for side in zip(*rounds, strict=True)
         )
         print(
-            f"| {stack.title} | {1e3 * mesa_wall:.0f} ms | {1e3 * wall:.2f} ms "
-            f"| {mesa_wall / wall:.1f}x | {mesa_cpu / cpu:.1f}x "
+            f"| {stack.title} | {1e3 * plain_wall:.3g} ms | {1e3 * wall:.3g} ms "
+            f"| {plain_wall / wall:.3g}x | {plain_cpu / cpu:.3g}x "
             f"| {min(decibels):.1f} | {np.median(decibels):.1f} |",
             flush=True,
         )
@@ -109,8 +112,10 @@ if __name__ == "__main__":
     parser.add_argument(
         "words", nargs="*", help='time only the rows with one of these; "cheetah" is the last table'
     )
-    words = parser.parse_args().words
+    parser.add_argument("--rounds", type=int, default=3)
+    peer.add_option(parser)
+    options = parser.parse_args()
     os.environ.pop("LP_NUM_THREADS", None)  # Mesa gets every core
-    whole_steps(words)
-    if not words or "cheetah" in words:
+    whole_steps(options.words, options.gl, options.rounds)
+    if not options.words or "cheetah" in options.words:
         front_ends()

@@ -18,6 +18,7 @@ from typing import Any, NamedTuple
 import mujoco
 import numpy as np
 import scenes
+from peer import device
 
 import mjsim
 
@@ -94,11 +95,6 @@ def compare(platform: str, work: Work, seconds: float) -> str:
     peer, own, _ = 1000 * np.median(rounds, axis=0) / work.views
     ratio = statistics.median(a / b for a, b, _ in rounds)
     return f"{peer:.2f} | {own:.2f} | {ratio:.2f} | {max(error for *_, error in rounds):.3f}"
-
-
-def device(platform: str) -> str:
-    with mjsim.MjSim(mjsim.load_model_from_xml("<mujoco/>"), backend=platform) as sim:
-        return sim.render_context.info["device"]
 
 
 def offscreen_rows(platform: str, seconds: float) -> Iterator[str]:

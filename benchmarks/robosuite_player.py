@@ -41,15 +41,16 @@ def main(task: str, size: str, frames: str = "real") -> None:
     robots = ["Panda"] * (2 if task.startswith("TwoArm") else 1)
     env = robosuite_digests.make(task, robots, size=int(size), hard_reset=size != "0")
     env.step(np.zeros(env.action_dim))  # which loads and compiles
+    print("played", flush=True)
     for line in sys.stdin:
         low, high = env.action_spec
         actions = np.random.default_rng(0).uniform(low, high, (int(line), len(low)))
-        start = time.process_time()
+        start = time.perf_counter()
         env.reset()
-        reset = time.process_time()
+        reset = time.perf_counter()
         for action in actions:
             env.step(action)
-        seconds = reset - start, (time.process_time() - reset) / len(actions)
+        seconds = reset - start, (time.perf_counter() - reset) / len(actions)
         print("played", *seconds, zlib.crc32(env.sim.data.qpos.tobytes()), flush=True)
 
 

@@ -19,9 +19,7 @@ _RANDOM = np.random.default_rng(0)
 
 
 class Request(NamedTuple):
-    painter: (
-        str  # "mesa" (or mjsim under `run`), "warp", or the name of one of mjsim's sets of kernels
-    )
+    painter: str  # "opengl" (which is mjsim under `run`), "warp", or one of mjsim's sets of kernels
     path: Path
     camera: str | None
     size: tuple[int, int]
@@ -109,7 +107,7 @@ def our_batch(request: Request, camera: int) -> Painter:
     return ready
 
 
-def mesa(request: Request, camera: int) -> Painter:
+def opengl(request: Request, camera: int) -> Painter:
     model, _, option = load(request.path)
     model.vis.global_.offwidth, model.vis.global_.offheight = request.size
     data, renderer = mujoco.MjData(model), mujoco.Renderer(model, *request.size[::-1])
@@ -185,7 +183,7 @@ def answer(request: Request) -> tuple[float, list[Any]]:
     # Two processes are compared best on one core.
     os.sched_setaffinity(0, _CORES if request.threads else {min(_CORES)})
     own = our_batch if request.sims else ours
-    ready = {"mesa": mesa, "warp": warp}.get(request.painter, own)(request, camera)
+    ready = {"opengl": opengl, "warp": warp}.get(request.painter, own)(request, camera)
     if request.warm:
         ready(motion["states"][-1])()
     clock = time.perf_counter if request.threads else time.process_time

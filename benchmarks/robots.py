@@ -1,6 +1,7 @@
-"""Times frames of real work on one thread, beside an earlier commit, Mesa and MuJoCo Warp."""
+"""Times frames of real work, beside an earlier commit, OpenGL and MuJoCo Warp."""
 
 import argparse
+import functools
 import os
 import pickle
 import statistics
@@ -11,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import peer
 from robot_painters import Request
 from scenes.reference import psnr
 from scenes.robot_export import FRAMES
@@ -41,8 +43,8 @@ _JUDGED = range(3, FRAMES, 12)  # fewer, since Mesa takes seconds for each
 class Worker:
     """A process that imports the mjsim in `root`. With `threads`, it is accelerated."""
 
-    def __init__(self, root: Path, threads: int = 0) -> None:
-        environment = {"PYTHONPATH": str(root), "MUJOCO_GL": "osmesa"}
+    def __init__(self, root: Path, threads: int = 0, gl: str = "osmesa") -> None:
+        environment = {"PYTHONPATH": str(root), "MUJOCO_GL": gl}
         launcher = ["-m", "mjsim", "run", "--threads", str(threads)] if threads else []
         command = [sys.executable, *launcher, str(Path(__file__).with_name("robot_painters.py"))]
         self._process = subprocess.Popen(command, env=os.environ | environment, stdin=-1, stdout=-1)
@@ -71,10 +73,14 @@ class Bench:
     def __init__(self, options: argparse.Namespace) -> None:
         self.options = options
         self.motion: dict[str, Any] = {}
-        self.base = Worker(options.base or build_base(options.cache))
         root = Path(mjsim.__file__).parent.parent
         self.current = Worker(root)
-        self.accelerated = [Worker(root, count) for count in (1, 2) if options.measure == "threads"]
+        self.peers = functools.cache(lambda gl: Worker(root, gl=gl))
+        self.accelerated = functools.cache(lambda threads: Worker(root, threads))
+
+    @functools.cached_property
+    def base(self) -> Worker:
+        return Worker(self.options.base or build_base(self.options.cache))
 
     def request(self, painter: str, view: View, size: Size, frames: range = _TIMED) -> Request:
         path = record(view.scene, self.options.cache)
@@ -90,13 +96,20 @@ class Bench:
         return f"{now * 1e3:.3g} / {before * 1e3:.3g} ms, {before / now:.2f}x", before / now
 
     def peer(self, view: View, size: Size, name: str) -> tuple[str, float]:
-        """By the clock, since Mesa draws on every core."""
-        frames = _TIMED if view in PRIMITIVES else _JUDGED
-        theirs = self.base.ask(self.request(name, view, size, frames)._replace(threads=1))
-        request = self.request(simd_targets()[-1], view, size, frames)._replace(threads=1)
-        now = min(self.current.ask(request)[0] for _ in range(self.options.rounds))
-        ratio = theirs[0] / now
-        return f"{now * 1e3:.3g} / {theirs[0] * 1e3:.1f} ms, {ratio:.0f}x", ratio
+        """By the clock, since Mesa draws on every core, and a GPU on none."""
+        slow, rounds = peer.is_software(self.options.gl), self.options.rounds
+        frames = _JUDGED if slow and view not in PRIMITIVES else _TIMED
+        request = self.request(name, view, size, frames)._replace(threads=1)
+        theirs = min(
+            self.peers(self.options.gl).ask(request)[0] for _ in range(1 if slow else rounds)
+        )
+        request = request._replace(painter=simd_targets()[-1])
+        times = [
+            min(self.current.ask(request._replace(threads=count))[0] for _ in range(rounds))
+            for count in self.options.threads or [1]
+        ]
+        ours, ratio = ", ".join(f"{each * 1e3:.3g}" for each in times), theirs / times[-1]
+        return f"{ours} / {theirs * 1e3:.4g} ms, {ratio:.3g}x", ratio
 
     def cost(self, view: View, size: Size, change: str) -> tuple[str, float]:
         """The time of a changed request, as a share of the plain one's."""
@@ -110,23 +123,33 @@ class Bench:
         before, now = np.min(rounds, axis=0)
         return f"{now / before:.2f}x", now / before
 
-    def threads(self, view: View, size: Size, _: str) -> tuple[str, float]:
-        """How many times as fast `mujoco.Renderer` is under `mjsim run --threads 2` as with one."""
-        request = self.request("mesa", view, size, _TIMED[::3])._replace(threads=1)
-        rounds = [[w.ask(request)[0] for w in self.accelerated] for _ in range(self.options.rounds)]
-        one, two = np.min(rounds, axis=0)
-        return f"{two * 1e3:.3g} / {one * 1e3:.3g} ms, {one / two:.2f}x", one / two
+    def threads(self, view: View, size: Size, count: str) -> tuple[str, float]:
+        """How many times as fast `mujoco.Renderer` is under `mjsim run --threads N` as with one."""
+        request = self.request("opengl", view, size, _TIMED[::3])._replace(threads=1)
+        workers = self.accelerated(1), self.accelerated(int(count))
+        rounds = [[w.ask(request)[0] for w in workers] for _ in range(self.options.rounds)]
+        one, many = np.min(rounds, axis=0)
+        return f"{many * 1e3:.3g} / {one * 1e3:.3g} ms, {one / many:.2f}x", one / many
+
+    def reference(self, request: Request, gl: str) -> Any:
+        width, height = request.size
+        kept = request.path.with_suffix(f".{request.camera}.{width}x{height}.{gl}.npy")
+        if not kept.exists():
+            np.save(kept, self.peers(gl).ask(request._replace(painter="opengl"))[1])
+        return np.load(kept)
 
     def likeness(self, view: View, size: Size, simd: str) -> tuple[str, float]:
+        """Against Mesa, the second figure is the earlier commit's. Against a GPU, it is Mesa's."""
         request = self.request(simd, view, size, _JUDGED)._replace(pictures=True)
-        kept = request.path.with_suffix(f".{view.camera}.{size[0]}x{size[1]}.npy")
-        if not kept.exists():
-            np.save(kept, self.base.ask(request._replace(painter="mesa"))[1])
-        before, now = (
-            psnr(np.array(worker.ask(request)[1]), np.load(kept))
-            for worker in (self.base, self.current)
+        if peer.is_software(self.options.gl):
+            others = self.base.ask(request)[1]
+        else:
+            others = self.reference(request, "osmesa")
+        now, other = (
+            psnr(np.array(pictures), self.reference(request, self.options.gl))
+            for pictures in (self.current.ask(request)[1], others)
         )
-        return f"{now:.1f} / {before:.1f} dB", now
+        return f"{now:.1f} / {other:.1f} dB", now
 
 
 Column = tuple[str, Callable[[View, Size, str], tuple[str, float]], Size, str]
@@ -152,13 +175,15 @@ def table(views: list[View], columns: list[Column], likeness: bool) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    measures = ["speed", "likeness", "mesa", "warp", "outputs", "threads"]
+    measures = ["speed", "likeness", "opengl", "warp", "outputs", "threads"]
     parser.add_argument("measure", nargs="?", choices=measures)
     parser.add_argument("--groups", nargs="+", choices=GROUPS, default=["robots", "primitives"])
     parser.add_argument("--only", nargs="+", default=[""], help="parts of the names of scenes")
     parser.add_argument("--widths", nargs="+", type=int, help="of the sizes to keep")
     parser.add_argument("--simd", nargs="+", choices=simd_targets(), help="default: the best two")
+    parser.add_argument("--threads", nargs="+", type=int, help="for opengl, warp and threads")
     parser.add_argument("--rounds", type=int, default=3)
+    peer.add_option(parser)
     parser.add_argument("--cache", type=Path, default=CACHE)
     parser.add_argument("--base", type=Path, help=f"{BASE_COMMIT}, built in place")
     options = parser.parse_args()
@@ -169,8 +194,10 @@ def main() -> None:
         "speed": (bench.speed, options.simd or simd_targets()[:-3:-1]),
         "likeness": (bench.likeness, options.simd or simd_targets()[-1:]),
         "outputs": (bench.cost, ["with depth and ids", "depth and ids alone"]),
-        "threads": (bench.threads, ["two threads"]),
+        "threads": (bench.threads, [str(count) for count in options.threads or [2]]),
     }.get(chosen, (bench.peer, [chosen]))
+    if chosen in ("opengl", "likeness"):
+        print(f"OpenGL is {peer.device(options.gl)}.")
 
     for group in options.groups:
         views, sizes, bench.motion = GROUPS[group]

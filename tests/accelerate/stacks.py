@@ -138,17 +138,17 @@ def without_opengl(folder):
     return {"LD_LIBRARY_PATH": folder, "DISPLAY": None, "WAYLAND_DISPLAY": None}
 
 
-def results_of(program, environment, accelerated, options=()):
+def results_of(program, environment, accelerated, options=(), gl="osmesa"):
     """Runs a program, whose last argument is the file that it pickles its results to.
 
-    `options` are those of `mjsim run`.
+    `options` are those of `mjsim run`, and `gl` is the MUJOCO_GL of a plain program.
     """
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder, "results")
         if accelerated:
             program, variables = ("-m", "mjsim", "run", *options, *program), without_opengl(folder)
         else:
-            variables = {"MUJOCO_GL": "osmesa"}
+            variables = {"MUJOCO_GL": gl}
         variables["PYTHONPATH"] = None if environment else python_path()
         variables |= {**libero_settings(folder), "PYTHONHASHSEED": 0}
         run(interpreter(environment), *program, output, cwd=folder, **variables)
@@ -162,8 +162,8 @@ def arrays(plain):
     }
 
 
-def play(stack, episodes, steps, accelerated, options=()):
+def play(stack, episodes, steps, accelerated, options=(), gl="osmesa"):
     """Returns the moments of a workload: a reset and then its steps, for each episode."""
     program = WORKLOAD, stack.workload, episodes, steps
-    moments = results_of(program, stack.environment, accelerated, options)
+    moments = results_of(program, stack.environment, accelerated, options, gl)
     return [Moment(arrays(plain), state, *seconds) for plain, state, seconds in moments]
