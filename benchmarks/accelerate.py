@@ -31,7 +31,7 @@ def median_step(moments: list[Any]) -> Any:
 
 
 def whole_steps(words: list[str], gl: str, count: int) -> None:
-    steps = 20 if peer.is_software(gl) else 100
+    steps = 20 if peer.is_software(gl) else 50
     print(f"OpenGL is {peer.device(gl)}.\n")
     print("| A whole step | OpenGL | Accelerated | Ratio | By CPU time | Least dB | Median dB |")
     print("|---|--:|--:|--:|--:|--:|--:|")

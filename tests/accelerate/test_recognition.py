@@ -2,7 +2,7 @@
 
 import runpy
 
-from mjsim._accelerate.robosuite import source
+from mjsim._accelerate import source
 
 ORIGINAL = """
 def scale(self, table, gain=2):

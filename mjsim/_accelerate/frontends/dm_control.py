@@ -11,6 +11,7 @@ import mujoco
 import numpy as np
 
 from mjsim._accelerate import forks, platforms, report, surfaces
+from mjsim._accelerate.frontends.gym_aloha import skip_dropped_cameras
 from mjsim._accelerate.recording import SceneSettings
 from mjsim._imports import opengl_disabled
 
@@ -185,6 +186,8 @@ def _patch_engine(engine: Any, execute: Callable[[], None]) -> None:
         physics._make_rendering_contexts = _renew_lock_in_forks(physics._make_rendering_contexts)
     report.time_methods(NAME, physics, "render")
     report.time_methods(NAME, getattr(engine, "Camera", None), "__init__", "render")
+    if is_known:
+        physics.render = skip_dropped_cameras(physics.render)
 
 
 HOOKS = {

@@ -10,8 +10,8 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from mjsim._accelerate import report, settings
-from mjsim._accelerate.robosuite import laws, readings, recognition, resets, robots, source
+from mjsim._accelerate import report, settings, source
+from mjsim._accelerate.robosuite import laws, readings, recognition, resets, robots
 from mjsim._accelerate.robosuite.substeps import run_substeps
 
 

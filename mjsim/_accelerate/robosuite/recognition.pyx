@@ -7,7 +7,7 @@ from cpython.ref cimport PyObject
 import sys
 
 from mjsim._accelerate import report
-from mjsim._accelerate.robosuite import source
+from mjsim._accelerate import source
 from mjsim._accelerate.robosuite.catalog import KINDS
 
 cdef dict originals = {}  # what each of mjsim's own methods replaced
