@@ -6,7 +6,7 @@ import pytest
 import scenes
 from memory import resident_bytes
 from scenes.features import FEATURES
-from support import TABLETOP, quick_if, same, wander
+from support import TABLETOP, quick_if, same, wander, world
 from test_random_scenes import FIELDS, FLAGS, random_world
 
 import mjsim
@@ -220,6 +220,31 @@ def test_a_moving_camera_keeps_the_casters_that_stay(tabletop):
     assert 0 < kept_share() < 1
     tabletop.model.light_pos[:] += 0.01
     assert kept_share() == 0
+
+
+@pytest.mark.parametrize("wireframe", [False, True])
+def test_cameras_share_a_flex_and_a_still_one_is_kept(wireframe):
+    sim = world(
+        """<light pos="0 0 3"/><camera pos="0 .1 2"/><geom type="plane" size="1 1 1"/>
+        <flexcomp name="cloth" type="grid" count="4 4 1" spacing=".1 .1 .1" dim="2" pos="0 0 .5">
+          <edge equality="true"/></flexcomp>"""
+    )
+    context = sim.render_context
+    context.flags[mujoco.mjtRndFlag.mjRND_WIREFRAME] = wireframe  # which makes a mesh of the plane
+
+    def built(camera):
+        before = context.info["counts"]
+        sim.render(96, 96, camera_id=camera)
+        after = context.info["counts"]
+        meshes, kept = (after[name] - before[name] for name in ("meshes", "kept_meshes"))
+        return meshes - kept
+
+    assert [built(0), built(1)] == [1 + wireframe, 0]
+    assert drawn_share(context, lambda: built(0)) == 0
+    sim.data.qpos[2] += 0.05
+    assert 0 < drawn_share(context, lambda: built(0)) < 0.5
+    sim.data.qpos[2] += 0.05
+    assert [built(1), built(0)] == [1, 0]
 
 
 def test_the_simulations_of_a_batch_share_their_background():

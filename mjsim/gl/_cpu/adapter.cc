@@ -85,7 +85,7 @@ void mjsim_views_count(const void* views, long long* sums) {
     const raster::Counters& c = cache.counters;
     long long* sum = sums;
     for (const int64_t count : {c.frames, c.kept_frames, c.blocks, c.drawn_blocks, c.parts, c.items,
-                                c.casters, c.kept_casters, c.kept_skies})
+                                c.meshes, c.kept_meshes, c.casters, c.kept_casters, c.kept_skies})
       *sum++ += count;
   };
   add(static_cast<const Views*>(views)->pinhole);
@@ -131,11 +131,11 @@ void mjsim_raster_use_own(void* handle, void* cache, const unsigned char* const*
 }
 
 const char* mjsim_raster_draw(void* handle, const mjModel* model, const mjvScene* scene,
-                              const mjsim_lens* lens, int same_state, const mjsim_picture* picture,
+                              const mjsim_lens* lens, const mjsim_picture* picture,
                               const mjsim_framebuffer* framebuffer) {
   return attempt(handle, [&](Adapter& adapter) {
     const auto* snapshot = static_cast<const mjsim::ModelSnapshot*>(framebuffer->snapshot);
-    raster::Scene& description = adapter.reader.read(model, snapshot, scene, same_state);
+    raster::Scene& description = adapter.reader.read(model, snapshot, scene);
     raster::Picture target = convert(picture);
     if (snapshot) {
       description.effects.multisample &= framebuffer->multisample != 0;

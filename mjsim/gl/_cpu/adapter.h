@@ -61,10 +61,10 @@ void mjsim_asset_cache_forget(void* cache, int objtype, int index);
 void mjsim_raster_use_own(void* renderer, void* cache, const unsigned char* const* texels,
                           int textures, int height_fields, size_t* read);
 
-// Returns null, or a message that lasts until the next call. same_state promises that skins and
-// flexes are where they were in the last picture. Without a `lens`, the camera is a pinhole.
+// Returns null, or a message that lasts until the next call. Without a `lens`, the camera is a
+// pinhole.
 const char* mjsim_raster_draw(void* renderer, const mjModel* model, const mjvScene* scene,
-                              const mjsim_lens* lens, int same_state, const mjsim_picture* picture,
+                              const mjsim_lens* lens, const mjsim_picture* picture,
                               const mjsim_framebuffer* framebuffer);
 
 // Writes two columns of text over the colours, at an mjtGridPos. Returns as mjsim_raster_draw does.

@@ -58,7 +58,7 @@ cdef extern from "mjsim/gl/_cpu/adapter.h" nogil:
     )
     const char* mjsim_raster_draw(
         void* renderer, const mjModel* m, const mjvScene* scene, const mjsim_lens* lens,
-        int same_state, const mjsim_picture* picture, const mjsim_framebuffer* framebuffer,
+        const mjsim_picture* picture, const mjsim_framebuffer* framebuffer,
     )
     const char* mjsim_raster_overlay(
         void* renderer, const mjsim_picture* picture, int gridpos, const char* left,
@@ -95,7 +95,7 @@ cdef void draw_shot(
         lens.fisheye, lens.distortion, lens.window = own.fisheye, own.distortion, own.window
         used = &lens
     fail_on(
-        mjsim_raster_draw(renderer, shot.model, shot.scn, used, shot.same_state, &picture, &buffer)
+        mjsim_raster_draw(renderer, shot.model, shot.scn, used, &picture, &buffer)
     )
     cdef const Overlay* text
     cdef int i
@@ -218,13 +218,13 @@ cdef class CpuBackend(Backend):
 
     def info(self):
         simd = mjsim_raster_target(self.target).decode()
-        cdef long long[9] sums = [0] * 9
+        cdef long long[11] sums = [0] * 11
         for i in range(self.callers):
             if self.views[i]:
                 mjsim_views_count(self.views[i], sums)
         names = (
-            "frames", "kept_frames", "blocks", "drawn_blocks", "parts", "items", "casters",
-            "kept_casters", "kept_skies",
+            "frames", "kept_frames", "blocks", "drawn_blocks", "parts", "items", "meshes",
+            "kept_meshes", "casters", "kept_casters", "kept_skies",
         )
         return {
             "backend": "cpu", "device": f"CPU ({simd})", "simd": simd, "threads": self.threads,

@@ -52,7 +52,7 @@ GeomKind simple_kind(int type, bool ignore_unknown) {
 }  // namespace
 
 raster::Scene& SceneReader::read(const mjModel* m, const ModelSnapshot* snapshot,
-                                 const mjvScene* scene, bool same_state) {
+                                 const mjvScene* scene) {
   model_ = m;
   snapshot_ = snapshot;
   scene_ = scene;
@@ -68,7 +68,6 @@ raster::Scene& SceneReader::read(const mjModel* m, const ModelSnapshot* snapshot
   assets_.use(m);
   assets_.snapshot = snapshot ? &snapshot->assets : nullptr;
   out_.assets = &assets_;
-  out_.same_deformables = same_state;
   read_camera();
   read_lights();
   read_effects();

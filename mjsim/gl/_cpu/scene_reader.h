@@ -17,8 +17,7 @@ class SceneReader {
   // The result points into both structs, and lasts until the next call. Anyone may have filled the
   // scene, even for another model. Throws std::runtime_error and std::bad_alloc.
   // With a snapshot, `m` is its model, and what the scene names in vain is left out, as by OpenGL.
-  raster::Scene& read(const mjModel* m, const ModelSnapshot* snapshot, const mjvScene* scene,
-                      bool same_state);
+  raster::Scene& read(const mjModel* m, const ModelSnapshot* snapshot, const mjvScene* scene);
 
   void use_own(const OwnAssets& own) { assets_.own = own; }
 

@@ -141,7 +141,6 @@ bool LensRenderer::draw_faces(const Tools& tools, raster::Scene& scene, const Wa
     scene.camera = camera_of(face, camera);
     complete &= warp.sampled ? draw_geometry(tools, scene, face, views_[i], picture)
                              : draw_colors(tools, scene, warp, face, views_[i], picture);
-    scene.same_deformables = true;
   }
   scene.camera = camera;
   return complete;

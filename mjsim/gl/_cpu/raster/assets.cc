@@ -277,6 +277,8 @@ const T* Assets::current(Slot<T>& slot, uint64_t settings, Load load) {
 
 int64_t prepared_meshes() { return prepared; }
 
+uint64_t digest_of(const MeshView& mesh) { return content_of(MeshSource{mesh}).value(); }
+
 const Texture* Assets::texture(AssetSource& source, TextureRef texture) {
   if (source.snapshot) return source.snapshot->textures[texture.id]->get();
   Assets* cache = source.cache_for(AssetKind::kTexture, texture.id);

@@ -117,6 +117,8 @@ void Composer::compose(const Scene& scene, Parts& parts, Frame& frame) {
   frame.fog_color = effects.fog_color;
   frame.mirror = frame.haze = -1;
   frame.parts = parts.list.size();
+  frame.meshes = parts.transients.count();
+  frame.kept_meshes = parts.transients.kept;
   frame.twins.clear();
   set_camera();
   set_lights();

@@ -251,7 +251,8 @@ struct Frame {
   int mirror;          // the direct item that shows `mirrored`, or -1
   bool faint_mirror;   // so faint that its edges need no smoothing, and its textures no detail
   int parts;           // of the world, which the lists above were chosen from
-  int haze;            // the direct item that is the haze, or -1
+  int meshes, kept_meshes;  // its transient ones, and those of them that an earlier frame built
+  int haze;                 // the direct item that is the haze, or -1
 
   // The last `shadow_count` lights have shadows, and each is clamped and added on its own.
   int light_count, shadow_count;

@@ -64,7 +64,7 @@ struct Mesh {
   Vec3 center, half;
   Affine turn;          // from the axes that its nodes are aligned with
   Vec3 corner, step;    // along those, of the grid that the nodes' centres lie on
-  uint64_t serial;      // of this build of it
+  uint64_t serial;      // equal only for equal meshes
   uint64_t shape = 0;   // of an asset: equal for those that differ only in normals and uv
   bool curved = false;  // it stands for a curved primitive, whose normals are those of its corners
   Buffer<Meshlet> meshlets;

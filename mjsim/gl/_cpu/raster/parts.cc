@@ -117,7 +117,7 @@ void Parts::gather(const Scene& scene, int picture_height) {
   quads_ = std::clamp(scene.detail.quads, 1, kMaxDetail);
   list.clear();
   skipped = 0;
-  for (TransientMeshes& transients : transients_) transients.used = 0;
+  transients.next_frame();
   triangle_normal_ = {0, 0, 1};
   coincident_.find(scene, assets);
   first_parts_.reset(scene.geoms.size());
@@ -219,24 +219,18 @@ void Parts::add_geom(const Geom& geom, const Affine& pose) {
         }
       }
       return;
-    case GeomKind::kTriangle:
-      add_mesh(transient(false,
-                         [&] {
-                           const Vec3 up = triangle_normal_;
-                           triangles_.push({{{{0, 0, 0}, up, 0, 1},
-                                             {{size.x, 0, 0}, up, 1, 1},
-                                             {{0, size.y, 0}, up, 0, 0}},
-                                            -1});
-                         }),
-               pose)
-          .geometry.two_sided = true;
+    case GeomKind::kTriangle: {
+      const Vec3 up = triangle_normal_;
+      const Triangle triangle = {
+          {{{0, 0, 0}, up, 0, 1}, {{size.x, 0, 0}, up, 1, 1}, {{0, size.y, 0}, up, 0, 0}}, -1};
+      add_tessellated(pose, [&](auto& out) { out.push(triangle); }).geometry.two_sided = true;
       return;
+    }
     case GeomKind::kDisc: {
       // Each side has its own normal.
       const float side = dot(scene_->camera.position - pose.origin, pose.z) < 0 ? -1 : 1;
-      add_mesh(transient(false, [&] { tessellate_disc(size.x, size.y, slices, triangles_); }),
-               pose.scaled({1, 1, side}))
-          .geometry.two_sided = true;
+      const auto disc = [&](auto& out) { tessellate_disc(size.x, size.y, slices, out); };
+      add_tessellated(pose.scaled({1, 1, side}), disc).geometry.two_sided = true;
       return;
     }
     case GeomKind::kNone:
@@ -265,7 +259,7 @@ void Parts::add_plane(const Geom& geom, const Affine& pose) {
 
 void Parts::add_face(const Face& face, const Affine& pose) {
   Part& part = scene_->effects.wireframe
-                   ? add_mesh(transient(false, [&] { tessellate_face(face, triangles_); }), pose)
+                   ? add_tessellated(pose, [&](auto& out) { tessellate_face(face, out); })
                    : add(Shape::kFace, pose);
   std::copy_n(face.grid, 2, part.geometry.grid);
   part.material.to_texture = face.to_texture;
@@ -288,7 +282,7 @@ void Parts::add_box(const Affine& pose) {
 // Where its back shows through its front, the order of blending matters. MuJoCo draws the first
 // cell of every side, then the second of every side, and so on.
 void Parts::add_see_through_box(const Affine& pose) {
-  const auto tessellate = [&] {
+  const auto tessellate = [&](Buffer<Triangle>& out) {
     const Grid grid = even_grid(quads_);
     Material unit_uv = next_.material;
     unit_uv.to_texture = kIdentity;
@@ -296,11 +290,11 @@ void Parts::add_see_through_box(const Affine& pose) {
       for (const int side : {4, 5, 0, 1, 2, 3}) {
         const int row = side % 2 ? quads_ - 1 - cell % quads_ : cell % quads_;
         tessellate_cell({{grid, grid}, box_side_to_texture(unit_uv, side)}, box_side(side),
-                        cell / quads_, row, triangles_);
+                        cell / quads_, row, out);
       }
     }
   };
-  add_mesh(transient(false, tessellate), pose);
+  add_tessellated(pose, tessellate);
 }
 
 bool Parts::is_coarse() const { return slices < kSmoothSlices || stacks_ < kSmoothStacks; }
@@ -401,9 +395,8 @@ void Parts::add_deformable(const Geom& geom) {
   }
 
   next_.material.mapping = mapping;
-  if (view.surface.triangles) {
-    add_mesh(transient(true, [&] { tessellate_mesh(view.surface, triangles_); }), kIdentity);
-  }
+  if (view.surface.triangles)
+    add_mesh(transients.deformable(view.surface, mapping == Mapping::kUv), kIdentity);
 }
 
 void Parts::add_solid(Solid solid, const Affine& pose) {
@@ -428,17 +421,8 @@ Part& Parts::add(Shape shape, const Affine& pose) {
 }
 
 template <class Tessellate>
-const Mesh* Parts::transient(bool reusable, Tessellate tessellate) {
-  TransientMeshes& transients = transients_[reusable];
-  const bool known = transients.used < transients.meshes.size();
-  Mesh& mesh = known ? transients.meshes[transients.used] : transients.meshes.emplace_back();
-  transients.used++;
-  if (!(known && reusable && scene_->same_deformables)) {
-    triangles_.clear();
-    tessellate();
-    build_mesh(triangles_, next_.material.mapping == Mapping::kUv, Clustering::kNone, mesh);
-  }
-  return &mesh;
+Part& Parts::add_tessellated(const Affine& pose, Tessellate tessellate) {
+  return add_mesh(transients.shape(next_.material.mapping == Mapping::kUv, tessellate), pose);
 }
 
 }  // namespace raster

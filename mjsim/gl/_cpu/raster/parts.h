@@ -2,11 +2,10 @@
 #ifndef MJSIM_RASTER_PARTS_H_
 #define MJSIM_RASTER_PARTS_H_
 
-#include <deque>
-
 #include "assets.h"
 #include "coincident.h"
 #include "frame.h"
+#include "transient_meshes.h"
 
 namespace raster {
 
@@ -33,6 +32,7 @@ class Parts {
   void gather(const Scene& scene, int picture_height);
 
   Assets assets;
+  TransientMeshes transients;
   Buffer<Part> list;
   int slices = 0;
   int skipped = 0;  // geoms whose pose or size is not a usable number
@@ -55,7 +55,7 @@ class Parts {
   Part& add(Shape shape, const Affine& pose);
   void choose_material(const Geom& geom);
   template <class Tessellate>
-  const Mesh* transient(bool reusable, Tessellate tessellate);
+  Part& add_tessellated(const Affine& pose, Tessellate tessellate);
 
   const Scene* scene_ = nullptr;
   Part next_;           // the current geom's material, with which its parts start
@@ -66,14 +66,6 @@ class Parts {
   bool exact_triangles_ = false;  // for the current geom
   CoincidentGeoms coincident_;
   Buffer<int> first_parts_;  // of each geom
-
-  // Meshes that last one frame. Those that follow the state alone are kept apart, so that their
-  // order is the same for every camera.
-  struct TransientMeshes {
-    std::deque<Mesh> meshes;
-    size_t used = 0;
-  } transients_[2];
-  Buffer<Triangle> triangles_;
 };
 
 }  // namespace raster

@@ -206,7 +206,6 @@ struct Scene {
   Look look;
   Buffer<Geom> geoms;
   Buffer<DeformableView> deformables;
-  bool same_deformables;  // as in the renderer's last scene
   AssetSource* assets;
   const Fonts* fonts;  // if a geom has a label
 };

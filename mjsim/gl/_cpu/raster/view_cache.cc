@@ -60,6 +60,8 @@ KeptView* ViewCache::begin(const Target& target, Frame& frame) {
   counters.items +=
       frame.direct.items.size() + (frame.mirror < 0 ? 0 : frame.mirrored.items.size());
   counters.parts += frame.parts;
+  counters.meshes += frame.meshes;
+  counters.kept_meshes += frame.kept_meshes;
   for (int i = 0; i < frame.shadow_count; i++) {
     counters.casters += frame.shadows[i].solids.size() + frame.shadows[i].meshes.size();
     counters.kept_casters += frame.shadows[i].kept_casters;

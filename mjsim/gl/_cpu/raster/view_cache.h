@@ -15,6 +15,7 @@ struct Counters {
   int64_t frames, kept_frames;  // all, and those that started from a kept picture
   int64_t blocks, drawn_blocks;
   int64_t parts, items;
+  int64_t meshes, kept_meshes;  // transient ones
   int64_t casters, kept_casters;
   int64_t kept_skies;  // frames that were drawn in full, but for a sky that was kept
 };
