@@ -47,6 +47,7 @@ class FlatBlocks {
       listed.rows[block / kAcross] |= uint32_t{shows} << block % kAcross;
     }
     left.size = size;
+    unshadowed.size = 0;
     listed_ = listed;
   }
 
@@ -59,6 +60,7 @@ class FlatBlocks {
       wanted[blocks[i]] = ~uint64_t{0};
     }
     left.size = count;
+    unshadowed.size = 0;
   }
 
   __attribute__((noinline, flatten)) void shade_sky(const Canvas& canvas,
@@ -66,7 +68,7 @@ class FlatBlocks {
     if (!left.size || canvas.frame.fog) return;
     lattice_ = Lattice::around(listed_);
     blurred_ = false;
-    sort<false>(planes);
+    sort<false>(planes, false);
     each_texel(planes, [&](uint32_t block, int, const BlockTexels& texels) {
       uint32_t* const to = target(canvas, block, list);
       unrolled<kPerQuad>([&](int k) { store(to + k * N, texels[k].packed()); });
@@ -81,7 +83,7 @@ class FlatBlocks {
     light_.find(lattice_, listed_, face, item, lighting, canvas);
     const TexturePlanes planes = texture_planes(canvas, item);
     blurred_ = canvas.in_mirror && canvas.frame.faint_mirror;
-    sort<true>(planes);
+    sort<true>(planes, lighting.passes > 1 && !item.is_triangle);
 
     const int passes = lighting.passes;
     const Lattice lattice = lattice_;
@@ -123,8 +125,8 @@ class FlatBlocks {
       resolve(pending_[pass - 1], canvas, item, face, pass - 1, shadow_rays[pass - 1]);
   }
 
-  BlockList left;            // those that have no colour yet
-  uint64_t wanted[kBlocks];  // the samples of those that are expanded
+  BlockList left, unshadowed;  // those that have no colour yet; no shadow falls on the second
+  uint64_t wanted[kBlocks];    // the samples of those that are expanded
 
  private:
   static constexpr uint32_t kLeastOpaque = uint32_t(kOpaqueAlpha) + 1;
@@ -157,11 +159,11 @@ class FlatBlocks {
     return {item.material.texture, {axis(&Vec3::x), axis(&Vec3::y), axis(&Vec3::z)}, p.w};
   }
 
-  // Divides the blocks among `smooth_`, `rough_` and `left`.
+  // Divides the blocks among `smooth_`, `rough_`, `unshadowed` and `left`.
   template <bool lit>
-  INLINE void sort(const TexturePlanes& planes) {
+  INLINE void sort(const TexturePlanes& planes, bool tells_shadows) {
     const int size = left.size;
-    int smooth = 0, rough = 0, others = 0;
+    int smooth = 0, rough = 0, clear = 0, others = 0;
     store(lanes_at(left.blocks, size), splat(left.blocks[0]));
     for (int i = 0; i < size; i += N) {
       const U blocks = load(left.blocks + i), indices = lattice_.index(blocks);
@@ -174,7 +176,8 @@ class FlatBlocks {
         gather_pairs(words, where, word, next);
         return word;
       };
-      if (lit) fits = fits & eq(bits_at(light_.flags, indices) & LatticeLight::kUneven, U{});
+      const U flags = lit ? bits_at(light_.flags, indices) : U{};
+      fits = fits & eq(flags & LatticeLight::kUneven, U{});
       if (planes.texture && !blurred_) {
         Windows& windows = windows_[i / N];
         fits = fits & windows.aim(planes, to_float(blocks % kAcross) * 4 + 2,
@@ -187,12 +190,16 @@ class FlatBlocks {
       smooth += count(fits & ~uneven);
       store(lanes_at(rough_.blocks, rough), compress(fits & uneven, entries));
       rough += count(fits & uneven);
-      store(lanes_at(spare_, others), compress(listed & ~fits, blocks));
-      others += count(listed & ~fits);
+      const Mask open = tells_shadows ? listed & ~fits & eq(flags >> 1, U{}) : Mask{};
+      store(lanes_at(unshadowed.blocks, clear), compress(open, blocks));
+      clear += count(open);
+      store(lanes_at(spare_, others), compress(listed & ~fits & ~open, blocks));
+      others += count(listed & ~fits & ~open);
     }
     for (int i = 0; i < others; i += N) store(lanes_at(left.blocks, i), load(spare_ + i));
     smooth_.size = smooth;
     rough_.size = rough;
+    unshadowed.size = clear;
     left.size = others;
   }
 

@@ -143,9 +143,9 @@ class LatticeLight {
         const F v = lattice.corner(v_, i, to) - lattice.corner(v_, i, from);
         return u * u + v * v;
       };
-      U steep = {}, shaded = {}, bent = {};
+      U steep = {}, shaded = {}, bent = {}, brights[kMaxPasses];
       for (int pass = 0; pass < lighting.passes; pass++) {
-        U bright = {};
+        U& bright = brights[pass] = U{};
         for (int odd = 0; odd < 2; odd++) {
           const auto& halves = odd ? colors[pass].odd : colors[pass].even;
           Wrapping c[4];
@@ -164,11 +164,17 @@ class LatticeLight {
           });
           bright |= U(c[0] | c[1] | c[2] | c[3]);
         }
-        if (!pass) continue;
-        const Mask lit = mask_of(blocks.lanes_from(i)) & ~eq(bright, U{});
+      }
+      const F one = diagonal(0, 3), other = diagonal(1, 2);
+      const Mask even =
+          eq(steep | bent, U{}) & le(one, finest * finest) & le(other, finest * finest);
+      const Mask bounded = lt(one + other, kInfinity);
+      for (int pass = 1; pass < lighting.passes; pass++) {
+        const Mask lit = mask_of(blocks.lanes_from(i)) & ~(even & eq(brights[pass], U{}));
         F nearest;
         const Extents e = views_[pass - 1].enclose(lattice, i, nearest);
-        const Mask may_be_shadowed = shades[pass - 1].may_reach(e, nearest, lit);
+        const Mask may_be_shadowed =
+            ~bounded | shades[pass - 1].may_reach(e, nearest, lit & bounded);
         for (unsigned set = frame.notes.texels ? bits(lit & ~may_be_shadowed) : 0; set;) {
           const int k = pop(set);
           note_texels(canvas, pass - 1, place[1][k] * kAcross + place[0][k],
@@ -176,9 +182,7 @@ class LatticeLight {
         }
         shaded |= select(may_be_shadowed, splat(1u << pass), U{});
       }
-      const Mask even = eq(steep | bent, U{}) & le(diagonal(0, 3), finest * finest) &
-                        le(diagonal(1, 2), finest * finest);
-      store(lanes_at(flags, i), select(even, shaded, splat(kUneven)));
+      store(lanes_at(flags, i), select(even, shaded, shaded | kUneven));
     }
   }
 

@@ -121,9 +121,9 @@ class Painter {
     }
   }
 
-  INLINE void add(const FlatBlocks& flat) {
-    for (int i = 0; i < flat.left.size; i++) {
-      const int block = flat.left.blocks[i];
+  INLINE void add(const FlatBlocks& flat, const BlockList& some) {
+    for (int i = 0; i < some.size; i++) {
+      const int block = some.blocks[i];
       if (canvas_.blocks.samples[block]) {
         list_block(list_, block, flat.wanted[block], first_, rate_ == ShadingRate::kQuads);
       } else {
@@ -163,7 +163,7 @@ INLINE void start_painting(const Canvas& canvas, Fragments& list) {
   constexpr int kMostInBlock = 64 * 4;  // each sample has another face, which lists its whole quad
   clear(list);
   list.color.room(kMostInBlock * canvas.columns * canvas.rows +
-                  N * (canvas.blocks.spans.size() + 2));
+                  N * (2 * canvas.blocks.spans.size() + 2));
   list.blocks.room(canvas.blocks.touched.size() + canvas.columns * canvas.rows);
   list.pinned = true;
 }
@@ -203,9 +203,12 @@ INLINE void shade_items(Canvas& canvas, const Lighting& lighting, Workspace& wor
       Shader<FaceSurface> shade(canvas, item, lighting, workspace.shadow_rays);
       flat.gather(canvas, item.id, canvas.clip(item.bounds), touched, count, allowed);
       flat.shade_face(canvas, item, lighting, shade.source(), list, workspace.shadow_rays);
-      Painter painter(canvas, list, shade, item.id, 1, ShadingRate::kQuads);
-      painter.add(flat);
-      painter.finish();
+      for (int clear = 0; clear <= (flat.unshadowed.size > 0); clear++) {
+        shade.unshadowed = clear;
+        Painter painter(canvas, list, shade, item.id, 1, ShadingRate::kQuads);
+        painter.add(flat, clear ? flat.unshadowed : flat.left);
+        painter.finish();
+      }
       continue;
     }
     with_shader(canvas, item, lighting, workspace.shadow_rays, [&](auto&& shade) {
@@ -242,7 +245,7 @@ void shade_sky(Canvas& canvas, Workspace& workspace) {
               canvas.expanded_count(),
               [&](int block) { return -uint64_t{canvas.open.has(block)}; });
   flat.shade_sky(canvas, shade.planes(), workspace.fragments);
-  painter.add(flat);
+  painter.add(flat, flat.left);
   painter.finish();
 }
 

@@ -121,6 +121,8 @@ class Shader {
 
   INLINE Source& source() { return source_; }
 
+  bool unshadowed = false;  // the fragments are known to lie in no shadow
+
  private:
   using TwinLight = U[kMaxLights][kBatch];
 
@@ -154,6 +156,11 @@ class Shader {
   INLINE void add_light(int pass, const FragmentBatch& batch, const Surface* surfaces,
                         Reaching light) {
     const int size = batch.count();
+    if (unshadowed) {
+      for (int i = 0; i < size; i++)
+        store(batch.colors[i], add_bytes(load(batch.colors[i]), light(i)));
+      return;
+    }
     U added[kBatch];
     Receivers points(frame_.shadows[pass - 1], item_);
     for (int i = 0; i < size; i++) {
