@@ -277,7 +277,13 @@ const T* Assets::current(Slot<T>& slot, uint64_t settings, Load load) {
 
 int64_t prepared_meshes() { return prepared; }
 
-uint64_t digest_of(const MeshView& mesh) { return content_of(MeshSource{mesh}).value(); }
+uint64_t digest_of(MeshView mesh) {
+  // A skin's attributes share their indices, which are then read once.
+  const bool shared = mesh.normals.indices == mesh.positions.indices &&
+                      (!mesh.uvs.values || mesh.uvs.indices == mesh.positions.indices);
+  if (shared) mesh.normals.indices = mesh.uvs.indices = nullptr;
+  return content_of(MeshSource{mesh}).add(&shared, 1).value();
+}
 
 const Texture* Assets::texture(AssetSource& source, TextureRef texture) {
   if (source.snapshot) return source.snapshot->textures[texture.id]->get();

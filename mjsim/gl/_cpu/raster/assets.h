@@ -18,7 +18,7 @@ namespace raster {
 // How many of its callers' meshes this process has built, and not found in the library.
 int64_t prepared_meshes();
 
-uint64_t digest_of(const MeshView& mesh);
+uint64_t digest_of(MeshView mesh);
 
 // An asset as it was at one moment. It holds a copy of the source until it is first drawn, unless
 // the process has it prepared already. All snapshots of the same content are one object.

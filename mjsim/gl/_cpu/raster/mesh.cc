@@ -72,13 +72,15 @@ Affine natural_axes(const Buffer<Triangle>& triangles) {
 }
 
 uint32_t pack_normal(Vec3 normal, bool wire) {
-  const auto bits = [](float v) {
-    constexpr int kHalf = 1 << (kNormalBits - 1);
-    const int biased = clamp(v, -1, 1) * (kHalf - 1) + (kHalf + 0.5f);
-    return (biased - kHalf) & (2 * kHalf - 1);
-  };
-  return bits(normal.x) | bits(normal.y) << kNormalBits | bits(normal.z) << 2 * kNormalBits |
-         wire * kWireBit;
+  typedef int Int4 __attribute__((vector_size(16)));
+  constexpr int kHalf = 1 << (kNormalBits - 1);
+  const Float4 one = Float4{} + 1;
+  Float4 v = widen(normal);
+  v = v > -one ? v : -one;  // NaN too
+  v = v < one ? v : one;
+  const Int4 biased = __builtin_convertvector(v * float(kHalf - 1) + (kHalf + 0.5f), Int4);
+  const Int4 bits = (biased - kHalf) & (2 * kHalf - 1);
+  return bits[0] | bits[1] << kNormalBits | bits[2] << 2 * kNormalBits | wire * kWireBit;
 }
 
 // Rounds the half-extent up.
