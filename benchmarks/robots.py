@@ -36,7 +36,7 @@ GROUPS: dict[str, tuple[list[View], list[Size], dict[str, Any]]] = {
     "restless": (_ROBOTS + PRIMITIVES, _SIZES, {"shaken": ("cam", "light", "geom")}),
     "unlike": (FIXED + PRIMITIVES, _SIZES, {"sims": 3}),
 }
-_TIMED = range(FRAMES)
+_TIMED = range(FRAMES - 1)  # the last state warms up, so its picture may still be kept
 _JUDGED = range(3, FRAMES, 12)  # fewer, since Mesa takes seconds for each
 
 
