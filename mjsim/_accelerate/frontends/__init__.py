@@ -4,6 +4,8 @@ NAME      what `run --report` calls it
 CALLERS   the modules from which it calls `mjr_*`, as prefixes of their names
 HOOKS     what to do as its modules are imported, or at once if they already are
 model_of  the model of an object whose method calls `mjr_render`
+
+gym-aloha draws through dm_control, whose patch uses `gym_aloha.py`.
 """
 
 from __future__ import annotations
