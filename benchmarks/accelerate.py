@@ -24,6 +24,8 @@ sys.path += [str(TESTS), str(TESTS / "accelerate")]
 import stacks  # noqa: E402
 from scenes.reference import psnr  # noqa: E402
 
+_RANDOM = np.random.default_rng(0)
+
 
 def median_step(moments: list[Any]) -> Any:
     """The reset and the first step load and compile, so they are left out."""
@@ -58,10 +60,10 @@ def whole_steps(words: list[str], gl: str, count: int) -> None:
 
 
 def frame_cost(physics: Any, states: list[Any], draw: Callable[[], object]) -> float:
-    """Mean seconds of this thread for a frame of each state."""
+    """Mean seconds of this thread for a frame of each state, moved so that none can be a copy."""
     total = 0.0
     for state in states:
-        physics.set_state(state)
+        physics.set_state(state + _RANDOM.uniform(-1e-4, 1e-4, len(state)))
         physics.forward()
         start = time.thread_time()
         draw()
