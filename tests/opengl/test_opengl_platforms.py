@@ -1,7 +1,6 @@
 """Choosing a platform and a device, and what is said when that fails."""
 
 import json
-import os
 
 import pytest
 from opengl_support import PLATFORMS, digest, run, scene
@@ -9,7 +8,7 @@ from support import python
 
 import mjsim
 from mjsim import _info
-from mjsim.gl._opengl.platforms import devices, egl
+from mjsim.gl._opengl.platforms import base, devices, egl
 from mjsim.gl._opengl.platforms.devices import Device
 
 
@@ -235,11 +234,12 @@ def test_info_survives_a_broken_driver(monkeypatch, tmp_path, capsys, driver, re
 
 
 @pytest.mark.parametrize(
-    ("before", "after"),
-    [("", "noreorder"), ("compact", "compact,noreorder"), ("noreorder sync", "noreorder sync")],
+    ("device", "version", "faulty"),
+    [
+        ("zink (llvmpipe (LLVM 15.0.6))", "4.6 (Compatibility Profile) Mesa 22.3.6", True),
+        ("zink Vulkan 1.4(AMD Radeon Graphics)", "4.6 (Compatibility Profile) Mesa 25.0.7", False),
+        ("llvmpipe (LLVM 15.0.6, 256 bits)", "4.5 (Compatibility Profile) Mesa 22.3.6", False),
+    ],
 )
-def test_zink_gets_its_flag_beside_the_users(before, after, monkeypatch):
-    monkeypatch.setenv("ZINK_DEBUG", before)
-    with mjsim.MjSim(mjsim.load_model_from_xml("<mujoco/>"), backend="egl") as sim:
-        sim.render(8, 8)
-    assert os.environ["ZINK_DEBUG"] == after
+def test_only_the_zink_of_mesa_22_is_called_faulty(device, version, faulty):
+    assert bool(base.driver_fault({"device": device, "version": version})) == faulty

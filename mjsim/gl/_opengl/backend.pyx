@@ -19,6 +19,7 @@ from mjsim._core.release import require
 from mjsim.gl._opengl.thread import GlThread
 from mjsim.gl._opengl.tuning import OverlapTuner
 from mjsim.gl._opengl.platforms import fork, lifecycle, osmesa
+from mjsim.gl._opengl.platforms.base import driver_fault
 
 cdef int MAX_ROWS = 64  # that are drawn before Python gets to see signals
 
@@ -126,7 +127,6 @@ cdef class OpenGlBackend(Backend):
         cdef Arguments arguments
         require("opengl")
         arguments.model = model_pointer(model)
-        lifecycle.configure_drivers()
         session = Session()
         self.name, self.session, self.tuner = name, session, OverlapTuner()
         self.thread = GlThread(session.close)
@@ -134,8 +134,8 @@ cdef class OpenGlBackend(Backend):
         try:
             self.thread.submit(lambda: session.open(open_context)).wait()
             self.run(run_start, &arguments)
-            if session.context.caveat:
-                warnings.warn(session.context.caveat, RuntimeWarning, stacklevel=1)
+            for caveat in filter(None, (session.context.caveat, driver_fault(session.description))):
+                warnings.warn(caveat, RuntimeWarning, stacklevel=1)
         except BaseException:
             self.close()
             raise

@@ -65,6 +65,16 @@ class GlContext(ABC):
         }
 
 
+def driver_fault(description: dict[str, Any]) -> str | None:
+    """Says what a driver is known to draw wrong, where no OpenGL call can steer around it."""
+    if description["device"].startswith("zink") and "Mesa 22." in description["version"]:
+        return (
+            "Zink in Mesa 22 reads freed memory when it draws MuJoCo's shapes, so a frame may lack "
+            'a shape or its shadow. Unset MESA_LOADER_DRIVER_OVERRIDE, or use backend="cpu".'
+        )
+    return None
+
+
 def load(name: str, remedy: str, mode: int = os.RTLD_LOCAL) -> ctypes.CDLL:
     """Loads a library without PyOpenGL, whose import would fix its platform for other packages."""
     failures = []

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import os
-import re
 import threading
 from collections.abc import Iterator
 
@@ -17,13 +15,6 @@ class _Thread(threading.local):
 
 thread = _Thread()
 _lock = threading.RLock()
-
-
-def configure_drivers() -> None:
-    """When Mesa's Zink 22.3 reorders commands, an early frame can lose a shape or its shadow."""
-    flags = re.findall(r"\w+", os.environ.get("ZINK_DEBUG", ""))
-    if "noreorder" not in flags:
-        os.environ["ZINK_DEBUG"] = ",".join([*flags, "noreorder"])
 
 
 @contextlib.contextmanager
