@@ -14,8 +14,6 @@ constexpr int kTopSide = 4;
 constexpr int kDuplicateReach = 16;  // in the order of drawing
 constexpr float kRounding = 2e-6f;   // of its depth, how far rounding moves a mesh
 
-constexpr float kFaintReflectance = 0.02f;  // adds at most five levels of 255
-
 // The first of the four standard samples, in pixels from the centre.
 constexpr float kFirstSampleX = -0.125f, kFirstSampleY = -0.375f;
 
@@ -259,7 +257,6 @@ void Composer::add_mirror() {
   const Affine reflect = {
       kIdentity.x - normal * (2 * normal.x), kIdentity.y - normal * (2 * normal.y),
       kIdentity.z - normal * (2 * normal.z), normal * (2 * dot(normal, mirror.to_eye.origin))};
-  frame_->faint_mirror = parts_->list[mirror_part_].geom->reflectance <= kFaintReflectance;
   Bounds window = mirror.bounds;
   window.clip({0, 0, float(frame_->picture.width), float(frame_->picture.height), 0, 0});
   add_draw_list(

@@ -71,7 +71,8 @@ struct Projection {
 
 // Light at a smaller cosine than this counts as missing a surface. Upright faces under a vertical
 // light have a cosine of zero, and the sign of its rounding would change with the camera.
-constexpr float kGrazing = 1e-4f;
+// That rounding reaches 3e-7. A wider margin would take the highlight from faces that have one.
+constexpr float kGrazing = 1e-6f;
 
 // An exponent of the lighting model.
 struct Power {
@@ -249,7 +250,6 @@ struct Frame {
   DrawList direct, mirrored;
   Buffer<Item> twins;  // coincident items that others cover, and that only add light with shadows
   int mirror;          // the direct item that shows `mirrored`, or -1
-  bool faint_mirror;   // so faint that its edges need no smoothing, and its textures no detail
   int parts;           // of the world, which the lists above were chosen from
   int meshes, kept_meshes;  // its transient ones, and those of them that an earlier frame built
   int haze;                 // the direct item that is the haze, or -1

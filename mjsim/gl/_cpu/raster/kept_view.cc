@@ -255,8 +255,7 @@ void KeptView::begin(const Target& target, Frame& frame) {
   }
   const uint64_t mirror = frame.mirror < 0 ? 0 : direct_.records[frame.mirror].signature;
   spare_.reset(columns_, rows_);
-  compare_items(frame, frame.mirrored, mirror + 8 * (frame.mirror >= 0 && frame.faint_mirror),
-                mirrored_, spare_);
+  compare_items(frame, frame.mirrored, mirror, mirrored_, spare_);
   spare_.each([&](int column, int row) {
     if (shows_mirror_[row * columns_ + column]) changed_.add(column, row);
   });

@@ -67,7 +67,6 @@ class FlatBlocks {
                                                     const TexturePlanes& planes, Fragments& list) {
     if (!left.size || canvas.frame.fog) return;
     lattice_ = Lattice::around(listed_);
-    blurred_ = false;
     sort<false>(planes, false);
     each_texel(planes, [&](uint32_t block, int, const BlockTexels& texels) {
       uint32_t* const to = target(canvas, block, list);
@@ -82,7 +81,6 @@ class FlatBlocks {
     lattice_ = Lattice::around(listed_);
     light_.find(lattice_, listed_, face, item, lighting, canvas);
     const TexturePlanes planes = texture_planes(canvas, item);
-    blurred_ = canvas.in_mirror && canvas.frame.faint_mirror;
     sort<true>(planes, lighting.passes > 1 && !item.is_triangle);
 
     const int passes = lighting.passes;
@@ -178,7 +176,7 @@ class FlatBlocks {
       };
       const U flags = lit ? bits_at(light_.flags, indices) : U{};
       fits = fits & eq(flags & LatticeLight::kUneven, U{});
-      if (planes.texture && !blurred_) {
+      if (planes.texture) {
         Windows& windows = windows_[i / N];
         fits = fits & windows.aim(planes, to_float(blocks % kAcross) * 4 + 2,
                                   to_float(blocks / kAcross) * 4 + 2);
@@ -275,7 +273,6 @@ class FlatBlocks {
         F x, y;
         lattice_.points(next, x, y);
         coords[size] = coords_of(texture, planes.chart(x, y));
-        if (blurred_) coords[size].area *= 16;  // that of a block
         firsts[size++] = next;
       }
       if (size) sample(texture, coords, size, texels);
@@ -310,7 +307,6 @@ class FlatBlocks {
   }
 
   uint32_t id_;
-  bool blurred_;  // the texture is read only at the corners of blocks
   BlockSet listed_;
   Lattice lattice_;
   BlockList smooth_, rough_;

@@ -86,8 +86,8 @@ void add_reflection(Canvas& canvas, Workspace& workspace) {
   if (frame.notes.texels) note_mirror(canvas, seen);
   if (!shows || seen.empty()) return;
 
-  Canvas image(frame, canvas.tile, frame.faint_mirror ? kCenter : canvas.pattern, seen,
-               workspace.mirrored);
+  // Even a faint mirror needs every sample, since its reflectance does not dim highlights.
+  Canvas image(frame, canvas.tile, canvas.pattern, seen, workspace.mirrored);
   image.in_mirror = true;
   image.mirror_reversed_z = face_planes(canvas, mirror).reversed_z;
   for (const int index : draw_list.opaque) draw_item(image, draw_list.items[index]);
