@@ -60,6 +60,8 @@ def record_robosuite(path, task, demos, steps):
     if hasattr(robosuite, "load_controller_config"):
         controller = robosuite.load_controller_config(default_controller="OSC_POSE")
         settings["controller_configs"] = controller
+    else:
+        settings["seed"] = 0  # robosuite 1.5 has a generator of its own
     env = robosuite.make(task, **settings, use_camera_obs=False, has_offscreen_renderer=False)
     with tempfile.TemporaryDirectory() as folder:
         env = DataCollectionWrapper(env, f"{folder}/episodes")
